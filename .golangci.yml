@@ -1,0 +1,71 @@
+version: "2"
+
+linters:
+  default: standard
+  enable:
+    - bodyclose
+    - depguard
+    - errorlint
+    - exhaustive
+    - gosec
+    - rowserrcheck
+    - sqlclosecheck
+  settings:
+    exhaustive:
+      default-signifies-exhaustive: true
+    depguard:
+      rules:
+        fiber:
+          files: [$all, "!**/internal/httpapi/**", "!${config-path}/tests/**"]
+          deny:
+            - { pkg: github.com/gofiber, desc: only internal/httpapi knows Fiber }
+        postgres:
+          files: [$all, "!**/internal/store/**", "!**/internal/local/**", "!${config-path}/tests/**"]
+          deny:
+            - { pkg: github.com/uptrace/bun, desc: only internal/store talks to Postgres }
+            - { pkg: github.com/lib/pq, desc: only internal/store talks to Postgres }
+        redis:
+          files: [$all, "!**/internal/readmodel/**", "!**/internal/local/**", "!${config-path}/tests/**"]
+          deny:
+            - { pkg: github.com/redis/go-redis, desc: only internal/readmodel talks to Redis }
+        command:
+          files: ["**/internal/command/**"]
+          deny:
+            - { pkg: allot/internal/query, desc: &apart "command, query and replicator meet only in the stores" }
+            - { pkg: allot/internal/replicator, desc: *apart }
+        query:
+          files: ["**/internal/query/**"]
+          deny:
+            - { pkg: allot/internal/command, desc: *apart }
+            - { pkg: allot/internal/replicator, desc: *apart }
+        replicator:
+          files: ["**/internal/replicator/**"]
+          deny:
+            - { pkg: allot/internal/command, desc: *apart }
+            - { pkg: allot/internal/query, desc: *apart }
+        desk:
+          files: ["**/internal/desk/**"]
+          list-mode: lax
+          allow: [allot/internal/desk]
+          deny:
+            - { pkg: allot/, desc: the rules depend on nothing else in Allot }
+        client:
+          files: ["**/tests/internal/client/**"]
+          deny:
+            - { pkg: allot/internal, desc: the client is written from the HTTP contract alone }
+  exclusions:
+    rules:
+      # These run programs and open files that their own user chose.
+      - path: ^(internal/local|tests)/|_test\.go$
+        linters: [gosec]
+        text: G204|G304|G702|G703
+      # Tests and load want seeded randomness.
+      - path: ^tests/|_test\.go$
+        linters: [gosec]
+        text: G404
+
+formatters:
+  enable: [gofumpt]
+  settings:
+    gofumpt:
+      module-path: allot

@@ -1,0 +1,76 @@
+.DEFAULT_GOAL := help
+
+# What the tests run. Each name is a row in scripts/need.
+TEST_PROGRAMS := cc postgres redis
+
+VERSION   ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
+PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
+FUZZTIME  ?= 30s
+BUILD      = CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X main.version=$(VERSION)'
+
+# The version is part of a tool's path, so changing it here installs it again.
+GOLANGCI := .tools/v2.15.0/golangci-lint
+SWAG     := .tools/v1.16.6/swag
+$(GOLANGCI): PACKAGE := github.com/golangci/golangci-lint/v2/cmd/golangci-lint
+$(SWAG):     PACKAGE := github.com/swaggo/swag/cmd/swag
+
+SPEC_DIR ?= docs/swagger
+
+.PHONY: help run build test lint format generate check-generated fuzz dist clean go
+
+help: ## Show this list
+	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
+
+run: build ## Serve on a private Postgres and Redis; flags go in ARGS
+	@[ -n "$$DATABASE_URL" ] || scripts/need postgres
+	@exec bin/allot $(ARGS)
+
+build: go ## Build bin/allot
+	$(BUILD) -o bin/allot ./cmd/api
+
+# -count=1, as the test cache can't see that a test builds and runs cmd/api.
+test: go ## Run every test on real stores, with the race detector
+	@scripts/need $(TEST_PROGRAMS)
+	CGO_ENABLED=1 go test -race -count=1 -timeout 10m ./...
+
+lint: $(GOLANGCI) ## Check style, formatting and the import rules
+	$(GOLANGCI) run
+
+format: $(GOLANGCI) ## Format the code
+	$(GOLANGCI) fmt
+
+generate: $(SWAG) ## Write the OpenAPI spec from the annotations
+	$(SWAG) init --quiet -g doc.go -d internal/httpapi,internal/desk --parseInternal --parseDependency=false --requiredByDefault -o $(SPEC_DIR) --outputTypes json
+
+check-generated: ## Fail if the OpenAPI spec has drifted from the annotations
+	@$(MAKE) --no-print-directory generate SPEC_DIR=.tools/spec
+	@diff -u $(SPEC_DIR)/swagger.json .tools/spec/swagger.json || { echo 'The spec has drifted: run make generate.' >&2; exit 1; }
+
+fuzz: go ## Run each fuzz target for FUZZTIME
+	@scripts/need $(TEST_PROGRAMS)
+	@set -e; for file in $$(grep -rl --include='*_test.go' '^func Fuzz' cmd internal tests); do \
+		for target in $$(sed -n 's/^func \(Fuzz[A-Za-z0-9_]*\).*/\1/p' $$file); do \
+			echo "$$target in $$file"; \
+			go test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) ./$$(dirname $$file); \
+		done; \
+	done
+
+dist: go ## Build an archive for each of PLATFORMS in dist/
+	rm -rf dist
+	@set -e; for platform in $(PLATFORMS); do \
+		os=$${platform%/*}; arch=$${platform#*/}; name=allot-$(VERSION)-$$os-$$arch; \
+		GOOS=$$os GOARCH=$$arch $(BUILD) -o dist/$$name/allot ./cmd/api; \
+		cp -R LICENSE README.md docs dist/$$name/; \
+		tar -C dist --exclude='*.go' -czf dist/$$name.tar.gz $$name; \
+		rm -r dist/$$name; \
+		echo dist/$$name.tar.gz; \
+	done
+
+clean: ## Delete what was built; local mode's data stays
+	rm -rf bin dist .tools
+
+go:
+	@command -v go >/dev/null || { echo 'Allot is built with Go: install it from https://go.dev/dl/ and put it on PATH.' >&2; exit 1; }
+
+$(GOLANGCI) $(SWAG): | go
+	GOBIN="$(CURDIR)/$(@D)" go install $(PACKAGE)@$(notdir $(@D))
