@@ -1,0 +1,61 @@
+// Command load puts Allot under load and audits what it did. See docs/load-testing.md.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+)
+
+type commands struct {
+	Race   raceCommand   `cmd:"" help:"Race clients for one assignee's slots, against naive count-then-assign and against Allot."`
+	Replay replayCommand `cmd:"" help:"Replay a helpdesk's history from CSV, then audit the log and the read model."`
+}
+
+// console is where a subcommand writes: its report to out, and progress to status.
+type console struct{ out, status io.Writer }
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	// A second Ctrl-C ends the tool at once.
+	context.AfterFunc(ctx, stop)
+	err := run(ctx, os.Args[1:], console{os.Stdout, os.Stderr})
+	if err != nil {
+		if ctx.Err() != nil {
+			err = errors.New("interrupted")
+		}
+		fmt.Fprintln(os.Stderr, "load:", err)
+		os.Exit(1)
+	}
+}
+
+func run(ctx context.Context, args []string, screen console) error {
+	parser := kong.Must(&commands{},
+		kong.Name("load"),
+		kong.Description("Puts Allot under load and audits what it did. Without --url it starts a throwaway deployment."),
+		kong.Writers(screen.out, screen.status),
+		kong.BindTo(ctx, (*context.Context)(nil)),
+		kong.Bind(screen))
+	if len(args) == 0 {
+		args = []string{"--help"}
+	}
+	chosen, err := parser.Parse(args)
+	if err != nil {
+		return fmt.Errorf("%w (see --help)", err)
+	}
+	return chosen.Run()
+}
+
+// within checks the range of a flag.
+func within(flag string, value, low, high int) error {
+	if value < low || value > high {
+		return fmt.Errorf("--%s is %d, but must be from %d to %d", flag, value, low, high)
+	}
+	return nil
+}

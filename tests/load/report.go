@@ -1,0 +1,78 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"text/tabwriter"
+	"time"
+
+	"golang.org/x/text/language"
+	"golang.org/x/text/message"
+
+	"allot/tests/internal/audit"
+)
+
+var errAuditFailed = errors.New("the audit failed")
+
+// number groups thousands.
+func number[T int | int64](n T) string { return message.NewPrinter(language.English).Sprint(n) }
+
+func rate(count int, elapsed time.Duration) string {
+	return number(int(float64(count)/elapsed.Seconds())) + " a second"
+}
+
+// row is one line of a section, whose cells are aligned with its neighbours'.
+type row []string
+
+func (c console) section(title string, rows ...row) {
+	table := tabwriter.NewWriter(c.out, 0, 0, 3, ' ', 0)
+	_, _ = fmt.Fprintf(table, "\n%s\n", title)
+	for _, cells := range rows {
+		_, _ = fmt.Fprintf(table, "  %s\n", strings.Join(cells, "\t"))
+	}
+	_ = table.Flush()
+}
+
+func (t tally) rows() []row {
+	return []row{
+		{"Commands", fmt.Sprintf("%s: %s applied, %s at_capacity, %s stale_update_id",
+			number(len(t.commands)), number(t.applied), number(t.atCapacity), number(t.stale))},
+		{"Command latency", t.commands.String()},
+		{"Reads", number(len(t.reads))},
+		{"Read latency", t.reads.String()},
+		{"Retries after an outage", number(t.retry)},
+	}
+}
+
+// verdict prints an audit, and is errAuditFailed if a guarantee was broken.
+func (c console) verdict(a *audit.Audit) error {
+	checks := []struct {
+		guarantee audit.Guarantee
+		kept      string
+	}{
+		{audit.Capacity, "nobody went over capacity; the highest load was " + number(a.PeakLoad)},
+		{audit.SingleHolder, "every load equals the tickets held, after every event"},
+		{audit.CheckThenAct, "every command applied to the update_id that it named"},
+		{audit.Durable, "every acknowledged command is in the log"},
+		{audit.OrderedLog, number(a.Events) + " events with no gap, which fold to what Postgres holds"},
+		{audit.Convergence, "Redis equals Postgres on " + number(a.Lists) + " lists"},
+	}
+	var rows []row
+	for _, check := range checks {
+		finding, broken := a.Findings()[check.guarantee]
+		if !broken {
+			rows = append(rows, row{string(check.guarantee), "ok", check.kept})
+			continue
+		}
+		rows = append(rows, row{string(check.guarantee), "FAILED", "violations: " + number(finding.Count)})
+		for _, example := range finding.Examples {
+			rows = append(rows, row{"", "", example})
+		}
+	}
+	c.section("Audit", rows...)
+	if len(a.Findings()) > 0 {
+		return errAuditFailed
+	}
+	return nil
+}

@@ -1,0 +1,112 @@
+package main
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"strings"
+
+	"allot/tests/internal/audit"
+	"allot/tests/internal/client"
+	"allot/tests/internal/stack"
+)
+
+const (
+	maxNodes    = 16
+	maxClients  = 2000
+	maxCapacity = 10_000
+)
+
+// targetFlags choose the deployment that a subcommand runs against.
+type targetFlags struct {
+	URL   []string `help:"A running Allot; repeat it for several nodes of one deployment. What the run creates stays there." placeholder:"URL"`
+	Key   string   `help:"API key for --url, with the writer role or above." env:"ALLOT_ADMIN_KEY"`
+	Nodes int      `help:"Nodes to start when there is no --url." default:"2"`
+}
+
+// target is a deployment, and one run's share of it.
+type target struct {
+	nodes []*client.Client
+	// own is nil under --url.
+	own *stack.Stack
+	// prefix starts every id and idempotency key, which keeps runs apart from one another and from real data.
+	prefix string
+	audit  *audit.Audit
+}
+
+// use opens the target for the length of work.
+func (f targetFlags) use(ctx context.Context, screen console, work func(*target) error) (err error) {
+	t := &target{prefix: "load-" + strings.ToLower(rand.Text()[:10]) + "-"}
+	for _, url := range f.URL {
+		node, err := client.New(url, f.Key)
+		if err != nil {
+			return fmt.Errorf("--url: %w", err)
+		}
+		t.nodes = append(t.nodes, node)
+	}
+	if len(f.URL) == 0 {
+		if err := within("nodes", f.Nodes, 1, maxNodes); err != nil {
+			return err
+		}
+		starting := screen.progress("Building Allot and starting its stores", unknownTotal)
+		t.own, err = stack.Start(ctx, stack.Options{Nodes: f.Nodes})
+		starting.finish()
+		if err != nil {
+			return err
+		}
+		defer func() { err = errors.Join(err, t.own.Stop()) }()
+		for _, node := range t.own.Nodes {
+			t.nodes = append(t.nodes, node.Client)
+		}
+	}
+
+	var head int64
+	for _, node := range t.nodes {
+		if head, err = node.Head(ctx); client.CodeOf(err) == client.Unauthenticated {
+			return fmt.Errorf("%s wants a valid API key: give it with --key or ALLOT_ADMIN_KEY (%w)", node.URL(), err)
+		} else if err != nil {
+			return fmt.Errorf("no Allot answers at %s: %w", node.URL(), err)
+		}
+	}
+	t.audit = audit.New(t.prefix, head)
+	return work(t)
+}
+
+// node spreads workers over the nodes.
+func (t *target) node(worker int) *client.Client { return t.nodes[worker%len(t.nodes)] }
+
+func (t *target) String() string {
+	if t.own != nil {
+		return "a throwaway deployment, nodes: " + number(len(t.nodes))
+	}
+	urls := make([]string, len(t.nodes))
+	for i, node := range t.nodes {
+		urls[i] = node.URL()
+	}
+	return strings.Join(urls, ", ") + ", under ids that start with " + t.prefix
+}
+
+// inspect completes the audit, once no more commands are in flight.
+func (t *target) inspect(ctx context.Context, screen console) error {
+	api := t.node(0)
+	head, err := api.Head(ctx)
+	if err != nil {
+		return err
+	}
+	folding := screen.progress("Auditing the log", int(head-t.audit.Head))
+	defer folding.finish()
+	for event, err := range api.Log(ctx, t.audit.Head, client.EventFilter{}) {
+		if err != nil {
+			return err
+		}
+		t.audit.Fold(event)
+		folding.step()
+	}
+	t.audit.EndOfLog()
+	folding.finish()
+
+	comparing := screen.progress("Comparing Redis with Postgres", unknownTotal)
+	defer comparing.finish()
+	return t.audit.Compare(ctx, api, comparing.step)
+}
