@@ -1,0 +1,154 @@
+package desk
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/google/uuid"
+)
+
+type EventType string
+
+const (
+	EventAssigneeCreated   EventType = "assignee.created"
+	EventAssigneeUpdated   EventType = "assignee.updated"
+	EventAssigneeRemoved   EventType = "assignee.removed"
+	EventTicketCreated     EventType = "ticket.created"
+	EventTicketUpdated     EventType = "ticket.updated"
+	EventTicketAssigned    EventType = "ticket.assigned"
+	EventTicketTransferred EventType = "ticket.transferred"
+	EventTicketReleased    EventType = "ticket.released"
+	EventTicketParked      EventType = "ticket.parked"
+	EventTicketClosed      EventType = "ticket.closed"
+	EventTicketReopened    EventType = "ticket.reopened"
+	EventTicketOffered     EventType = "ticket.offered"
+	EventTicketAccepted    EventType = "ticket.accepted"
+	EventTicketDeclined    EventType = "ticket.declined"
+	EventOfferExpired      EventType = "ticket.offer_expired"
+	EventTicketOverflowed  EventType = "ticket.overflowed"
+	EventTicketEscalated   EventType = "ticket.escalated"
+	EventEscalationChanged EventType = "ticket.escalation_changed"
+	EventQueueCreated      EventType = "queue.created"
+	EventQueueUpdated      EventType = "queue.updated"
+	EventQueueDeleted      EventType = "queue.deleted"
+)
+
+// EventTypes lists every type that this release writes.
+var EventTypes = []EventType{
+	EventAssigneeCreated, EventAssigneeUpdated, EventAssigneeRemoved,
+	EventTicketCreated, EventTicketUpdated, EventTicketAssigned, EventTicketTransferred,
+	EventTicketReleased, EventTicketParked, EventTicketClosed, EventTicketReopened,
+	EventTicketOffered, EventTicketAccepted, EventTicketDeclined, EventOfferExpired,
+	EventTicketOverflowed, EventTicketEscalated, EventEscalationChanged,
+	EventQueueCreated, EventQueueUpdated, EventQueueDeleted,
+}
+
+// Entities are what an event changed, or what a command answers with.
+type Entities struct {
+	Ticket   *Ticket   `json:"ticket" extensions:"x-nullable"`
+	Assignee *Assignee `json:"assignee" extensions:"x-nullable"`
+	// On a transfer, the old holder.
+	PreviousAssignee *Assignee `json:"previous_assignee" extensions:"x-nullable"`
+	Queue            *Queue    `json:"queue" extensions:"x-nullable"`
+}
+
+// Event is one entry of the log. It carries the entities that it changed, as
+// they are after it.
+type Event struct {
+	// 1, 2, 3… in commit order, with no gap.
+	Sequence   int64     `json:"sequence,omitzero" example:"8"`
+	ID         uuid.UUID `json:"id" swaggertype:"string" format:"uuid"`
+	Type       EventType `json:"type"`
+	OccurredAt time.Time `json:"occurred_at" format:"date-time"`
+	RecordedAt time.Time `json:"recorded_at" format:"date-time"`
+	// The name of the API key, or "router".
+	Actor         string  `json:"actor"`
+	OnBehalfOf    *string `json:"on_behalf_of" extensions:"x-nullable"`
+	CorrelationID string  `json:"correlation_id"`
+	Command       string  `json:"command" example:"assign"`
+	Reason        *string `json:"reason" extensions:"x-nullable"`
+	Entities
+	Before Before `json:"before"`
+
+	// Was holds the whole entities as they were, where they existed. In a
+	// decoded event they have no JSON.
+	Was Entities `json:"-" swaggerignore:"true"`
+}
+
+// Before holds, for each entity that existed, the old values of the fields that changed.
+type Before struct {
+	Ticket           jsontext.Value `json:"ticket,omitempty" swaggertype:"object"`
+	Assignee         jsontext.Value `json:"assignee,omitempty" swaggertype:"object"`
+	PreviousAssignee jsontext.Value `json:"previous_assignee,omitempty" swaggertype:"object"`
+	Queue            jsontext.Value `json:"queue,omitempty" swaggertype:"object"`
+}
+
+// Change is one entity's step in an event. Was is nil if the event created it.
+type Change struct{ Was, Is Entity }
+
+// Changes lists the event's steps.
+func (e *Event) Changes() []Change {
+	changes := make([]Change, 0, 3)
+	changes = appendChange(changes, e.Was.Ticket, e.Ticket)
+	changes = appendChange(changes, e.Was.Assignee, e.Assignee)
+	changes = appendChange(changes, e.Was.PreviousAssignee, e.PreviousAssignee)
+	return appendChange(changes, e.Was.Queue, e.Queue)
+}
+
+func appendChange[E interface {
+	Entity
+	comparable
+}](changes []Change, was, is E) []Change {
+	var none E
+	switch {
+	case is == none:
+		return changes
+	case was == none:
+		return append(changes, Change{Is: is})
+	}
+	return append(changes, Change{was, is})
+}
+
+// GaveTicket reports whether the event gave Assignee a ticket, which is what
+// the routing strategies take turns by.
+func (e *Event) GaveTicket() bool {
+	return e.Assignee != nil && e.Was.Assignee != nil && e.Assignee.Load > e.Was.Assignee.Load
+}
+
+// Encode returns the event's JSON. Until the event is committed that lacks its sequence.
+func (e *Event) Encode() []byte {
+	e.Before = Before{
+		Ticket:           oldValues(e.Was.Ticket, e.Ticket),
+		Assignee:         oldValues(e.Was.Assignee, e.Assignee),
+		PreviousAssignee: oldValues(e.Was.PreviousAssignee, e.PreviousAssignee),
+		Queue:            oldValues(e.Was.Queue, e.Queue),
+	}
+	return MustMarshal(e)
+}
+
+// DecodeEvent reads an event of the log. It takes types and fields that it
+// doesn't know, which a newer node may have written.
+func DecodeEvent(body []byte) (*Event, error) {
+	e := new(Event)
+	if err := json.Unmarshal(body, e); err != nil {
+		return nil, fmt.Errorf("decode event: %w", err)
+	}
+	err := errors.Join(
+		restore(&e.Was.Ticket, e.Ticket, e.Before.Ticket, (*Ticket).overlay),
+		restore(&e.Was.Assignee, e.Assignee, e.Before.Assignee, (*Assignee).overlay),
+		restore(&e.Was.PreviousAssignee, e.PreviousAssignee, e.Before.PreviousAssignee, (*Assignee).overlay),
+		restore(&e.Was.Queue, e.Queue, e.Before.Queue, (*Queue).overlay),
+	)
+	if err != nil {
+		return nil, fmt.Errorf("decode event's before: %w", err)
+	}
+	changes := e.Changes()
+	if e.Type == "" || len(changes) == 0 || slices.ContainsFunc(changes, func(c Change) bool { return c.Is.Ref().ID == "" }) {
+		return nil, errors.New("decode event: it lacks a type or an entity")
+	}
+	return e, nil
+}

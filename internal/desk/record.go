@@ -1,0 +1,76 @@
+package desk
+
+import (
+	"slices"
+	"strconv"
+	"sync"
+
+	"github.com/google/uuid"
+)
+
+// Position is a place in the log. A restored database reuses sequences, so
+// only the event's id tells one history from another.
+type Position struct {
+	Sequence int64
+	EventID  uuid.UUID
+}
+
+// Record is an event as the log stores it. Most readers only pass its bytes on,
+// so it is decoded on demand, and once.
+type Record struct {
+	Position
+	Type                                     EventType
+	TicketID, AssigneeID, PreviousAssigneeID ID
+	Body                                     []byte
+
+	decode sync.Once
+	event  *Event
+	err    error
+}
+
+// NewRecord gives an event its id and encodes it. Number completes it.
+func NewRecord(event *Event) *Record {
+	event.ID = uuid.New()
+	record := &Record{Position: Position{EventID: event.ID}, Type: event.Type, Body: event.Encode(), event: event}
+	if event.Ticket != nil {
+		record.TicketID = event.Ticket.ID
+	}
+	if event.Assignee != nil {
+		record.AssigneeID = event.Assignee.ID
+	}
+	if event.PreviousAssignee != nil {
+		record.PreviousAssigneeID = event.PreviousAssignee.ID
+	}
+	return record
+}
+
+// Number adds the sequence that the commit gave, byte for byte as Postgres did.
+func (r *Record) Number(sequence int64) {
+	r.Sequence, r.event.Sequence = sequence, sequence
+	r.Body = slices.Concat([]byte(`{"sequence":`+strconv.FormatInt(sequence, 10)+","), r.Body[1:])
+}
+
+// Event decodes the record.
+func (r *Record) Event() (*Event, error) {
+	r.decode.Do(func() {
+		if r.event == nil {
+			r.event, r.err = DecodeEvent(r.Body)
+		}
+	})
+	return r.event, r.err
+}
+
+// EventFilter selects records. Its zero value selects all.
+type EventFilter struct {
+	Types    []EventType
+	TicketID ID
+	// AssigneeID matches both sides of a transfer.
+	AssigneeID ID
+}
+
+// Matches reports whether the filter selects the record.
+func (f EventFilter) Matches(r *Record) bool {
+	return (len(f.Types) == 0 || slices.Contains(f.Types, r.Type)) &&
+		(f.TicketID == "" || f.TicketID == r.TicketID) &&
+		(f.AssigneeID == "" || f.AssigneeID == r.AssigneeID || f.AssigneeID == r.PreviousAssigneeID)
+}
