@@ -1,0 +1,124 @@
+package command
+
+import (
+	"time"
+
+	"github.com/google/uuid"
+
+	"allot/internal/desk"
+	"allot/internal/store"
+)
+
+// plan is a batch decided in order, each command seeing the ones before it.
+type plan struct {
+	view   *view
+	loaded *store.Loaded
+	now    time.Time
+
+	read    map[desk.Ref]int64
+	changed map[desk.Ref]desk.Entity
+	events  []*desk.Event
+	results []result
+	// firsts finds the result that claimed an idempotency key.
+	firsts map[uuid.UUID]int
+	// missing, unless empty, voids the plan: load these and decide again.
+	missing []desk.Ref
+}
+
+type result struct {
+	Outcome
+	// relative means that Sequence still counts from the start of the batch.
+	relative bool
+	// claims is set on the outcome that is stored for an idempotency key.
+	claims Idempotency
+}
+
+// decide takes a nil loaded to mean that no idempotency key has been used before.
+func decide(batch []*pending, view *view, loaded *store.Loaded) *plan {
+	if loaded == nil {
+		loaded = new(store.Loaded)
+	}
+	p := &plan{
+		view: view, loaded: loaded, now: view.now(), results: make([]result, 0, len(batch)),
+		read:    make(map[desk.Ref]int64, 2*len(batch)),
+		changed: make(map[desk.Ref]desk.Entity, 2*len(batch)),
+		firsts:  make(map[uuid.UUID]int, len(batch)),
+	}
+	for _, command := range batch {
+		p.results = append(p.results, p.decide(command.Request))
+	}
+	return p
+}
+
+func (p *plan) decide(request Request) result {
+	key := request.Idempotency
+	if stored, found := p.loaded.Outcomes[key.key]; found {
+		return key.replay(stored.Fingerprint, result{Outcome: decodeOutcome(stored)})
+	}
+	if i, found := p.firsts[key.key]; found {
+		return key.replay(p.results[i].claims.fingerprint, p.results[i])
+	}
+	decision := desk.Decide(request.Command, p, p.now)
+	if decision.Missing != nil {
+		p.missing = append(p.missing, *decision.Missing)
+		return result{}
+	}
+	for _, event := range decision.Events {
+		event.Actor, event.OnBehalfOf, event.CorrelationID = request.Actor, request.OnBehalfOf, request.CorrelationID
+		for _, change := range event.Changes() {
+			p.changed[change.Is.Ref()] = change.Is
+		}
+	}
+	p.events = append(p.events, decision.Events...)
+	r := result{Outcome: Outcome{Answer: decision.Answer, Refusal: decision.Refusal, Sequence: int64(len(p.events))}, relative: true}
+	if key.given() && (r.Refusal == nil || r.Refusal.Code != desk.CodeInternal) {
+		r.claims, p.firsts[key.key] = key, len(p.results)
+	}
+	return r
+}
+
+// Get implements desk.State. It notes every row that is read, changed or not, for the commit to guard.
+func (p *plan) Get(ref desk.Ref) (desk.Entity, bool) {
+	if entity, found := p.changed[ref]; found {
+		return entity, true
+	}
+	entity, loaded := p.view.get(ref)
+	if entity != nil {
+		p.read[ref] = entity.Revision()
+	} else if loaded {
+		p.read[ref] = store.Absent
+	}
+	return entity, loaded
+}
+
+// Surveyed implements desk.State.
+func (p *plan) Surveyed() []desk.Ref { return p.loaded.Surveyed }
+
+func (p *plan) batch(basis store.Basis) *store.Batch {
+	batch := &store.Batch{ID: uuid.New(), Basis: basis, Read: p.read, Records: make([]*desk.Record, len(p.events))}
+	for i, event := range p.events {
+		batch.Records[i] = desk.NewRecord(event)
+	}
+	for _, r := range p.results {
+		if !r.claims.given() {
+			continue
+		}
+		stored := store.Outcome{Key: r.claims.key, Fingerprint: r.claims.fingerprint, Sequence: r.Sequence, Created: r.Created}
+		if r.Sequence == 0 || p.events[r.Sequence-1].Entities != r.Entities {
+			stored.Body = encodeOutcome(r.Outcome)
+		}
+		batch.Outcomes = append(batch.Outcomes, stored)
+	}
+	return batch
+}
+
+// outcomes numbers the results, given the head of the log before the batch.
+func (p *plan) outcomes(head int64) []Outcome {
+	outcomes := make([]Outcome, len(p.results))
+	for i, r := range p.results {
+		if outcomes[i] = r.Outcome; r.relative {
+			outcomes[i].Sequence += head
+		}
+	}
+	return outcomes
+}

@@ -1,0 +1,129 @@
+package command
+
+import (
+	"context"
+	"time"
+
+	"allot/internal/desk"
+	"allot/internal/store"
+)
+
+const (
+	maxViewBytes = 6 << 20
+	// rowOverhead is charged for each row beside its JSON, so that absent ones count too.
+	rowOverhead = 100
+	// warmFor is short so that a Postgres that has gone away is usually found by
+	// a load, which gives `unavailable`, not by a commit, which leaves doubt.
+	warmFor    = 50 * time.Millisecond
+	maxViewAge = 30 * time.Second
+)
+
+// view is part of the tables exactly as of one commit.
+//
+// While no other node commits, it carries over to the next batch, which then
+// skips its load. That trusts nothing: the commit guards the same rows either
+// way, and an idempotency key that was taken to be new hits its primary key.
+type view struct {
+	basis store.Basis
+	rows  map[desk.Ref]*row
+	bytes int
+	// Postgres's clock was ahead of this node's by skew when it was read.
+	skew                time.Duration
+	synced, used, given time.Time
+}
+
+// row is decoded by the command that reads it, so a bad one fails only that command.
+type row struct {
+	doc    []byte
+	entity desk.Entity
+}
+
+func (v *view) reset() { v.rows, v.bytes = nil, 0 }
+
+func (v *view) warm() bool {
+	return v.bytes < maxViewBytes && time.Since(v.used) < warmFor && time.Since(v.synced) < maxViewAge
+}
+
+// now is Postgres's time, and never goes back by a mere error of reading it.
+func (v *view) now() time.Time {
+	now := time.Now().Add(v.skew).UTC().Truncate(time.Microsecond)
+	if now.After(v.given) || v.given.Sub(now) > time.Second {
+		v.given = now
+	}
+	return v.given
+}
+
+// fill loads what the view lacks. It returns nil if that was nothing.
+func (v *view) fill(ctx context.Context, turn *store.Turn, wanted store.Wanted) (*store.Loaded, error) {
+	lacking := wanted
+	if v.rows != nil {
+		lacking.Refs = nil
+		for _, ref := range wanted.Refs {
+			if v.rows[ref] == nil {
+				lacking.Refs = append(lacking.Refs, ref)
+			}
+		}
+		if len(lacking.Refs) == 0 && !wanted.Survey() {
+			return nil, nil
+		}
+	}
+	loaded, err := turn.Load(ctx, lacking)
+	if err != nil {
+		return nil, err
+	}
+	if v.rows != nil && loaded.Basis != v.basis {
+		v.reset()
+		return v.fill(ctx, turn, wanted)
+	}
+	if v.rows == nil {
+		v.basis, v.rows = loaded.Basis, make(map[desk.Ref]*row, len(lacking.Refs))
+	}
+	v.synced, v.used, v.skew = time.Now(), time.Now(), time.Until(loaded.Clock)
+	for _, ref := range lacking.Refs {
+		v.put(ref, row{})
+	}
+	for ref, doc := range loaded.Docs {
+		v.put(ref, row{doc: doc})
+	}
+	return loaded, nil
+}
+
+func (v *view) put(ref desk.Ref, next row) {
+	if old := v.rows[ref]; old != nil {
+		v.bytes += len(next.doc) - len(old.doc)
+		*old = next
+		return
+	}
+	v.rows[ref] = &next
+	v.bytes += rowOverhead + len(next.doc)
+}
+
+func (v *view) get(ref desk.Ref) (entity desk.Entity, loaded bool) {
+	row := v.rows[ref]
+	if row == nil {
+		return nil, false
+	}
+	if row.entity == nil && row.doc != nil {
+		decoded, err := desk.DecodeEntity(ref.Kind, row.doc)
+		if err != nil {
+			panic(err) // desk.Decide turns this into the command's refusal.
+		}
+		row.doc, row.entity = decoded.JSON(), decoded
+	}
+	return row.entity, true
+}
+
+// advance moves the view past a batch that has committed as number.
+func (v *view) advance(batch *store.Batch, number int64, changed map[desk.Ref]desk.Entity) {
+	if len(batch.Records)+len(batch.Outcomes) > 0 {
+		v.basis = store.Basis{Number: v.basis.Number + 1, Batch: batch.ID}
+	}
+	if number != v.basis.Number {
+		v.reset() // Another node committed in between.
+		return
+	}
+	v.used = time.Now()
+	for ref, entity := range changed {
+		v.put(ref, row{entity.JSON(), entity})
+	}
+}

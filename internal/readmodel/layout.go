@@ -1,0 +1,130 @@
+package readmodel
+
+import (
+	"encoding/binary"
+	"encoding/hex"
+	"hash/crc32"
+	"slices"
+	"strconv"
+	"strings"
+
+	"allot/internal/desk"
+)
+
+// All keys share one hash tag, so scripts work on Redis Cluster.
+//
+//	{allot}:live, {allot}:next  watermarks: "nonce generation sequence event-id holes\ncomplete-at", or "dirty"
+//	{allot}:hold                exists while a repair has the live watermark stand still
+//	{allot}:GEN:KIND:ID         "checksum revision score\tindex\tindex\n", then the JSON that is served
+//	{allot}:GEN:index:NAME      a sorted set of ids
+//	{allot}:GEN:counts          each index's true size, events by type, and as "@" the sequence that they are for
+//
+// Scripts never parse the JSON: cjson would round its numbers.
+const (
+	root    = "{allot}:"
+	holdKey = root + "hold"
+)
+
+func prefix(generation string) string { return root + generation + ":" }
+func entityKey(ref desk.Ref) string   { return string(ref.Kind) + ":" + string(ref.ID) }
+
+// Index names end with their one id, so no two can collide.
+const queuesIndex = "queues"
+
+func filterIndex[S ~string](kind desk.Kind, status S, queue desk.ID) string {
+	return string(kind) + "s:" + string(status) + ":" + string(queue)
+}
+
+func heldIndex(assignee desk.ID) string       { return "held:" + string(assignee) }
+func waitingIndex(queue desk.ID) string       { return "waiting:" + string(queue) }
+func eventCounter(what desk.EventType) string { return "events:" + string(what) }
+
+func kindOfIndex(name string) desk.Kind {
+	switch {
+	case name == queuesIndex:
+		return desk.KindQueue
+	case strings.HasPrefix(name, "assignees:"):
+		return desk.KindAssignee
+	}
+	return desk.KindTicket
+}
+
+// indexes names the indexes that list an entity, which may be nil.
+func indexes(entity desk.Entity) (names []string) {
+	switch e := entity.(type) {
+	case *desk.Ticket:
+		names = append(make([]string, 0, 6), filterIndex(desk.KindTicket, "", ""), filterIndex(desk.KindTicket, e.Status, ""))
+		if e.AssigneeID != "" {
+			names = append(names, heldIndex(e.AssigneeID))
+		}
+		if e.QueueID != "" {
+			names = append(names, filterIndex(desk.KindTicket, "", e.QueueID), filterIndex(desk.KindTicket, e.Status, e.QueueID))
+		}
+		if e.Waiting() {
+			names = append(names, waitingIndex(e.QueueID))
+		}
+	case *desk.Assignee:
+		for _, queue := range append([]desk.ID{""}, e.Queues...) {
+			names = append(names, filterIndex(desk.KindAssignee, e.Status, queue))
+			if e.Status != desk.AssigneeRemoved {
+				names = append(names, filterIndex(desk.KindAssignee, "", queue))
+			}
+		}
+	case *desk.Queue:
+		if !e.Deleted {
+			names = append(names, queuesIndex)
+		}
+	}
+	return names
+}
+
+func appendIndexes(out []byte, names []string) []byte {
+	for _, name := range names {
+		out = append(append(out, '\t'), name...)
+	}
+	return out
+}
+
+const checksumLength = 8
+
+var castagnoli = crc32.MakeTable(crc32.Castagnoli)
+
+// checksum covers the key too, so a value under the wrong key fails it.
+func checksum(key string, rest []byte) uint32 {
+	return crc32.Update(crc32.Checksum([]byte(key), castagnoli), castagnoli, rest)
+}
+
+// encodeValue returns what is stored for an entity that those indexes list.
+func encodeValue(key string, entity desk.Entity, names []string) []byte {
+	var score int64
+	if ticket, ok := entity.(*desk.Ticket); ok && ticket.Waiting() {
+		score = ticket.CreatedAt.UnixMilli()
+	}
+	value := make([]byte, checksumLength, 128+len(entity.JSON()))
+	value = strconv.AppendInt(append(value, ' '), entity.Revision(), 10)
+	value = strconv.AppendInt(append(value, ' '), score, 10)
+	value = append(append(appendIndexes(value, names), '\n'), entity.JSON()...)
+	hex.Encode(value, binary.BigEndian.AppendUint32(nil, checksum(key, value[checksumLength:])))
+	return value
+}
+
+// decodeValue returns the JSON of a value that is whole and, if any are given, is listed by those indexes.
+func decodeValue(key, value string, listedBy ...string) ([]byte, error) {
+	if value == "" {
+		return nil, ErrMissing
+	}
+	end := strings.IndexByte(value, '\n')
+	if end < checksumLength {
+		return nil, ErrDamaged
+	}
+	bytes := []byte(value)
+	if sum, err := strconv.ParseUint(value[:checksumLength], 16, 32); err != nil || uint32(sum) != checksum(key, bytes[checksumLength:]) {
+		return nil, ErrDamaged
+	}
+	for _, name := range listedBy {
+		if !slices.Contains(strings.Split(value[:end], "\t"), name) {
+			return nil, ErrDamaged
+		}
+	}
+	return bytes[end+1:], nil
+}

@@ -1,0 +1,40 @@
+-- Reads a page with its watermark.
+-- ARGV: index, kind, lowest id, highest id, how many, another index that items must be in; then more keys to read.
+-- Replies: watermark, time; if the index is whole, the extra values; then id, value, waiting and oldest of each item.
+local mark = get(KEYS[1])
+local reply, prefix = { mark or '', clock() }, intact(mark)
+if not prefix then return reply end
+
+local function size(name)
+  local expected = tonumber(redis.call('HGET', prefix .. 'counts', name) or '0')
+  return redis.pcall('ZCARD', prefix .. 'index:' .. name) == expected and expected
+end
+if not size(ARGV[1]) then return reply end
+
+local page = { mark, reply[2], 'whole' }
+for i = 7, #ARGV do page[#page + 1] = get(prefix .. ARGV[i]) or '' end
+
+local from, wanted = ARGV[3], tonumber(ARGV[5])
+while wanted > 0 do
+  local asked = ARGV[6] == '' and wanted or 500
+  local ids, keys = redis.call('ZRANGEBYLEX', prefix .. 'index:' .. ARGV[1], from, ARGV[4], 'LIMIT', 0, asked), {}
+  for i, id in ipairs(ids) do keys[i] = prefix .. ARGV[2] .. ':' .. id end
+  local values = bulk('MGET', nil, keys)
+  for i, id in ipairs(ids) do
+    if not values[i] then return reply end
+    if wanted > 0 and (ARGV[6] == '' or lists(select(3, header(values[i])) or '', ARGV[6])) then
+      local waiting, oldest = 0, nil
+      if ARGV[2] == 'queue' then
+        waiting = size('waiting:' .. id)
+        if not waiting then return reply end
+        oldest = redis.call('ZRANGE', prefix .. 'index:waiting:' .. id, 0, 0, 'WITHSCORES')[2]
+      end
+      local n = #page
+      page[n + 1], page[n + 2], page[n + 3], page[n + 4] = id, values[i], waiting == 0 and '0' or tostring(waiting), oldest or '0'
+      wanted = wanted - 1
+    end
+  end
+  if #ids < asked then break end
+  from = '(' .. ids[#ids]
+end
+return page

@@ -1,0 +1,101 @@
+package readmodel
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"allot/internal/desk"
+)
+
+// Counts are the sizes of indexes and the numbers of events, or changes to them.
+type Counts map[string]int64
+
+// AddEntities counts n entities that are listed as this one is.
+func (c Counts) AddEntities(like desk.Entity, n int64) {
+	for _, name := range indexes(like) {
+		c[name] += n
+	}
+}
+
+// AddEvents counts n events of a type.
+func (c Counts) AddEvents(what desk.EventType, n int64) { c[eventCounter(what)] += n }
+
+// Apply counts an event and its effects n times: -1 takes it back.
+func (c Counts) Apply(event *desk.Event, n int64) {
+	c.AddEvents(event.Type, n)
+	for _, change := range event.Changes() {
+		c.AddEntities(change.Was, -n)
+		c.AddEntities(change.Is, n)
+	}
+}
+
+// Step is one atomic write to a generation. It applies only to the watermark
+// that it was made from, so its counts can never be added twice.
+type Step struct {
+	// To starts as a copy of that watermark.
+	To     Watermark
+	Counts Counts
+	// Held marks a step of the repair that holds the read model still.
+	Held bool
+
+	from    Watermark
+	changes map[desk.Ref]desk.Change
+	// filling is true if Counts already has the entities.
+	filling bool
+}
+
+// NewStep starts a step that changes nothing.
+func NewStep(from Watermark) *Step {
+	step := &Step{To: from, Counts: Counts{}, from: from, changes: map[desk.Ref]desk.Change{}}
+	step.To.Holes = slices.Clone(from.Holes)
+	return step
+}
+
+// Add appends the next event of the log. Each entity is written once, however many events change it.
+func (s *Step) Add(at desk.Position, event *desk.Event) {
+	s.To.Position = at
+	s.Counts.AddEvents(event.Type, 1)
+	for _, change := range event.Changes() {
+		if first, seen := s.changes[change.Is.Ref()]; seen {
+			change.Was = first.Was
+		}
+		s.changes[change.Is.Ref()] = change
+	}
+}
+
+// Fill makes this a step that copies rows, which are counted already.
+func (s *Step) Fill(entities []desk.Entity) {
+	s.filling = true
+	for _, entity := range entities {
+		s.changes[entity.Ref()] = desk.Change{Is: entity}
+	}
+}
+
+// Advance applies the step, writing each entity only if it is newer than the
+// one stored. It fails with ErrMoved unless Redis still holds the watermark that
+// the step follows: after a flush in between, it would leave a hole under a valid watermark.
+func (m *Model) Advance(ctx context.Context, step *Step) error {
+	args := make([]any, 0, 5+5*len(step.changes))
+	args = append(args, step.from.position(), step.To.encode(), step.To.Sequence, step.from.slot == Live && !step.Held, len(step.changes))
+	counts := maps.Clone(step.Counts)
+	for ref, change := range step.changes {
+		key, was, is := entityKey(ref), indexes(change.Was), indexes(change.Is)
+		args = append(args, key, encodeValue(key, change.Is, is), appendIndexes(nil, was))
+		if step.filling || slices.Equal(was, is) {
+			continue
+		}
+		for _, name := range was {
+			counts[name]--
+		}
+		for _, name := range is {
+			counts[name]++
+		}
+	}
+	for name, change := range counts {
+		if change != 0 {
+			args = append(args, name, change)
+		}
+	}
+	return m.write(ctx, advanceScript, []string{string(step.from.slot), holdKey}, args...)
+}

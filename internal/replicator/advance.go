@@ -1,0 +1,106 @@
+package replicator
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"allot/internal/desk"
+	"allot/internal/eventlog"
+	"allot/internal/readmodel"
+	"allot/internal/store"
+)
+
+// maxHoles is how many dead letters a generation takes before a rebuild, which
+// reads the tables and so needs none of them, is the better way on.
+const maxHoles = 64
+
+var errReplaced = errors.New("another rebuild has taken this one's place")
+
+type pass struct {
+	store.Control
+	// mark is where the pass left the generation.
+	mark readmodel.Watermark
+	// complete means that it then held the whole log.
+	complete bool
+}
+
+// advance applies one page of the log to a slot, which must hold the generation
+// if one is named. It is safe beside any other replicator: each step applies
+// only to the watermark that it was made from.
+func (r *Replicator) advance(ctx context.Context, slot readmodel.Slot, generation string) (p pass, err error) {
+	mark, unusable := r.Model.Watermark(ctx, slot)
+	if unusable != nil && !errors.Is(unusable, readmodel.ErrUnusable) {
+		return p, fmt.Errorf("redis: %w", unusable)
+	}
+	if p.Control, err = r.Store.Control(ctx, mark.Position); err != nil {
+		return p, fmt.Errorf("postgres: %w", err)
+	}
+	switch {
+	case unusable != nil:
+		return p, unusable
+	case generation != "" && mark.Generation != generation:
+		return p, errReplaced
+	case !p.Holds:
+		return p, r.discard(ctx, mark, "it is from another history of the database")
+	case p.Paused:
+		return p, nil
+	}
+
+	step := readmodel.NewStep(mark)
+	if p.Head.Sequence > mark.Sequence {
+		if err := r.gather(ctx, step, p.Head); err != nil {
+			return p, err
+		}
+		if len(step.To.Holes) > maxHoles {
+			return p, r.discard(ctx, mark, "too many events could not be applied")
+		}
+	}
+	// The clock was read before the head was, so the stamp never claims too much.
+	if p.complete = step.To.Sequence >= p.Head.Sequence; p.complete {
+		step.To.CompleteAt = mark.ReadAt
+	}
+	p.mark = step.To
+	return p, r.Model.Advance(ctx, step)
+}
+
+// gather adds the next events to a step.
+func (r *Replicator) gather(ctx context.Context, step *readmodel.Step, head desk.Position) error {
+	if known, _ := r.Tail.Head(); known.Sequence < head.Sequence {
+		if _, err := r.Tail.Refresh(ctx); err != nil {
+			return fmt.Errorf("postgres: %w", err)
+		}
+	}
+	records, err := r.Tail.Read(ctx, step.To.Position)
+	if errors.Is(err, eventlog.ErrForked) {
+		return readmodel.ErrMoved // The next pass finds out.
+	}
+	if err != nil {
+		return fmt.Errorf("postgres: %w", err)
+	}
+	for i, record := range records {
+		event, poison := record.Event()
+		if poison == nil {
+			step.Add(record.Position, event)
+			continue
+		}
+		// A hole is a step by itself. Within a longer one, its effect would be
+		// counted with its neighbours', and again when it is replayed.
+		if i > 0 {
+			return nil
+		}
+		r.Log.Error("an event can't be applied, and is dead-lettered", "sequence", record.Sequence, "error", poison)
+		step.To.Position, step.To.Holes = record.Position, append(step.To.Holes, record.Sequence)
+		return r.Store.AddDeadLetter(ctx, store.Failure{Record: record, Reason: poison.Error(), Since: time.Now(), Attempts: 1})
+	}
+	return nil
+}
+
+func (r *Replicator) discard(ctx context.Context, mark readmodel.Watermark, why string) error {
+	r.Log.Warn("discarding the read model", "because", why, "sequence", mark.Sequence)
+	if err := r.Model.Discard(ctx, mark); err != nil {
+		return err
+	}
+	return readmodel.ErrUnusable
+}

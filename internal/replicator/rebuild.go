@@ -1,0 +1,136 @@
+package replicator
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+
+	"allot/internal/desk"
+	"allot/internal/pace"
+	"allot/internal/readmodel"
+	"allot/internal/store"
+)
+
+const maxRebuildPause = 10 * time.Second
+
+// RequestRebuild asks the active replicator for a rebuild. While paused, it waits.
+func (r *Replicator) RequestRebuild(ctx context.Context) error {
+	return r.Store.RequestJob(ctx, store.JobRebuild)
+}
+
+func (r *Replicator) rebuildWhenAsked(ctx context.Context, asked <-chan struct{}) {
+	pause := backoff.NewExponentialBackOff()
+	pause.InitialInterval, pause.MaxInterval = idleInterval, maxRebuildPause
+	for {
+		select {
+		case <-asked:
+		case <-ctx.Done():
+			return
+		}
+		started := time.Now()
+		err := r.Store.RunJob(ctx, store.JobRebuild, func(progress *store.Progress) error { return r.rebuild(ctx, progress) })
+		switch {
+		case ctx.Err() != nil:
+		case err != nil:
+			r.Metrics.Rebuilds.WithLabelValues("failed").Inc()
+			r.Log.Warn("a rebuild failed, and will start again", "error", err)
+			pace.Sleep(ctx, pause.NextBackOff())
+		default:
+			r.Metrics.Rebuilds.WithLabelValues("done").Inc()
+			r.Log.Info("rebuilt the read model", "took", time.Since(started).Round(time.Millisecond))
+			pause.Reset()
+		}
+		// Let a pass that saw this rebuild still running go by unheard.
+		r.advancing.Lock()
+		r.advancing.Unlock() //nolint:staticcheck // Waiting is the point.
+	}
+}
+
+// rebuild copies the tables into a new generation, catches up, and switches to it.
+//
+// The counts are taken at one position, and the rows afterwards, page by page.
+// A row may be newer than that position; replaying the log from there skips it by
+// its version and still moves the counts, so at the head the two agree.
+func (r *Replicator) rebuild(ctx context.Context, progress *store.Progress) error {
+	census, err := r.Store.Census(ctx)
+	if err != nil {
+		return err
+	}
+	progress.Total = census.Entities()
+	generation, err := r.Model.Begin(ctx, census.Head)
+	if err != nil {
+		return err
+	}
+	// Make room first: a rebuild that was killed left its generation behind.
+	if err := r.Model.Sweep(ctx); err != nil {
+		return err
+	}
+	if err := r.fill(ctx, generation, func(step *readmodel.Step) { step.Counts = countsOf(census) }); err != nil {
+		return err
+	}
+	if err := r.Store.Walk(ctx, func(_ desk.Kind, page []desk.Entity) error {
+		if err := r.fill(ctx, generation, func(step *readmodel.Step) { step.Fill(page) }); err != nil {
+			return err
+		}
+		return progress.Add(ctx, len(page))
+	}); err != nil {
+		return err
+	}
+	for last, done := (pass{}), false; !done; {
+		if last, done, err = r.catchUp(ctx, generation, last.complete); err != nil && !errors.Is(err, readmodel.ErrMoved) {
+			return err
+		}
+		if last.Paused {
+			pace.Sleep(ctx, idleInterval)
+		}
+		if err := progress.Add(ctx, 0); err != nil {
+			return err
+		}
+	}
+	return errors.Join(r.Store.MendDeadLetters(ctx, census.Head.Sequence), r.Model.Sweep(ctx))
+}
+
+func countsOf(census store.Census) readmodel.Counts {
+	counts := readmodel.Counts{}
+	for what, n := range census.Events {
+		counts.AddEvents(what, n)
+	}
+	for _, group := range census.Groups {
+		counts.AddEntities(group.Like, group.Count)
+	}
+	return counts
+}
+
+// fill writes one step to the generation being built.
+func (r *Replicator) fill(ctx context.Context, generation string, prepare func(*readmodel.Step)) error {
+	for {
+		mark, err := r.Model.Watermark(ctx, readmodel.Next)
+		if err != nil {
+			return err
+		}
+		if mark.Generation != generation {
+			return errReplaced
+		}
+		step := readmodel.NewStep(mark)
+		prepare(step)
+		if err := r.Model.Advance(ctx, step); !errors.Is(err, readmodel.ErrMoved) {
+			return err
+		}
+	}
+}
+
+// catchUp makes one pass. When near the head it stops the live generation
+// meanwhile and switches, so that the watermark that readers see never goes back.
+func (r *Replicator) catchUp(ctx context.Context, generation string, near bool) (p pass, switched bool, err error) {
+	if near {
+		r.advancing.Lock()
+		defer r.advancing.Unlock()
+	}
+	if p, err = r.advance(ctx, readmodel.Next, generation); err != nil || !near || !p.complete {
+		return p, false, err
+	}
+	err = r.Model.Switch(ctx, p.mark)
+	return p, err == nil, err
+}
