@@ -15,6 +15,7 @@ $(GOLANGCI): PACKAGE := github.com/golangci/golangci-lint/v2/cmd/golangci-lint
 $(SWAG):     PACKAGE := github.com/swaggo/swag/cmd/swag
 
 SPEC_DIR ?= docs/swagger
+SPEC_PACKAGES := internal/httpapi,internal/desk,internal/query,internal/store,internal/operate,internal/replicator,internal/audit,internal/auth
 
 .PHONY: help run build test lint format generate check-generated fuzz dist clean go
 
@@ -40,7 +41,7 @@ format: $(GOLANGCI) ## Format the code
 	$(GOLANGCI) fmt
 
 generate: $(SWAG) ## Write the OpenAPI spec from the annotations
-	$(SWAG) init --quiet -g doc.go -d internal/httpapi,internal/desk --parseInternal --parseDependency=false --requiredByDefault -o $(SPEC_DIR) --outputTypes json
+	$(SWAG) init --quiet -g doc.go -d $(SPEC_PACKAGES) --md internal/httpapi --parseInternal --parseDependency=false --requiredByDefault -o $(SPEC_DIR) --outputTypes json
 
 check-generated: ## Fail if the OpenAPI spec has drifted from the annotations
 	@$(MAKE) --no-print-directory generate SPEC_DIR=.tools/spec

@@ -1,10 +1,13 @@
 package desk
 
 import (
+	"bytes"
+	"fmt"
 	"slices"
 	"strconv"
 	"sync"
 
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/uuid"
 )
 
@@ -26,6 +29,8 @@ type Record struct {
 	decode sync.Once
 	event  *Event
 	err    error
+	check  sync.Once
+	line   []byte
 }
 
 // NewRecord gives an event its id and encodes it. Number completes it.
@@ -73,4 +78,15 @@ func (f EventFilter) Matches(r *Record) bool {
 	return (len(f.Types) == 0 || slices.Contains(f.Types, r.Type)) &&
 		(f.TicketID == "" || f.TicketID == r.TicketID) &&
 		(f.AssigneeID == "" || f.AssigneeID == r.AssigneeID || f.AssigneeID == r.PreviousAssigneeID)
+}
+
+// Line returns the record as one line of JSON. For a body that has been damaged
+// into anything else it returns a stand-in, so that it can't break a whole page or stream.
+func (r *Record) Line() []byte {
+	r.check.Do(func() {
+		if r.line = r.Body; !jsontext.Value(r.Body).IsValid() || bytes.ContainsAny(r.Body, "\r\n") {
+			r.line = fmt.Appendf(nil, `{"sequence":%d,"id":"%s","type":%s,"unreadable":true}`, r.Sequence, r.EventID, MustMarshal(r.Type))
+		}
+	})
+	return r.line
 }

@@ -15,11 +15,6 @@ import (
 
 const maxRebuildPause = 10 * time.Second
 
-// RequestRebuild asks the active replicator for a rebuild. While paused, it waits.
-func (r *Replicator) RequestRebuild(ctx context.Context) error {
-	return r.Store.RequestJob(ctx, store.JobRebuild)
-}
-
 func (r *Replicator) rebuildWhenAsked(ctx context.Context, asked <-chan struct{}) {
 	pause := backoff.NewExponentialBackOff()
 	pause.InitialInterval, pause.MaxInterval = idleInterval, maxRebuildPause

@@ -1,0 +1,159 @@
+// Package audit folds the whole log, checks the guarantees on it, and compares
+// it with the tables. It shares no rule with the write path.
+package audit
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+
+	"allot/internal/desk"
+	"allot/internal/eventlog"
+	"allot/internal/store"
+)
+
+const maxViolations = 1000
+
+// The guarantees that the log can show to be broken.
+const (
+	Capacity     = "Capacity"
+	SingleHolder = "SingleHolder"
+	CheckThenAct = "CheckThenAct"
+	OrderedLog   = "OrderedLog"
+)
+
+// Violation is one breach of a guarantee.
+type Violation struct {
+	Guarantee string `json:"guarantee" enums:"Capacity,SingleHolder,CheckThenAct,OrderedLog"`
+	// The event at which it shows.
+	Sequence int64  `json:"sequence"`
+	Detail   string `json:"detail"`
+}
+
+// Report is the result of Verify.
+type Report struct {
+	Events int64 `json:"events"`
+	// The first 1,000.
+	Violations []Violation `json:"violations"`
+}
+
+func (r *Report) add(guarantee string, sequence int64, format string, args ...any) {
+	if len(r.Violations) < maxViolations {
+		r.Violations = append(r.Violations, Violation{guarantee, sequence, guarantee + ": " + fmt.Sprintf(format, args...)})
+	}
+}
+
+// Verify audits a live system. It holds no long snapshot, and in memory only
+// the assignees and queues: tickets are folded one at a time, in a second pass.
+func Verify(ctx context.Context, s *store.Store) (report Report, err error) {
+	err = s.RunJob(ctx, store.JobVerify, func(progress *store.Progress) error {
+		ledger, err := s.Ledger(ctx)
+		if err != nil {
+			return err
+		}
+		progress.Total = 2 * ledger.Head
+		if err := report.foldLog(ctx, s, ledger, progress); err != nil {
+			return err
+		}
+		return report.foldTickets(ctx, s, progress)
+	})
+	return report, err
+}
+
+// state is an entity as far as the log has been folded.
+type state struct {
+	entity              desk.Entity
+	sequence, lastGiven int64
+}
+
+func (r *Report) foldLog(ctx context.Context, s *store.Store, ledger store.Ledger, progress *store.Progress) error {
+	states, stats := map[desk.Ref]state{}, desk.NewStats()
+	for at := int64(0); at < ledger.Head; {
+		limit := min(eventlog.PageSize, ledger.Head-at)
+		_, records, err := s.Log().Records(ctx, at, int(limit))
+		if err != nil {
+			return err
+		}
+		if len(records) == 0 {
+			r.add(OrderedLog, at+1, "events %d to %d are missing", at+1, at+limit)
+			at += limit
+		}
+		for _, record := range records {
+			if record.Sequence != at+1 {
+				r.add(OrderedLog, at+1, "events %d to %d are missing", at+1, record.Sequence-1)
+			}
+			at, r.Events = record.Sequence, r.Events+1
+			event, err := record.Event()
+			if err != nil {
+				r.add(OrderedLog, at, "the event is unreadable: %v", err)
+				continue
+			}
+			r.checkEvent(record, event, states)
+			stats.Count(event)
+			for _, change := range event.Changes() {
+				if ref := change.Is.Ref(); ref.Kind != desk.KindTicket {
+					next := states[ref]
+					r.checkStep(at, next.entity, change)
+					if next.entity, next.sequence = change.Is, at; event.GaveTicket() && ref == event.Assignee.Ref() {
+						next.lastGiven = at
+					}
+					states[ref] = next
+				}
+			}
+		}
+		if err := progress.Add(ctx, len(records)); err != nil {
+			return err
+		}
+	}
+
+	if !maps.Equal(stats.Events, ledger.Stats.Events) || !maps.Equal(stats.Tickets, ledger.Stats.Tickets) {
+		r.add(OrderedLog, ledger.Head, "the log counts %v, but the running counts are %v", stats, ledger.Stats)
+	}
+	for kind, rows := range map[desk.Kind][]store.Row{desk.KindAssignee: ledger.Assignees, desk.KindQueue: ledger.Queues} {
+		for _, row := range rows {
+			ref := desk.Ref{Kind: kind, ID: row.ID}
+			r.checkRow(ref, row, states[ref])
+			delete(states, ref)
+		}
+	}
+	for ref, left := range states {
+		r.add(OrderedLog, left.sequence, "%s is in the log, but not in its table", ref)
+	}
+	return nil
+}
+
+func (r *Report) foldTickets(ctx context.Context, s *store.Store, progress *store.Progress) error {
+	for after := desk.ID(""); ; {
+		rows, head, err := s.TicketRows(ctx, after)
+		if err != nil {
+			return err
+		}
+		var last desk.ID
+		if len(rows) > 0 {
+			last = rows[len(rows)-1].ID
+		}
+		states, seen := map[desk.ID]state{}, 0
+		if err := s.TicketHistories(ctx, after, last, head, func(record *desk.Record) {
+			seen++
+			// The first pass reports an event that is unreadable or lacks its ticket.
+			if event, err := record.Event(); err == nil && event.Ticket != nil {
+				r.checkStep(record.Sequence, states[record.TicketID].entity, event.Changes()[0])
+				states[record.TicketID] = state{entity: event.Ticket, sequence: record.Sequence}
+			}
+		}); err != nil {
+			return err
+		}
+		for _, row := range rows {
+			r.checkRow(desk.Ref{Kind: desk.KindTicket, ID: row.ID}, row, states[row.ID])
+			delete(states, row.ID)
+		}
+		for _, id := range slices.Sorted(maps.Keys(states)) {
+			r.add(OrderedLog, states[id].sequence, "ticket %q is in the log, but not in its table", id)
+		}
+		if err := progress.Add(ctx, seen); err != nil || last == "" {
+			return err
+		}
+		after = last
+	}
+}

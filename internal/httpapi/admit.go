@@ -1,0 +1,76 @@
+package httpapi
+
+import (
+	"net/netip"
+	"net/url"
+	"strings"
+
+	"github.com/gofiber/fiber/v2"
+
+	"allot/internal/auth"
+	"allot/internal/desk"
+)
+
+// admit finds out who is calling, and refuses them unless they have the role.
+func (s *Server) admit(c *call, role auth.Role) (err error) {
+	badID := c.identify()
+	if s.Keys.Keyless() {
+		if err := c.requireSameSite(role == public); err != nil {
+			return err
+		}
+	}
+	if role != public {
+		if c.caller, err = s.Keys.Identify(s.open, c.secret()); err != nil {
+			return err
+		}
+		if !c.caller.Role.Includes(role) {
+			return desk.Refuse(desk.CodeForbidden, "this needs the %s role, and key %q is a %s", role, c.caller.Name, c.caller.Role)
+		}
+	}
+	return badID
+}
+
+// secret returns the bearer token, which is valid only until the handler returns.
+func (c *call) secret() string {
+	if scheme, secret, _ := strings.Cut(c.Get(fiber.HeaderAuthorization), " "); strings.EqualFold(scheme, "Bearer") {
+		return strings.TrimSpace(secret)
+	}
+	return ""
+}
+
+// requireSameSite stands in for a key. Without it any page in the user's
+// browser could send commands, directly or through a name that it points at loopback.
+func (c *call) requireSameSite(linkable bool) error {
+	host := string(c.Request().Host())
+	name := (&url.URL{Host: host}).Hostname()
+	if ip, _ := netip.ParseAddr(name); !ip.IsLoopback() && name != "localhost" {
+		return desk.Refuse(desk.CodeForbidden, "Host %s is not this machine; set ALLOT_ADMIN_KEY to serve other names", desk.Quote(host))
+	}
+	origin, site := c.Get(fiber.HeaderOrigin), c.Get("Sec-Fetch-Site")
+	followedLink := linkable && c.Get("Sec-Fetch-Mode") == "navigate"
+	if origin != "" && origin != "http://"+host || (site == "cross-site" || site == "same-site") && !followedLink {
+		return desk.Refuse(desk.CodeForbidden, "without a key, requests from another Origin are refused")
+	}
+	return nil
+}
+
+// Me is the caller, and what kind of server this is.
+type Me struct {
+	auth.Caller
+	// True in local mode.
+	Local bool `json:"local"`
+}
+
+// @Summary	Who the key belongs to
+// @ID			me
+// @Tags		Operating
+// @Security	Key
+// @Success	200		{object}	Me
+// @Failure	default	{object}	Problem
+// @Router		/v1/me [get]
+func (s *Server) me(c *call) error {
+	if err := c.params().done(); err != nil {
+		return err
+	}
+	return send(c, fiber.StatusOK, Me{c.caller, s.Local})
+}

@@ -1,0 +1,92 @@
+package httpapi
+
+import "allot/internal/desk"
+
+// AssigneeResponse is one assignee.
+type AssigneeResponse struct {
+	Assignee desk.Assignee `json:"assignee"`
+	Fresh
+}
+
+// AssigneeList is a page of assignees.
+type AssigneeList struct {
+	Items []desk.Assignee `json:"items"`
+	Paged
+}
+
+// @Summary Create an assignee
+// @Description Also revives a removed id.
+// @ID createAssignee
+// @Tags Assignees
+// @Security Key
+// @Param body body desk.CreateAssignee false " "
+// @x-body {"id": "ana", "name": "Ana", "capacity": 1}
+// @Param Idempotency-Key header string false "Makes a retry safe: the first outcome is stored and replayed"
+// @Param X-Actor header string false "On whose behalf, for the events"
+// @Success 201 {object} CommandResponse
+// @Failure 409 {object} ConflictProblem
+// @Failure default {object} Problem
+// @Router /v1/assignees [post]
+func (s *Server) createAssignee(c *call) error { return s.command(c, new(desk.CreateAssignee)) }
+
+// @Summary List assignees
+// @Description In byte order of id. Removed ones are listed only if asked for.
+// @ID listAssignees
+// @Tags Assignees
+// @Security Key
+// @Param status query string false " " Enums(available, away, removed)
+// @Param queue_id query string false "Only its members"
+// @Param page query PageParams false " "
+// @Param freshness query FreshnessParams false " "
+// @Success 200 {object} AssigneeList
+// @Success 202 {object} Fresh "Behind, and on_lag is not_ready"
+// @Failure default {object} Problem
+// @Router /v1/assignees [get]
+func (s *Server) listAssignees(c *call) error {
+	p := c.params()
+	return s.list(c, p, desk.Listing{Kind: desk.KindAssignee, Status: string(enum(p, "status", desk.AssigneeStatuses...)), QueueID: p.id("queue_id")})
+}
+
+// @Summary Read an assignee
+// @Description Their load comes with the update_id that vouches for it.
+// @ID getAssignee
+// @Tags Assignees
+// @Security Key
+// @Param id path string true "Its id" extensions(x-example=ana)
+// @Param freshness query FreshnessParams false " "
+// @Success 200 {object} AssigneeResponse
+// @Success 202 {object} Fresh "Behind, and on_lag is not_ready"
+// @Failure default {object} Problem
+// @Router /v1/assignees/{id} [get]
+func (s *Server) getAssignee(c *call) error { return s.get(c, desk.KindAssignee) }
+
+// @Summary Change an assignee
+// @Description An absent field stays, and null puts it back to its default.
+// @ID updateAssignee
+// @Tags Assignees
+// @Security Key
+// @Param id path string true "Its id" extensions(x-example=ana)
+// @Param body body desk.UpdateAssignee false " "
+// @x-body {"capacity": 4, "queues": ["support"]}
+// @Param Idempotency-Key header string false "Makes a retry safe: the first outcome is stored and replayed"
+// @Param X-Actor header string false "On whose behalf, for the events"
+// @Success 200 {object} CommandResponse
+// @Failure 409 {object} ConflictProblem
+// @Failure default {object} Problem
+// @Router /v1/assignees/{id} [patch]
+func (s *Server) updateAssignee(c *call) error { return s.command(c, new(desk.UpdateAssignee)) }
+
+// @Summary Remove an assignee
+// @Description Their tickets become open in the same commit.
+// @ID removeAssignee
+// @Tags Assignees
+// @Security Key
+// @Param id path string true "Its id" extensions(x-example=ana)
+// @Param body body desk.RemoveAssignee false " "
+// @Param Idempotency-Key header string false "Makes a retry safe: the first outcome is stored and replayed"
+// @Param X-Actor header string false "On whose behalf, for the events"
+// @Success 200 {object} CommandResponse
+// @Failure 409 {object} ConflictProblem
+// @Failure default {object} Problem
+// @Router /v1/assignees/{id} [delete]
+func (s *Server) removeAssignee(c *call) error { return s.command(c, new(desk.RemoveAssignee)) }

@@ -1,0 +1,123 @@
+package httpapi
+
+import (
+	"cmp"
+	"context"
+	"strconv"
+
+	"github.com/go-json-experiment/json/jsontext"
+	"github.com/gofiber/fiber/v2"
+
+	"allot/internal/command"
+	"allot/internal/desk"
+)
+
+const headerIdempotencyKey = "Idempotency-Key"
+
+// CommandResponse is the authoritative state after a command.
+type CommandResponse struct {
+	desk.Entities
+	// The token: the sequence of the command's last event. Pass it to a query as min_sequence.
+	Sequence int64 `json:"sequence" example:"4"`
+}
+
+// targeted is a command on the entity that the path names.
+type targeted interface{ Target(desk.ID) }
+
+// command serves every route that changes the desk.
+func (s *Server) command(c *call, cmd desk.Command) error {
+	var (
+		id    desk.ID
+		badID error
+	)
+	if cmd, ok := cmd.(targeted); ok {
+		id, badID = c.id()
+		cmd.Target(id)
+	}
+	key, badKey := c.label(headerIdempotencyKey, command.MaxKeyLength)
+	onBehalfOf, badActor := c.label("X-Actor", maxHeaderLength)
+	body, badBody := c.body()
+	if err := cmp.Or(badID, badKey, badActor, badBody, c.params().done()); err != nil {
+		return err
+	}
+	if err := decode(body, cmd); err != nil {
+		return err
+	}
+
+	request := command.Request{Command: cmd, Actor: c.caller.Name, CorrelationID: c.requestID}
+	if onBehalfOf != "" {
+		request.OnBehalfOf = &onBehalfOf
+	}
+	if key != "" {
+		request.Idempotency = command.NewIdempotency(c.caller.Name, key, c.method, c.route, id, body)
+	}
+	outcome := s.Commands.Do(request)
+	if outcome.Replayed {
+		c.Set("Idempotent-Replayed", "true")
+	}
+	if outcome.Refusal != nil {
+		return outcome.Refusal
+	}
+	return c.sendJSON(encodeAnswer(outcome))
+}
+
+// encodeAnswer writes a CommandResponse around the JSON that its entities already have.
+func encodeAnswer(outcome command.Outcome) (status int, body []byte) {
+	body = make([]byte, 0, 768)
+	body = appendEntity(append(body, `{"ticket":`...), outcome.Ticket)
+	body = appendEntity(append(body, `,"assignee":`...), outcome.Assignee)
+	body = appendEntity(append(body, `,"previous_assignee":`...), outcome.PreviousAssignee)
+	body = appendEntity(append(body, `,"queue":`...), outcome.Queue)
+	body = append(strconv.AppendInt(append(body, `,"sequence":`...), outcome.Sequence, 10), '}')
+	if outcome.Created {
+		return fiber.StatusCreated, body
+	}
+	return fiber.StatusOK, body
+}
+
+func appendEntity[E interface {
+	desk.Entity
+	comparable
+}](body []byte, entity E) []byte {
+	if none := *new(E); entity == none {
+		return append(body, "null"...)
+	}
+	return append(body, entity.JSON()...)
+}
+
+// StoredOutcome is the first answer to an idempotency key.
+type StoredOutcome struct {
+	Status int            `json:"status" example:"200"`
+	Body   jsontext.Value `json:"body" swaggertype:"object"`
+}
+
+// @Summary		Look up the outcome of an Idempotency-Key
+// @Description	404 while no outcome is stored. A command that is still on its way may yet store one, so to be sure, send it again.
+// @ID				getCommand
+// @Tags			Tickets
+// @Security		Key
+// @Param			key		path		string	true	"The Idempotency-Key"
+// @Success		200		{object}	StoredOutcome
+// @Failure		default	{object}	Problem
+// @Router			/v1/commands/{key} [get]
+func (s *Server) getCommand(c *call) error {
+	key, err := c.segment("key")
+	if err = cmp.Or(err, c.params().done()); err != nil {
+		return err
+	}
+	if err := desk.CheckLabel(key, command.MaxKeyLength); err != nil {
+		return desk.Invalid("the key in the path %v", err)
+	}
+	outcome, err := s.Commands.Lookup(context.Background(), c.caller.Name, key)
+	if err != nil {
+		return err
+	}
+	var stored StoredOutcome
+	if outcome.Refusal != nil {
+		problem := problemOf(outcome.Refusal)
+		stored.Status, stored.Body = problem.Status, problem.encode()
+	} else {
+		stored.Status, stored.Body = encodeAnswer(outcome)
+	}
+	return send(c, fiber.StatusOK, stored)
+}

@@ -1,0 +1,26 @@
+// Package httpapi is Allot's HTTP edge, and the only place with Fiber. Its
+// handlers decode, call and encode.
+//
+//	@title						Allot
+//	@version					1
+//	@description.markdown
+//	@license.name				MIT
+//	@accept						json
+//	@produce					json,application/problem+json
+//
+//	@tag.name					Assignees
+//	@tag.description			People who hold tickets, up to a capacity
+//	@tag.name					Tickets
+//	@tag.description			Create, assign and close
+//	@tag.name					Routing
+//	@tag.description			Queues, offers and escalation
+//	@tag.name					Events
+//	@tag.description			The log, as a list, a stream or webhooks
+//	@tag.name					Operating
+//	@tag.description			The read model, its repair, and health
+//
+//	@securityDefinitions.apikey	Key
+//	@in							header
+//	@name						Authorization
+//	@description				"Bearer KEY". Local mode needs none.
+package httpapi

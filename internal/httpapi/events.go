@@ -1,0 +1,52 @@
+package httpapi
+
+import (
+	"fmt"
+
+	"github.com/gofiber/fiber/v2"
+
+	"allot/internal/desk"
+)
+
+// EventList is a page of the log.
+type EventList struct {
+	Items []desk.Event `json:"items"`
+	// Pass it as after. It also moves past events that the filter skipped.
+	NextAfter int64 `json:"next_after"`
+	// The end of the log.
+	Head int64 `json:"head"`
+}
+
+// @Summary List events
+// @Description Reads Postgres, so it is the audit trail too.
+// @ID listEvents
+// @Tags Events
+// @Security Key
+// @Param after query int false "Start after this sequence. The default is 0" minimum(0)
+// @Param type query string false "Event types, separated by commas"
+// @Param ticket_id query string false " "
+// @Param assignee_id query string false "Matches both sides of a transfer"
+// @Param limit query int false "The default is 100" minimum(1) maximum(1000)
+// @Param wait_ms query int false "If there is no event yet, wait this long for one" minimum(0) maximum(30000)
+// @Success 200 {object} EventList
+// @Failure default {object} Problem
+// @Router /v1/events [get]
+func (s *Server) listEvents(c *call) error {
+	p := c.params()
+	after, filter, limit, wait := p.sequence("after"), p.eventFilter(), p.limit(), p.wait(0)
+	if err := p.done(); err != nil {
+		return err
+	}
+	page, err := s.Events.List(s.open, after, filter, limit, wait)
+	if err != nil {
+		return err
+	}
+	body := []byte(`{"items":[`)
+	for i, record := range page.Records {
+		if i > 0 {
+			body = append(body, ',')
+		}
+		body = append(body, record.Line()...)
+	}
+	return c.sendJSON(fiber.StatusOK, fmt.Appendf(body, `],"next_after":%d,"head":%d}`, page.NextAfter, page.Head))
+}

@@ -1,0 +1,72 @@
+package httpapi
+
+import (
+	"context"
+
+	"github.com/gofiber/fiber/v2"
+	"github.com/prometheus/common/expfmt"
+
+	"allot/internal/desk"
+	"allot/internal/operate"
+)
+
+// Health says that the process lives.
+type Health struct {
+	Status string `json:"status" example:"ok"`
+}
+
+// Ready says that commands can commit.
+type Ready struct {
+	Health
+	operate.Readiness
+}
+
+var healthy = Health{"ok"}
+
+// @Summary Whether the process lives
+// @ID healthz
+// @Tags Operating
+// @Success 200 {object} Health
+// @Failure default {object} Problem
+// @Router /healthz [get]
+func (s *Server) healthz(c *call) error { return send(c, fiber.StatusOK, healthy) }
+
+// @Summary Whether commands can commit
+// @Description That takes only Postgres. A 503 has each store's state too.
+// @ID readyz
+// @Tags Operating
+// @Success 200 {object} Ready
+// @Failure default {object} Problem
+// @Router /readyz [get]
+func (s *Server) readyz(c *call) error {
+	stores, ready := s.Operator.Ready(context.Background())
+	if ready {
+		return send(c, fiber.StatusOK, Ready{healthy, stores})
+	}
+	problem := problemOf(desk.Refuse(desk.CodeUnavailable, "Postgres is out of reach or read-only"))
+	problem.Readiness = &stores
+	c.sendProblem(problem)
+	return nil
+}
+
+// @Summary Prometheus metrics
+// @ID metrics
+// @Tags Operating
+// @Security Key
+// @Produce plain,application/problem+json
+// @Success 200 {string} string "The text format"
+// @Failure default {object} Problem
+// @Router /metrics [get]
+func (s *Server) metrics(c *call) error {
+	families, err := s.Metrics.Registry.Gather()
+	if err != nil {
+		return err
+	}
+	c.Set(fiber.HeaderContentType, string(expfmt.NewFormat(expfmt.TypeTextPlain)))
+	for _, family := range families {
+		if _, err := expfmt.MetricFamilyToText(c, family); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,191 @@
+package httpapi
+
+import "allot/internal/desk"
+
+// QueueView is a queue as queries show it.
+type QueueView struct {
+	desk.Queue
+	Backlog
+}
+
+// QueueResponse is one queue.
+type QueueResponse struct {
+	Queue QueueView `json:"queue"`
+	Fresh
+}
+
+// QueueList is a page of queues.
+type QueueList struct {
+	Items []QueueView `json:"items"`
+	Paged
+}
+
+// RoutingResponse says why a ticket waits.
+type RoutingResponse struct {
+	desk.Explanation
+	Fresh
+}
+
+// @Summary Create a queue
+// @Description Its open tickets go to its members by themselves.
+// @ID createQueue
+// @Tags Routing
+// @Security Key
+// @Param body body desk.CreateQueue false " "
+// @x-body {"id": "support", "name": "Support", "strategy": "least_loaded"}
+// @Param Idempotency-Key header string false "Makes a retry safe: the first outcome is stored and replayed"
+// @Param X-Actor header string false "On whose behalf, for the events"
+// @Success 201 {object} CommandResponse
+// @Failure 409 {object} ConflictProblem
+// @Failure default {object} Problem
+// @Router /v1/queues [post]
+func (s *Server) createQueue(c *call) error { return s.command(c, new(desk.CreateQueue)) }
+
+// @Summary List queues
+// @ID listQueues
+// @Tags Routing
+// @Security Key
+// @Param page query PageParams false " "
+// @Param freshness query FreshnessParams false " "
+// @Success 200 {object} QueueList
+// @Success 202 {object} Fresh "Behind, and on_lag is not_ready"
+// @Failure default {object} Problem
+// @Router /v1/queues [get]
+func (s *Server) listQueues(c *call) error {
+	return s.list(c, c.params(), desk.Listing{Kind: desk.KindQueue})
+}
+
+// @Summary Read a queue
+// @ID getQueue
+// @Tags Routing
+// @Security Key
+// @Param id path string true "Its id" extensions(x-example=support)
+// @Param freshness query FreshnessParams false " "
+// @Success 200 {object} QueueResponse
+// @Success 202 {object} Fresh "Behind, and on_lag is not_ready"
+// @Failure default {object} Problem
+// @Router /v1/queues/{id} [get]
+func (s *Server) getQueue(c *call) error {
+	id, freshness, err := s.target(c)
+	if err != nil {
+		return err
+	}
+	page, projection, err := s.Queries.List(s.open, desk.Listing{Kind: desk.KindQueue, Only: id, Limit: 1}, freshness)
+	if err != nil {
+		return c.answer(projection, err)
+	}
+	return c.answer(projection, nil, []byte(`"queue":`), withBacklog(page.Items[0]))
+}
+
+// @Summary Change a queue
+// @Description An absent field stays, and null puts it back to its default. A cycle of overflows is invalid_state.
+// @ID updateQueue
+// @Tags Routing
+// @Security Key
+// @Param id path string true "Its id" extensions(x-example=support)
+// @Param body body desk.UpdateQueue false " "
+// @x-body {"offer_timeout_seconds": 60}
+// @Param Idempotency-Key header string false "Makes a retry safe: the first outcome is stored and replayed"
+// @Param X-Actor header string false "On whose behalf, for the events"
+// @Success 200 {object} CommandResponse
+// @Failure 409 {object} ConflictProblem
+// @Failure default {object} Problem
+// @Router /v1/queues/{id} [patch]
+func (s *Server) updateQueue(c *call) error { return s.command(c, new(desk.UpdateQueue)) }
+
+// @Summary Delete a queue
+// @Description Refused while it has a member, a ticket that is not closed, or a queue that overflows into it.
+// @ID deleteQueue
+// @Tags Routing
+// @Security Key
+// @Param id path string true "Its id" extensions(x-example=support)
+// @Param body body desk.DeleteQueue false " "
+// @Param Idempotency-Key header string false "Makes a retry safe: the first outcome is stored and replayed"
+// @Param X-Actor header string false "On whose behalf, for the events"
+// @Success 200 {object} CommandResponse
+// @Failure 409 {object} ConflictProblem
+// @Failure default {object} Problem
+// @Router /v1/queues/{id} [delete]
+func (s *Server) deleteQueue(c *call) error { return s.command(c, new(desk.DeleteQueue)) }
+
+// @Summary Offer a ticket
+// @Description From open. It holds a slot until it is accepted, declined or expired.
+// @ID offer
+// @Tags Routing
+// @Security Key
+// @Param id path string true "Its id" extensions(x-example=T-2)
+// @Param body body desk.Offer false " "
+// @x-body {"assignee_id": "ana", "if_room": true, "timeout_seconds": 120}
+// @Param Idempotency-Key header string false "Makes a retry safe: the first outcome is stored and replayed"
+// @Param X-Actor header string false "On whose behalf, for the events"
+// @Success 200 {object} CommandResponse
+// @Failure 409 {object} ConflictProblem
+// @Failure default {object} Problem
+// @Router /v1/tickets/{id}/offer [post]
+func (s *Server) offer(c *call) error { return s.command(c, new(desk.Offer)) }
+
+// @Summary Accept an offer
+// @Description Only for the holder of a live offer.
+// @ID accept
+// @Tags Routing
+// @Security Key
+// @Param id path string true "Its id" extensions(x-example=T-2)
+// @Param body body desk.Accept false " "
+// @x-body {"assignee_id": "ana"}
+// @Param Idempotency-Key header string false "Makes a retry safe: the first outcome is stored and replayed"
+// @Param X-Actor header string false "On whose behalf, for the events"
+// @Success 200 {object} CommandResponse
+// @Failure 409 {object} ConflictProblem
+// @Failure default {object} Problem
+// @Router /v1/tickets/{id}/accept [post]
+func (s *Server) accept(c *call) error { return s.command(c, new(desk.Accept)) }
+
+// @Summary Decline an offer
+// @Description Only for the holder of a live offer. The router keeps the ticket from them for 30 s.
+// @ID decline
+// @Tags Routing
+// @Security Key
+// @Param id path string true "Its id" extensions(x-example=T-2)
+// @Param body body desk.Decline false " "
+// @x-body {"assignee_id": "ana"}
+// @Param Idempotency-Key header string false "Makes a retry safe: the first outcome is stored and replayed"
+// @Param X-Actor header string false "On whose behalf, for the events"
+// @Success 200 {object} CommandResponse
+// @Failure 409 {object} ConflictProblem
+// @Failure default {object} Problem
+// @Router /v1/tickets/{id}/decline [post]
+func (s *Server) decline(c *call) error { return s.command(c, new(desk.Decline)) }
+
+// @Summary Escalate a ticket
+// @Description Creates a review ticket in that queue in the same commit, and answers with the original.
+// @ID escalate
+// @Tags Routing
+// @Security Key
+// @Param id path string true "Its id" extensions(x-example=T-1)
+// @Param body body desk.Escalate false " "
+// @x-body {"queue_id": "support", "deadline_seconds": 3600}
+// @Param Idempotency-Key header string false "Makes a retry safe: the first outcome is stored and replayed"
+// @Param X-Actor header string false "On whose behalf, for the events"
+// @Success 200 {object} CommandResponse
+// @Failure 409 {object} ConflictProblem
+// @Failure default {object} Problem
+// @Router /v1/tickets/{id}/escalate [post]
+func (s *Server) escalate(c *call) error { return s.command(c, new(desk.Escalate)) }
+
+// @Summary Why a ticket waits
+// @Description Always answered by Postgres.
+// @ID explainRouting
+// @Tags Routing
+// @Security Key
+// @Param id path string true "Its id" extensions(x-example=T-2)
+// @Success 200 {object} RoutingResponse
+// @Failure default {object} Problem
+// @Router /v1/tickets/{id}/routing [get]
+func (s *Server) explainRouting(c *call) error {
+	id, freshness, err := s.target(c)
+	if err != nil {
+		return err
+	}
+	explanation, projection, err := s.Queries.Explain(s.open, id, freshness)
+	return c.answer(projection, err, inside(explanation))
+}

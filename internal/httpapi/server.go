@@ -1,0 +1,144 @@
+package httpapi
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"runtime/debug"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/gofiber/fiber/v2"
+	"github.com/prometheus/client_golang/prometheus"
+
+	"allot/internal/auth"
+	"allot/internal/command"
+	"allot/internal/eventlog"
+	"allot/internal/metrics"
+	"allot/internal/operate"
+	"allot/internal/query"
+)
+
+const (
+	maxBodyBytes   = 256 << 10
+	maxHeaderBytes = 16 << 10
+	maxConnections = 10_000
+	readTimeout    = 10 * time.Second
+	writeTimeout   = 30 * time.Second
+	idleTimeout    = 2 * time.Minute
+)
+
+// Services are what the handlers call.
+type Services struct {
+	Commands *command.Batcher
+	Queries  *query.Service
+	Events   *eventlog.Tail
+	Operator *operate.Service
+	Keys     *auth.Keyring
+	Metrics  *metrics.Metrics
+	Log      *slog.Logger
+	// Local is true in local mode.
+	Local bool
+}
+
+// Server serves the API.
+type Server struct {
+	Services
+	app *fiber.App
+	// open is done once shutdown has begun. It ends waits, streams and long jobs,
+	// never a command or a read. Fiber's own context would end those too.
+	open    context.Context
+	close   context.CancelFunc
+	streams streams
+}
+
+// New returns a Server with every route.
+func New(services Services) *Server {
+	s := &Server{Services: services}
+	s.open, s.close = context.WithCancel(context.Background())
+	s.app = fiber.New(fiber.Config{
+		BodyLimit: maxBodyBytes, ReadBufferSize: maxHeaderBytes, Concurrency: maxConnections,
+		ReadTimeout: readTimeout, WriteTimeout: writeTimeout, IdleTimeout: idleTimeout,
+		CaseSensitive: true, DisableStartupMessage: true, DisablePreParseMultipartForm: true,
+		ErrorHandler: s.unrouted,
+	})
+	s.app.Server().CloseOnShutdown = true
+	s.routes()
+	return s
+}
+
+// Serve answers requests until Shutdown.
+func (s *Server) Serve(listener net.Listener) error {
+	return s.app.Listener(lingeringListener{listener})
+}
+
+// Shutdown stops accepting, and waits for the requests in hand.
+func (s *Server) Shutdown(ctx context.Context) error {
+	s.close()
+	err := s.app.ShutdownWithContext(ctx)
+	s.streams.wait()
+	return err
+}
+
+// public is the role of a route that needs no key.
+const public auth.Role = ""
+
+// route registers a handler behind everything that all requests share.
+func (s *Server) route(method, path string, role auth.Role, handle func(*call) error) {
+	var latencies sync.Map // From status to prometheus.Observer: finding one by its labels is slow.
+	handler := func(ctx *fiber.Ctx) error {
+		started, c := time.Now(), &call{Ctx: ctx, method: method, route: path}
+		if err := s.serve(c, role, handle); err != nil {
+			s.refuse(c, err)
+		}
+		status, took := c.Response().StatusCode(), time.Since(started)
+		latency, known := latencies.Load(status)
+		if !known {
+			latency = s.Metrics.Requests.WithLabelValues(method, path, strconv.Itoa(status))
+			latencies.Store(status, latency)
+		}
+		latency.(prometheus.Observer).Observe(took.Seconds())
+		if s.Log.Enabled(s.open, slog.LevelDebug) {
+			s.Log.Debug("request", "method", method, "route", path, "status", status, "took", took, "actor", c.caller.Name, "request_id", c.requestID)
+		}
+		return nil
+	}
+	s.app.Add(method, path, handler)
+	if method == fiber.MethodGet {
+		s.app.Head(path, handler)
+	}
+}
+
+func (s *Server) serve(c *call, role auth.Role, handle func(*call) error) (err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("panic: %v\n%s", cause, debug.Stack())
+		}
+	}()
+	if err := s.admit(c, role); err != nil {
+		return err
+	}
+	return handle(c)
+}
+
+// unrouted answers what reached no route: an unknown path or method, or a request that couldn't be read.
+func (s *Server) unrouted(ctx *fiber.Ctx, err error) error {
+	c := &call{Ctx: ctx}
+	if failure, ok := errors.AsType[*fiber.Error](err); ok && (failure.Code == fiber.StatusNotFound || failure.Code == fiber.StatusMethodNotAllowed) {
+		role := public
+		if strings.HasPrefix(c.Path(), "/v1/") {
+			role = auth.Reader
+		}
+		err = cmp.Or(s.admit(c, role), err)
+	} else {
+		_ = c.identify() // The request's own fault is the one to report.
+		linger(c.Context().Conn())
+	}
+	s.refuse(c, err)
+	return nil
+}

@@ -1,0 +1,175 @@
+package httpapi
+
+import "allot/internal/desk"
+
+// TicketResponse is one ticket.
+type TicketResponse struct {
+	Ticket desk.Ticket `json:"ticket"`
+	Fresh
+}
+
+// TicketList is a page of tickets.
+type TicketList struct {
+	Items []desk.Ticket `json:"items"`
+	// With assignee_id: from the same snapshot, so their update_id vouches for the list.
+	Assignee *desk.Assignee `json:"assignee" validate:"optional"`
+	Paged
+}
+
+// @Summary Create a ticket
+// @Description With assignee_id, and update_id or if_room, it is assigned too or not created at all. With queue_id the router assigns it.
+// @ID createTicket
+// @Tags Tickets
+// @Security Key
+// @Param body body desk.CreateTicket false " "
+// @x-body {"id": "T-1", "subject": "Cannot sign in"}
+// @Param Idempotency-Key header string false "Makes a retry safe: the first outcome is stored and replayed"
+// @Param X-Actor header string false "On whose behalf, for the events"
+// @Success 201 {object} CommandResponse
+// @Failure 409 {object} ConflictProblem
+// @Failure default {object} Problem
+// @Router /v1/tickets [post]
+func (s *Server) createTicket(c *call) error { return s.command(c, new(desk.CreateTicket)) }
+
+// @Summary List tickets
+// @Description In byte order of id.
+// @ID listTickets
+// @Tags Tickets
+// @Security Key
+// @Param status query string false " " Enums(open, offered, assigned, parked, closed)
+// @Param assignee_id query string false "Only those that they hold"
+// @Param queue_id query string false "Only those of this queue"
+// @Param page query PageParams false " "
+// @Param freshness query FreshnessParams false " "
+// @Success 200 {object} TicketList
+// @Success 202 {object} Fresh "Behind, and on_lag is not_ready"
+// @Failure default {object} Problem
+// @Router /v1/tickets [get]
+func (s *Server) listTickets(c *call) error {
+	p := c.params()
+	return s.list(c, p, desk.Listing{
+		Kind: desk.KindTicket, Status: string(enum(p, "status", desk.TicketStatuses...)), AssigneeID: p.id("assignee_id"), QueueID: p.id("queue_id"),
+	})
+}
+
+// @Summary Read a ticket
+// @ID getTicket
+// @Tags Tickets
+// @Security Key
+// @Param id path string true "Its id" extensions(x-example=T-1)
+// @Param freshness query FreshnessParams false " "
+// @Success 200 {object} TicketResponse
+// @Success 202 {object} Fresh "Behind, and on_lag is not_ready"
+// @Failure default {object} Problem
+// @Router /v1/tickets/{id} [get]
+func (s *Server) getTicket(c *call) error { return s.get(c, desk.KindTicket) }
+
+// @Summary Change a ticket
+// @Description An absent field stays, and null puts it back to its default.
+// @ID updateTicket
+// @Tags Tickets
+// @Security Key
+// @Param id path string true "Its id" extensions(x-example=T-1)
+// @Param body body desk.UpdateTicket false " "
+// @x-body {"priority": "high"}
+// @Param Idempotency-Key header string false "Makes a retry safe: the first outcome is stored and replayed"
+// @Param X-Actor header string false "On whose behalf, for the events"
+// @Success 200 {object} CommandResponse
+// @Failure 409 {object} ConflictProblem
+// @Failure default {object} Problem
+// @Router /v1/tickets/{id} [patch]
+func (s *Server) updateTicket(c *call) error { return s.command(c, new(desk.UpdateTicket)) }
+
+// @Summary Assign a ticket
+// @Description From open or parked. Send exactly one of update_id, the compare-and-set, and if_room.
+// @ID assign
+// @Tags Tickets
+// @Security Key
+// @Param id path string true "Its id" extensions(x-example=T-1)
+// @Param body body desk.Assign false " "
+// @x-body {"assignee_id": "ana", "update_id": 0}
+// @Param Idempotency-Key header string false "Makes a retry safe: the first outcome is stored and replayed"
+// @Param X-Actor header string false "On whose behalf, for the events"
+// @Success 200 {object} CommandResponse
+// @Failure 409 {object} ConflictProblem
+// @Failure default {object} Problem
+// @Router /v1/tickets/{id}/assign [post]
+func (s *Server) assign(c *call) error { return s.command(c, new(desk.Assign)) }
+
+// @Summary Move a ticket to another assignee
+// @Description From assigned or offered, all or nothing. The update_id is the new holder's.
+// @ID transfer
+// @Tags Tickets
+// @Security Key
+// @Param id path string true "Its id" extensions(x-example=T-1)
+// @Param body body desk.Transfer false " "
+// @x-body {"assignee_id": "ben", "if_room": true}
+// @Param Idempotency-Key header string false "Makes a retry safe: the first outcome is stored and replayed"
+// @Param X-Actor header string false "On whose behalf, for the events"
+// @Success 200 {object} CommandResponse
+// @Failure 409 {object} ConflictProblem
+// @Failure default {object} Problem
+// @Router /v1/tickets/{id}/transfer [post]
+func (s *Server) transfer(c *call) error { return s.command(c, new(desk.Transfer)) }
+
+// @Summary Release a ticket
+// @Description From assigned or offered, to open.
+// @ID release
+// @Tags Tickets
+// @Security Key
+// @Param id path string true "Its id" extensions(x-example=T-1)
+// @Param body body desk.Release false " "
+// @Param Idempotency-Key header string false "Makes a retry safe: the first outcome is stored and replayed"
+// @Param X-Actor header string false "On whose behalf, for the events"
+// @Success 200 {object} CommandResponse
+// @Failure 409 {object} ConflictProblem
+// @Failure default {object} Problem
+// @Router /v1/tickets/{id}/release [post]
+func (s *Server) release(c *call) error { return s.command(c, new(desk.Release)) }
+
+// @Summary Park a ticket
+// @Description From open, offered or assigned: it waits on the customer, and frees the slot.
+// @ID park
+// @Tags Tickets
+// @Security Key
+// @Param id path string true "Its id" extensions(x-example=T-1)
+// @Param body body desk.Park false " "
+// @x-body {"reason": "Waiting for a screenshot"}
+// @Param Idempotency-Key header string false "Makes a retry safe: the first outcome is stored and replayed"
+// @Param X-Actor header string false "On whose behalf, for the events"
+// @Success 200 {object} CommandResponse
+// @Failure 409 {object} ConflictProblem
+// @Failure default {object} Problem
+// @Router /v1/tickets/{id}/park [post]
+func (s *Server) park(c *call) error { return s.command(c, new(desk.Park)) }
+
+// @Summary Close a ticket
+// @Description From any status but closed. It cancels an unfinished review.
+// @ID closeTicket
+// @Tags Tickets
+// @Security Key
+// @Param id path string true "Its id" extensions(x-example=T-1)
+// @Param body body desk.Close false " "
+// @Param Idempotency-Key header string false "Makes a retry safe: the first outcome is stored and replayed"
+// @Param X-Actor header string false "On whose behalf, for the events"
+// @Success 200 {object} CommandResponse
+// @Failure 409 {object} ConflictProblem
+// @Failure default {object} Problem
+// @Router /v1/tickets/{id}/close [post]
+func (s *Server) closeTicket(c *call) error { return s.command(c, new(desk.Close)) }
+
+// @Summary Reopen a ticket
+// @Description From parked or closed, to open; then back to the last assignee, if they are available and have room.
+// @ID reopen
+// @Tags Tickets
+// @Security Key
+// @Param id path string true "Its id" extensions(x-example=T-1)
+// @Param body body desk.Reopen false " "
+// @x-body {"to_last_assignee": true}
+// @Param Idempotency-Key header string false "Makes a retry safe: the first outcome is stored and replayed"
+// @Param X-Actor header string false "On whose behalf, for the events"
+// @Success 200 {object} CommandResponse
+// @Failure 409 {object} ConflictProblem
+// @Failure default {object} Problem
+// @Router /v1/tickets/{id}/reopen [post]
+func (s *Server) reopen(c *call) error { return s.command(c, new(desk.Reopen)) }
