@@ -15,7 +15,7 @@ $(GOLANGCI): PACKAGE := github.com/golangci/golangci-lint/v2/cmd/golangci-lint
 $(SWAG):     PACKAGE := github.com/swaggo/swag/cmd/swag
 
 SPEC_DIR ?= docs/swagger
-SPEC_PACKAGES := internal/httpapi,internal/desk,internal/query,internal/store,internal/operate,internal/replicator,internal/audit,internal/auth
+SPEC_PACKAGES := internal/httpapi,internal/desk,internal/query,internal/store,internal/operate,internal/replicator,internal/audit,internal/auth,internal/webhook
 
 .PHONY: help run build test lint format generate check-generated fuzz dist clean go
 

@@ -24,7 +24,9 @@ import (
 	"allot/internal/query"
 	"allot/internal/readmodel"
 	"allot/internal/replicator"
+	"allot/internal/router"
 	"allot/internal/store"
+	"allot/internal/webhook"
 )
 
 const (
@@ -89,6 +91,10 @@ func (a *App) start(ctx context.Context, config Config, log *slog.Logger) error 
 	if err := config.settle(); err != nil {
 		return err
 	}
+	allowed, err := config.webhookNetworks()
+	if err != nil {
+		return err
+	}
 	listener, err := a.listen(ctx, config)
 	if err != nil {
 		return err
@@ -110,7 +116,9 @@ func (a *App) start(ctx context.Context, config Config, log *slog.Logger) error 
 	commands := command.NewBatcher(db, tail, m, log)
 	replica := &replicator.Replicator{Store: db, Model: model, Tail: tail, Metrics: m, Log: log, ReconcileEvery: config.ReconcileEvery}
 	queries := query.New(db.Reader(), db.Log(), model.Reader(), tail, replica.Suspect, m, log)
-	operator := &operate.Service{Store: db, Replicator: replica, Queries: queries, Metrics: m, MaxLag: config.MaxLag}
+	routing := &router.Router{Store: db, Tail: tail, Commands: commands, Metrics: m, Log: log}
+	webhooks := webhook.New(db, tail, allowed, m, log)
+	operator := &operate.Service{Store: db, Replicator: replica, Webhooks: webhooks, Queries: queries, Metrics: m, MaxLag: config.MaxLag}
 	operator.RegisterGauges()
 
 	keeper := lease.Keeper{Store: db, Metrics: m, Log: log}
@@ -120,6 +128,8 @@ func (a *App) start(ctx context.Context, config Config, log *slog.Logger) error 
 	a.run(commands.Run, tail.Run, keys.Run, queries.Watch)
 	a.run(
 		role("replicator", replica.Run),
+		role("router", routing.Run),
+		role("webhooks", webhooks.Run),
 		role("pruner", func(ctx context.Context) { prune(ctx, db, log) }),
 	)
 	warming, cancel := context.WithTimeout(ctx, warmUp)
@@ -129,7 +139,8 @@ func (a *App) start(ctx context.Context, config Config, log *slog.Logger) error 
 	}
 
 	a.serve(listener, httpapi.New(httpapi.Services{
-		Commands: commands, Queries: queries, Events: tail, Operator: operator, Keys: keys, Metrics: m, Log: log, Local: config.Local(),
+		Commands: commands, Queries: queries, Events: tail, Operator: operator, Webhooks: webhooks,
+		Keys: keys, Metrics: m, Log: log, Local: config.Local(),
 	}))
 	return nil
 }

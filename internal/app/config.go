@@ -65,8 +65,7 @@ func (c *Config) settle() error {
 	case c.MaxLag < 0 || c.ReconcileEvery < 0:
 		return errors.New("ALLOT_MAX_LAG and ALLOT_RECONCILE_EVERY must be positive")
 	}
-	_, err := c.webhookNetworks()
-	return err
+	return nil
 }
 
 // webhookNetworks takes a bare address as a network of one.

@@ -22,6 +22,7 @@ import (
 	"allot/internal/metrics"
 	"allot/internal/operate"
 	"allot/internal/query"
+	"allot/internal/webhook"
 )
 
 const (
@@ -39,6 +40,7 @@ type Services struct {
 	Queries  *query.Service
 	Events   *eventlog.Tail
 	Operator *operate.Service
+	Webhooks *webhook.Service
 	Keys     *auth.Keyring
 	Metrics  *metrics.Metrics
 	Log      *slog.Logger

@@ -8,12 +8,6 @@ import (
 	"allot/internal/store"
 )
 
-// Redeliverer sends one event to a subscription again. A rejection is the
-// receiver's failure, and err is Allot's.
-type Redeliverer interface {
-	Redeliver(ctx context.Context, subscription desk.ID, record *desk.Record) (rejection, err error)
-}
-
 func (s *Service) openLetter(ctx context.Context, id desk.ID) (store.DeadLetter, error) {
 	letter, err := s.Store.DeadLetter(ctx, id)
 	if err == nil && letter.State != store.LetterOpen {

@@ -9,6 +9,7 @@ import (
 
 	"allot/internal/desk"
 	"allot/internal/store"
+	"allot/internal/webhook"
 )
 
 const scrapeTimeout = 2 * time.Second
@@ -60,6 +61,13 @@ func (g *gauges) Collect(out chan<- prometheus.Metric) {
 		gauge("allot_dead_letters", letters, float64(backlog.ReplicatorLetters), prometheus.Labels{"consumer": store.ReplicatorConsumer})
 		gauge("allot_dead_letters", letters, float64(backlog.WebhookLetters), prometheus.Labels{"consumer": "webhooks"})
 		gauge("allot_escalations_overdue", "Escalations past their deadline with no reviewer.", float64(backlog.OverdueEscalations), nil)
+	}
+	subscriptions, _ := g.service.Store.Subscriptions(ctx, "", webhook.MaxSubscriptions) // Without them, their series are left out.
+	for _, sub := range subscriptions {
+		labels := prometheus.Labels{"subscription": string(sub.ID)}
+		gauge("allot_subscription_lag_events", "Events after a subscription's position.", float64(sub.LagEvents), labels)
+		gauge("allot_subscription_failing", "1 from a failed attempt until a delivery, unless paused.", flag(sub.FailingSince != nil && !sub.Paused), labels)
+		gauge("allot_subscription_paused", "1 while a subscription is paused.", flag(sub.Paused), labels)
 	}
 }
 

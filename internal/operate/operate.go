@@ -12,13 +12,14 @@ import (
 	"allot/internal/query"
 	"allot/internal/replicator"
 	"allot/internal/store"
+	"allot/internal/webhook"
 )
 
 // Service works on any node.
 type Service struct {
 	Store      *store.Store
 	Replicator *replicator.Replicator
-	Webhooks   Redeliverer
+	Webhooks   *webhook.Service
 	Queries    *query.Service
 	Metrics    *metrics.Metrics
 	// MaxLag is the default of max_lag_ms.

@@ -1,0 +1,150 @@
+package webhook
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/base64"
+	"net/url"
+	"slices"
+	"strings"
+
+	"allot/internal/desk"
+	"allot/internal/store"
+)
+
+const (
+	// MaxSubscriptions bounds the workers, and what the supervisor reads in a poll.
+	MaxSubscriptions   = 1000
+	defaultMaxAttempts = 8
+	maxMaxAttempts     = 1000
+	maxURLLength       = 2000
+)
+
+// Subscribe is a request for a subscription.
+type Subscribe struct {
+	// Generated if omitted.
+	ID  desk.ID `json:"id" validate:"optional"`
+	URL string  `json:"url"`
+	// Omitted or empty means every type.
+	Types []desk.EventType `json:"types" validate:"optional"`
+	// Deliver the events after this sequence. The default is the head; 0 replays all history.
+	After *desk.Int `json:"after" validate:"optional" swaggertype:"integer" minimum:"0"`
+	// How many rejections dead-letter an event.
+	MaxAttempts *desk.Int `json:"max_attempts" validate:"optional" swaggertype:"integer" minimum:"1" maximum:"1000" default:"8"`
+	Paused      bool      `json:"paused" validate:"optional"`
+}
+
+// Check refuses what no state could make right.
+func (s *Subscribe) Check() error {
+	if s.ID == store.ReplicatorConsumer {
+		return desk.Invalid("id %q is the replicator's name among dead letters; choose another", s.ID)
+	}
+	return cmp.Or(checkURL(&s.URL), checkSettings(&s.Types, s.After, s.MaxAttempts))
+}
+
+// Amend is a request to change a subscription. Null puts a field back to its default.
+type Amend struct {
+	URL   desk.Patch[string]           `json:"url" validate:"optional" swaggertype:"string"`
+	Types desk.Patch[[]desk.EventType] `json:"types" validate:"optional" swaggertype:"array,string" extensions:"x-nullable"`
+	// Rewinds, or skips ahead, to this sequence.
+	After       *desk.Int             `json:"after" validate:"optional" swaggertype:"integer" minimum:"0"`
+	MaxAttempts desk.Patch[*desk.Int] `json:"max_attempts" validate:"optional" swaggertype:"integer" extensions:"x-nullable"`
+	Paused      desk.Patch[bool]      `json:"paused" validate:"optional" swaggertype:"boolean" extensions:"x-nullable"`
+}
+
+// Check refuses what no state could make right.
+func (a *Amend) Check() error {
+	if a.URL.Given {
+		if err := checkURL(&a.URL.Value); err != nil {
+			return err
+		}
+	}
+	return checkSettings(&a.Types.Value, a.After, a.MaxAttempts.Value)
+}
+
+func checkURL(text *string) error {
+	*text = strings.TrimSpace(*text)
+	if err := desk.CheckLabel(*text, maxURLLength); err != nil {
+		return desk.Invalid("url %v", err)
+	}
+	if parsed, err := url.Parse(*text); err != nil || parsed.Scheme != "http" && parsed.Scheme != "https" || parsed.Hostname() == "" {
+		return desk.Invalid("url must be an http or https URL with a host, such as https://helpdesk.example/allot")
+	}
+	return nil
+}
+
+func checkSettings(types *[]desk.EventType, after, maxAttempts *desk.Int) error {
+	var distinct []desk.EventType
+	for _, text := range *types {
+		what, err := desk.ParseEnum(string(text), desk.EventTypes)
+		if err != nil {
+			return desk.Invalid("each of types %v", err)
+		}
+		if !slices.Contains(distinct, what) {
+			distinct = append(distinct, what)
+		}
+	}
+	if *types = distinct; after.Or(0) < 0 {
+		return desk.Invalid("after must not be negative")
+	}
+	return desk.CheckRange("max_attempts", maxAttempts, 1, maxMaxAttempts)
+}
+
+// position returns the sequence asked for, or the head.
+func (s *Service) position(ctx context.Context, after *desk.Int) (int64, error) {
+	head, err := s.tail.Refresh(ctx)
+	position := after.Or(head.Sequence)
+	if err == nil && position > head.Sequence {
+		err = desk.UnknownSequence("after", position, head.Sequence)
+	}
+	return position, err
+}
+
+// Subscribe adds a subscription with a new secret.
+func (s *Service) Subscribe(ctx context.Context, request Subscribe) (store.Subscription, error) {
+	position, err := s.position(ctx, request.After)
+	if err != nil {
+		return store.Subscription{}, err
+	}
+	if existing, err := s.store.Subscriptions(ctx, "", MaxSubscriptions); err != nil || len(existing) == MaxSubscriptions {
+		return store.Subscription{}, cmp.Or(err, error(desk.Refuse(desk.CodeInvalidState, "there are already %d subscriptions, which is the limit", MaxSubscriptions)))
+	}
+	secret := make([]byte, 32)
+	_, _ = rand.Read(secret) // It never fails.
+	defer s.wake()
+	return s.store.AddSubscription(ctx, store.Subscription{
+		ID: cmp.Or(request.ID, desk.NewID()), URL: request.URL, Types: request.Types, Paused: request.Paused, Position: position,
+		MaxAttempts: request.MaxAttempts.Or(defaultMaxAttempts), Secret: "whsec_" + base64.StdEncoding.EncodeToString(secret),
+	})
+}
+
+// Amend changes a subscription. No event committed after it returns is sent under the old settings.
+func (s *Service) Amend(ctx context.Context, id desk.ID, request Amend) (store.Subscription, error) {
+	change := store.SubscriptionChange{URL: given(request.URL), Types: given(request.Types), Paused: given(request.Paused)}
+	if request.MaxAttempts.Given {
+		change.MaxAttempts = new(request.MaxAttempts.Value.Or(defaultMaxAttempts))
+	}
+	if request.After != nil {
+		position, err := s.position(ctx, request.After)
+		if err != nil {
+			return store.Subscription{}, err
+		}
+		change.Position = &position
+	}
+	defer s.wake()
+	return s.store.ChangeSubscription(ctx, id, change)
+}
+
+// Unsubscribe deletes a subscription.
+func (s *Service) Unsubscribe(ctx context.Context, id desk.ID) (store.Subscription, error) {
+	defer s.wake()
+	return s.store.DeleteSubscription(ctx, id)
+}
+
+func given[T any](patch desk.Patch[T]) *T {
+	if !patch.Given {
+		return nil
+	}
+	return &patch.Value
+}

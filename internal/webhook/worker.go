@@ -1,0 +1,128 @@
+package webhook
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/cenkalti/backoff/v5"
+
+	"allot/internal/desk"
+	"allot/internal/pace"
+	"allot/internal/store"
+)
+
+const (
+	pageSize = 200
+	// saveEvery bounds what a crash sends again, and how long a paused subscription goes on.
+	saveEvery  = 100 * time.Millisecond
+	firstRetry = 250 * time.Millisecond
+	lastRetry  = 30 * time.Second
+	// brokenAfter dead letters in a row, the receiver is at fault and not the events.
+	brokenAfter = 3
+)
+
+var errSuperseded = errors.New("the subscription has changed")
+
+type worker struct {
+	*Service
+	sub      store.Subscription
+	progress store.Delivery
+	saved    store.Delivery
+	savedAt  time.Time
+}
+
+// work delivers until ctx is done, the subscription changes, or Postgres fails.
+// Run then starts another worker from the saved position.
+func (s *Service) work(ctx context.Context, sub store.Subscription) {
+	w := &worker{Service: s, sub: sub}
+	w.progress = store.Delivery{At: desk.Position{Sequence: sub.Position}, Attempts: sub.Attempts, DeadInARow: sub.DeadInARow}
+	w.saved = w.progress
+	if !pace.Sleep(ctx, time.Duration(sub.RetryIn*float64(time.Second))) {
+		return
+	}
+	err := w.run(ctx)
+	if w.progress != w.saved {
+		_ = w.save(context.WithoutCancel(ctx)) // Failing that, a few events go out again.
+	}
+	s.log.Debug("delivery stopped", "subscription", sub.ID, "because", err)
+}
+
+func (w *worker) run(ctx context.Context) error {
+	cursor := w.tail.From(w.progress.At, desk.EventFilter{Types: w.sub.Types})
+	for {
+		records, err := cursor.Next(ctx, pageSize, saveEvery)
+		if err != nil {
+			return err
+		}
+		if len(records) == 0 {
+			w.progress.At = cursor.At
+		}
+		// Saving after the read also proves that the settings stood when these events already existed.
+		if len(records) > 0 || w.progress != w.saved {
+			if err := w.save(ctx); err != nil {
+				return err
+			}
+		}
+		for _, record := range records {
+			if err := w.deliver(ctx, record); err != nil {
+				return err
+			}
+		}
+	}
+}
+
+func (w *worker) save(ctx context.Context) error {
+	current, err := w.store.SaveDelivery(ctx, w.sub, w.progress)
+	if err != nil {
+		return err
+	}
+	w.progress.Delivered, w.progress.Failure, w.progress.RetryIn = false, "", 0
+	if w.saved, w.savedAt = w.progress, time.Now(); !current {
+		return errSuperseded
+	}
+	return nil
+}
+
+// deliver returns nil once the event is delivered or dead-lettered.
+func (w *worker) deliver(ctx context.Context, record *desk.Record) error {
+	pause := backoff.ExponentialBackOff{InitialInterval: firstRetry, MaxInterval: lastRetry, Multiplier: 2, RandomizationFactor: 0.2}
+	p := &w.progress
+	for since, tries := time.Now(), 0; ; tries++ {
+		failure := w.post(ctx, w.sub, record)
+		if failure == nil {
+			*p = store.Delivery{At: record.Position, Delivered: true}
+			if time.Since(w.savedAt) < saveEvery {
+				return nil
+			}
+			return w.save(ctx)
+		}
+		if ctx.Err() != nil {
+			return ctx.Err()
+		}
+		if tries == 0 {
+			w.log.Warn("a webhook failed", "subscription", w.sub.ID, "sequence", record.Sequence, "error", failure)
+		}
+		if !failure.outage && p.DeadInARow < brokenAfter {
+			p.Attempts++
+		}
+		dead, wait := p.Attempts >= w.sub.MaxAttempts && !failure.outage, failure.retryAfter
+		if dead {
+			if err := w.store.AddDeadLetter(ctx, store.Failure{
+				SubscriptionID: w.sub.ID, Record: record, Reason: failure.Error(), Since: since, Attempts: p.Attempts,
+			}); err != nil {
+				return err
+			}
+			p.At, p.Attempts, p.DeadInARow = record.Position, 0, p.DeadInARow+1
+		} else {
+			wait = max(wait, pause.NextBackOff())
+		}
+		p.Failure, p.RetryIn = failure.Error(), wait
+		if err := w.save(ctx); err != nil {
+			return err
+		}
+		if !pace.Sleep(ctx, wait) || dead {
+			return ctx.Err()
+		}
+	}
+}
