@@ -25,9 +25,9 @@ func (m *Model) Switch(ctx context.Context, next Watermark) error {
 	return m.write(ctx, switchScript, bothSlots, next.position())
 }
 
-// Discard stops a generation from being read or written.
-func (m *Model) Discard(ctx context.Context, w Watermark) error {
-	return m.write(ctx, discardScript, []string{string(w.slot)}, w.Generation)
+// Discard stops a generation from being read or written. Without a name, it is whichever the slot has.
+func (m *Model) Discard(ctx context.Context, slot Slot, generation string) error {
+	return m.write(ctx, discardScript, []string{string(slot)}, generation)
 }
 
 // scan visits every key of Allot's but the watermarks and the hold, a page at a time.
@@ -56,15 +56,11 @@ func (m *Model) scanFrom(ctx context.Context, cursor uint64) ([]string, uint64, 
 }
 
 // drop deletes those of the keys that belong to no generation in use, or are malformed.
-func (m *Model) drop(ctx context.Context, keys []string) (dead, malformed int64, err error) {
+func (m *Model) drop(ctx context.Context, keys []string) (malformed int64, err error) {
 	if len(keys) == 0 {
-		return 0, 0, nil
+		return 0, nil
 	}
-	counts, err := m.run(ctx, dropScript, bothSlots, arguments(keys)...).Int64Slice()
-	if err != nil {
-		return 0, 0, err
-	}
-	return counts[0], counts[1], nil
+	return m.run(ctx, dropScript, bothSlots, arguments(keys)...).Int64()
 }
 
 // Sweep deletes every generation that is no longer in use.
@@ -74,7 +70,7 @@ func (m *Model) Sweep(ctx context.Context) error {
 		return err
 	}
 	return m.scan(ctx, func(keys []string) error {
-		_, _, err := m.drop(ctx, slices.DeleteFunc(keys, func(key string) bool { return strings.HasPrefix(key, prefix(live.Generation)) }))
+		_, err := m.drop(ctx, slices.DeleteFunc(keys, func(key string) bool { return strings.HasPrefix(key, prefix(live.Generation)) }))
 		return err
 	})
 }

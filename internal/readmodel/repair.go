@@ -129,11 +129,11 @@ func (m *Model) Survey(ctx context.Context, w Watermark, visit func(Keys) error)
 				page.Entities[desk.Kind(kind)] = append(page.Entities[desk.Kind(kind)], id)
 			}
 		}
-		dead, malformed, err := m.drop(ctx, doubtful)
+		malformed, err := m.drop(ctx, doubtful)
 		if err != nil {
 			return err
 		}
-		if page.Dropped = dead + malformed + int64(len(misnamed)); len(misnamed) > 0 {
+		if page.Dropped = malformed + int64(len(misnamed)); len(misnamed) > 0 {
 			deleting, cancel := context.WithTimeout(ctx, writeTimeout)
 			defer cancel()
 			if err := m.client.Unlink(deleting, misnamed...).Err(); err != nil {

@@ -77,7 +77,7 @@ func (s *Step) Fill(entities []desk.Entity) {
 // the step follows: after a flush in between, it would leave a hole under a valid watermark.
 func (m *Model) Advance(ctx context.Context, step *Step) error {
 	args := make([]any, 0, 5+5*len(step.changes))
-	args = append(args, step.from.position(), step.To.encode(), step.To.Sequence, step.from.slot == Live && !step.Held, len(step.changes))
+	args = append(args, step.from.position(), step.To.encode(), step.To.Sequence, step.from.Slot == Live && !step.Held, len(step.changes))
 	counts := maps.Clone(step.Counts)
 	for ref, change := range step.changes {
 		key, was, is := entityKey(ref), indexes(change.Was), indexes(change.Is)
@@ -97,5 +97,5 @@ func (m *Model) Advance(ctx context.Context, step *Step) error {
 			args = append(args, name, change)
 		}
 	}
-	return m.write(ctx, advanceScript, []string{string(step.from.slot), holdKey}, args...)
+	return m.write(ctx, advanceScript, []string{string(step.from.Slot), holdKey}, args...)
 }

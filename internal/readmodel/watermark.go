@@ -36,7 +36,8 @@ type Watermark struct {
 	// read. Both are on Redis's clock, so the nodes' clocks don't matter.
 	CompleteAt, ReadAt time.Time
 
-	slot  Slot
+	Slot Slot
+
 	nonce string
 }
 
@@ -70,7 +71,7 @@ func parseWatermark(slot Slot, text string, now time.Time) (Watermark, error) {
 	if len(words) < 5 || strings.Trim(words[0]+words[1], "0123456789abcdef") != "" || words[0] == "" || words[1] == "" {
 		return Watermark{}, ErrUnusable
 	}
-	w := Watermark{slot: slot, nonce: words[0], Generation: words[1], ReadAt: now}
+	w := Watermark{Slot: slot, nonce: words[0], Generation: words[1], ReadAt: now}
 	// A part that doesn't parse fails the round trip below.
 	w.Sequence, _ = strconv.ParseInt(words[2], 10, 64)
 	w.EventID, _ = uuid.Parse(words[3])

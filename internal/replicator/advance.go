@@ -99,7 +99,7 @@ func (r *Replicator) gather(ctx context.Context, step *readmodel.Step, head desk
 
 func (r *Replicator) discard(ctx context.Context, mark readmodel.Watermark, why string) error {
 	r.Log.Warn("discarding the read model", "because", why, "sequence", mark.Sequence)
-	if err := r.Model.Discard(ctx, mark); err != nil {
+	if err := r.Model.Discard(ctx, mark.Slot, mark.Generation); err != nil {
 		return err
 	}
 	return readmodel.ErrUnusable

@@ -54,14 +54,29 @@ func (r *Replicator) rebuild(ctx context.Context, progress *store.Progress) erro
 		return err
 	}
 	progress.Total = census.Entities()
+	// Make room first: a rebuild that was killed left its generation behind.
+	if err := r.abandon(ctx, ""); err != nil {
+		return err
+	}
 	generation, err := r.Model.Begin(ctx, census.Head)
 	if err != nil {
 		return err
 	}
-	// Make room first: a rebuild that was killed left its generation behind.
-	if err := r.Model.Sweep(ctx); err != nil {
+	if err := r.build(ctx, generation, census, progress); err != nil {
+		// If it failed by filling Redis, the live generation is stuck until it is gone.
+		return errors.Join(err, r.abandon(ctx, generation))
+	}
+	return errors.Join(r.Store.MendDeadLetters(ctx, census.Head.Sequence), r.Model.Sweep(ctx))
+}
+
+func (r *Replicator) abandon(ctx context.Context, generation string) error {
+	if err := r.Model.Discard(ctx, readmodel.Next, generation); err != nil {
 		return err
 	}
+	return r.Model.Sweep(ctx)
+}
+
+func (r *Replicator) build(ctx context.Context, generation string, census store.Census, progress *store.Progress) (err error) {
 	if err := r.fill(ctx, generation, func(step *readmodel.Step) { step.Counts = countsOf(census) }); err != nil {
 		return err
 	}
@@ -84,7 +99,7 @@ func (r *Replicator) rebuild(ctx context.Context, progress *store.Progress) erro
 			return err
 		}
 	}
-	return errors.Join(r.Store.MendDeadLetters(ctx, census.Head.Sequence), r.Model.Sweep(ctx))
+	return nil
 }
 
 func countsOf(census store.Census) readmodel.Counts {

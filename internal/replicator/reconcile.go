@@ -217,8 +217,9 @@ func (r *Replicator) diagnose(ctx context.Context, kind desk.Kind, ids []desk.ID
 	if err != nil {
 		return mark, nil, err
 	}
+	// One whose state can't be told is removed: Postgres then answers for it, until its next event.
 	for _, f := range found {
-		if truth, known := truths[f.Ref.ID]; known && !f.Is(truth) {
+		if truth := truths[f.Ref.ID]; !f.Is(truth) {
 			fixes = append(fixes, readmodel.Fix{Found: f, Truth: truth})
 		}
 	}

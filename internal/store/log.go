@@ -128,8 +128,8 @@ func readRecords(ctx context.Context, db querier, query string, args ...any) (re
 	return records, err
 }
 
-// AsOf returns the entities as they were at a sequence. One that didn't exist
-// yet is nil. One that can't be told, as its event is unreadable, is left out.
+// AsOf returns the entities as they were at a sequence. It leaves out one
+// that didn't exist yet, and one that can't be told as its event is unreadable.
 func (s *Store) AsOf(ctx context.Context, kind desk.Kind, ids []desk.ID, sequence int64) (map[desk.ID]desk.Entity, error) {
 	last := func(column string) string {
 		return fmt.Sprintf(`(SELECT max(sequence) FROM events WHERE %s = r.id AND sequence <= $2)`, column)
@@ -139,9 +139,6 @@ func (s *Store) AsOf(ctx context.Context, kind desk.Kind, ids []desk.ID, sequenc
 		lastEvent = "greatest(" + lastEvent + ", " + last("previous_assignee_id") + ")"
 	}
 	entities := make(map[desk.ID]desk.Entity, len(ids))
-	for _, id := range ids {
-		entities[id] = nil
-	}
 	err := each(ctx, s.db.DB, callTimeout, func(rows *sql.Rows) error {
 		var (
 			id      desk.ID
@@ -156,7 +153,6 @@ func (s *Store) AsOf(ctx context.Context, kind desk.Kind, ids []desk.ID, sequenc
 			entities[id] = entity
 			return err
 		}
-		delete(entities, id)
 		if event, err := desk.DecodeEvent(doc); err == nil {
 			for _, change := range event.Changes() {
 				if change.Is.Ref() == (desk.Ref{Kind: kind, ID: id}) {

@@ -1,3 +1,3 @@
--- Marks the generation ARGV[1] as not to be read.
-if generation(get(KEYS[1])) == ARGV[1] then redis.call('SET', KEYS[1], 'dirty') end
+-- Gives up the generation ARGV[1], or whichever is there if that is empty. DEL works even when Redis is full.
+if ARGV[1] == '' or generation(get(KEYS[1])) == ARGV[1] then redis.call('DEL', KEYS[1]) end
 return 'ok'
