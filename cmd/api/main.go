@@ -65,10 +65,11 @@ func main() {
 	parsed := kong.Parse(&line,
 		kong.Description("Allot assigns tickets without overloading anyone."),
 		kong.Vars{"version": "allot " + version},
+		kong.Bind(&line.Settings),
 		kong.BindTo(ctx, (*context.Context)(nil)),
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
 	)
-	parsed.FatalIfErrorf(parsed.Run(&line.Settings))
+	parsed.FatalIfErrorf(parsed.Run())
 }
 
 type serveCommand struct{}

@@ -142,8 +142,9 @@ func (t *Turn) send(ctx context.Context, message encoded) (c Committed, doubt bo
 	}
 	if t.tx != nil {
 		if err := call(t.tx); err != nil {
+			// Under the lock there is no race to lose, so a miss is a fault that no retry will mend.
 			t.End()
-			return c, false, t.store.classify(ctx, err)
+			return c, false, err
 		}
 		err := t.tx.Commit()
 		return c, err != nil, err

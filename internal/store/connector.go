@@ -149,6 +149,13 @@ func (c *conn) BeginTx(ctx context.Context, options driver.TxOptions) (driver.Tx
 	return c.pqConn.BeginTx(context.WithoutCancel(ctx), options)
 }
 
+// Close can't usefully fail: the goodbye that it sends is only a courtesy.
+func (c *conn) Close() error {
+	_ = c.link.SetDeadline(time.Now().Add(time.Second))
+	_ = c.pqConn.Close()
+	return nil
+}
+
 func (c *conn) IsValid() bool {
 	return c.pqConn.IsValid() && !c.link.abandoned.Load() && c.link.era == c.link.connector.era.Load()
 }
