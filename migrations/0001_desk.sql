@@ -1,5 +1,9 @@
 -- Each entity is stored as the JSON that is served (doc). The other columns
 -- repeat what guards and indexes need. `sequence` is its last event.
+--
+-- Every secondary index that ends in the key is partial, even where that leaves
+-- no row out. Otherwise a plan made while the table was tiny may look keys up by
+-- scanning all of it, and the write path keeps its plans.
 
 CREATE TABLE assignees (
     id         text COLLATE "C" CONSTRAINT assignees_pkey PRIMARY KEY,
@@ -12,7 +16,7 @@ CREATE TABLE assignees (
     doc        text NOT NULL
 ) WITH (fillfactor = 50); -- Room on the page keeps a change of load from touching any index.
 
-CREATE INDEX assignees_by_status ON assignees (status, id);
+CREATE INDEX assignees_by_status ON assignees (status, id) WHERE status IS NOT NULL;
 CREATE INDEX assignees_by_queue ON assignees USING gin (queues);
 
 CREATE TABLE tickets (
@@ -28,7 +32,7 @@ CREATE TABLE tickets (
     doc         text NOT NULL
 );
 
-CREATE INDEX tickets_by_status ON tickets (status, id);
+CREATE INDEX tickets_by_status ON tickets (status, id) WHERE status IS NOT NULL;
 CREATE INDEX tickets_by_holder ON tickets (assignee_id, id) WHERE assignee_id IS NOT NULL;
 CREATE INDEX tickets_by_queue ON tickets (queue_id, status, id) WHERE queue_id IS NOT NULL;
 CREATE INDEX tickets_by_escalation ON tickets (escalation, id) WHERE escalation IS NOT NULL;
@@ -53,7 +57,7 @@ CREATE TABLE events (
     body                 text NOT NULL
 );
 
-CREATE INDEX events_by_type ON events (type, sequence);
+CREATE INDEX events_by_type ON events (type, sequence) WHERE type IS NOT NULL;
 CREATE INDEX events_by_ticket ON events (ticket_id, sequence) WHERE ticket_id IS NOT NULL;
 CREATE INDEX events_by_assignee ON events (assignee_id, sequence) WHERE assignee_id IS NOT NULL;
 CREATE INDEX events_by_previous_assignee ON events (previous_assignee_id, sequence) WHERE previous_assignee_id IS NOT NULL;
@@ -115,4 +119,4 @@ CREATE TABLE api_keys (
     revoked_at timestamptz
 );
 
-CREATE VIEW log_head AS SELECT coalesce(max(sequence), 0) AS sequence FROM events;
+CREATE VIEW log_head AS SELECT coalesce((SELECT sequence FROM events ORDER BY sequence DESC LIMIT 1), 0) AS sequence;

@@ -60,7 +60,7 @@ BEGIN
     END IF;
 
     IF held_by <> '' THEN
-        RETURN QUERY SELECT 'ticket', t.id, 0::bigint, 'surveyed', t.doc FROM tickets t WHERE t.assignee_id = held_by ORDER BY t.id;
+        RETURN QUERY SELECT 'ticket', t.id, 0::bigint, 'surveyed', t.doc FROM tickets t WHERE t.assignee_id = held_by ORDER BY t.id || '';
     END IF;
 
     IF users_of <> '' THEN
@@ -92,8 +92,7 @@ CREATE FUNCTION allot_commit(
     o_key uuid[], o_fingerprint uuid[], o_at bigint[], o_created boolean[], o_body text[],
     OUT commit_number bigint, OUT head bigint, OUT head_id uuid
 ) LANGUAGE plpgsql
-SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET enable_bitmapscan = off
-SET enable_hashjoin = off SET enable_mergejoin = off SET enable_material = off SET jit = off
+SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET enable_bitmapscan = off SET jit = off
 AS $$
 DECLARE
     latest  commits;
@@ -150,6 +149,7 @@ BEGIN
     END IF;
 
     -- The compare-and-set. For a new row it is the primary key.
+    -- A plain `id = u.id` would let the planner walk the whole table in order of id.
     IF -1 < ANY (a_was) THEN
         UPDATE assignees a
         SET update_id = u.update_id, sequence = head + u.last, load = u.load, status = u.status, doc = u.doc,
@@ -157,7 +157,7 @@ BEGIN
             last_given = CASE WHEN u.given > 0 THEN head + u.given ELSE a.last_given END
         FROM unnest(a_id, a_was, a_update_id, a_last, a_given, a_load, a_status, a_queues, a_doc)
             AS u(id, was, update_id, last, given, load, status, queues, doc)
-        WHERE u.was > -1 AND a.id = u.id AND a.update_id = u.was;
+        WHERE u.was > -1 AND a.id = ANY (ARRAY[u.id]) AND a.update_id = u.was;
         GET DIAGNOSTICS changed = ROW_COUNT;
         IF changed <> cardinality(array_remove(a_was, -1)) THEN
             RAISE EXCEPTION 'an update_id has changed' USING ERRCODE = 'AL001';
@@ -178,7 +178,7 @@ BEGIN
             queue_id = nullif(u.queue, ''), escalation = nullif(u.escalation, ''), doc = u.doc
         FROM unnest(t_id, t_was, t_version, t_last, t_status, t_assignee, t_queue, t_escalation, t_doc)
             AS u(id, was, version, last, status, assignee, queue, escalation, doc)
-        WHERE u.was > -1 AND t.id = u.id AND t.version = u.was;
+        WHERE u.was > -1 AND t.id = ANY (ARRAY[u.id]) AND t.version = u.was;
         GET DIAGNOSTICS changed = ROW_COUNT;
         IF changed <> cardinality(array_remove(t_was, -1)) THEN
             RAISE EXCEPTION 'a ticket''s version has changed' USING ERRCODE = 'AL001';

@@ -1,0 +1,57 @@
+// Package plans_test checks that what a command costs Postgres doesn't grow with the tables.
+package plans_test
+
+import (
+	"fmt"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"allot/tests/internal/client"
+	"allot/tests/internal/rig"
+)
+
+func TestMain(m *testing.M) { rig.Main(m) }
+
+// The write path's plans are made once, here while each table is known to hold one row.
+func TestPlansMadeOnTinyTablesServeLargeOnes(t *testing.T) {
+	const rows = 20_000
+	d, ctx := rig.New(t), t.Context()
+	round := func(n int) {
+		id, key := fmt.Sprint("T", n), client.IdempotencyKey(fmt.Sprint(n))
+		rig.Must(d.CreateAssignee(ctx, client.NewAssignee{ID: id}))
+		rig.Must(d.CreateTicket(ctx, client.NewTicket{ID: id, Holder: client.IfRoom(id)}, key))
+		rig.Must(d.Release(ctx, id, client.Change{}))
+		rig.Must(d.Assign(ctx, id, client.Give{Holder: client.IfRoom(id)}))
+		rig.Must(d.RemoveAssignee(ctx, id, client.Note{}))
+	}
+	round(0)
+	rig.Must(d.DB.Exec(`
+		ALTER TABLE assignees SET (autovacuum_enabled = off);
+		ALTER TABLE tickets SET (autovacuum_enabled = off);
+		ALTER TABLE outcomes SET (autovacuum_enabled = off);
+		ANALYZE`))
+	round(1)
+	rig.Must(d.DB.Exec(fmt.Sprintf(`
+		INSERT INTO assignees SELECT n, 0, 0, 0, 0, 'away', '{}', '{}' FROM generate_series(1, %[1]d) n;
+		INSERT INTO tickets SELECT n, 1, 0, now(), 1, 'closed', NULL, NULL, NULL, '{}' FROM generate_series(1, %[1]d) n;
+		INSERT INTO outcomes SELECT gen_random_uuid(), gen_random_uuid(), 0, now(), false, NULL FROM generate_series(1, %[1]d);
+		SELECT pg_stat_force_next_flush()`, rows)))
+	rig.Must(d.DB.Exec(`SELECT pg_stat_reset()`))
+
+	const rounds = 20
+	for n := range rounds {
+		round(2 + n)
+	}
+	require.NoError(t, d.App.Stop()) // A session reports its counts as it ends.
+	var pages, updates int
+	rig.Await(t, "the node's sessions to report", func() bool {
+		require.NoError(t, d.DB.QueryRow(`SELECT n_tup_upd FROM pg_stat_user_tables WHERE relname = 'tickets'`).Scan(&updates))
+		return updates >= 3*rounds
+	})
+	require.NoError(t, d.DB.QueryRow(`
+		SELECT sum(heap_blks_hit + heap_blks_read + idx_blks_hit + idx_blks_read) FROM pg_statio_user_tables
+		WHERE relname IN ('assignees', 'tickets', 'outcomes')`).Scan(&pages))
+	// One scan of one of these indexes would read about a hundred.
+	require.Less(t, pages/(5*rounds), 50, "pages read for each command")
+}
