@@ -17,7 +17,7 @@ $(SWAG):     PACKAGE := github.com/swaggo/swag/cmd/swag
 SPEC_DIR ?= docs/swagger
 SPEC_PACKAGES := internal/httpapi,internal/desk,internal/query,internal/store,internal/operate,internal/replicator,internal/audit,internal/auth,internal/webhook
 
-.PHONY: help run build test lint format generate check-generated fuzz dist clean go
+.PHONY: help bench run build test lint format generate check-generated fuzz dist clean go
 
 help: ## Show this list
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -46,6 +46,10 @@ generate: $(SWAG) ## Write the OpenAPI spec from the annotations
 check-generated: ## Fail if the OpenAPI spec has drifted from the annotations
 	@$(MAKE) --no-print-directory generate SPEC_DIR=.tools/spec
 	@diff -u $(SPEC_DIR)/swagger.json .tools/spec/swagger.json || { echo 'The spec has drifted: run make generate.' >&2; exit 1; }
+
+bench: go ## Measure Allot beside its baselines; flags go in ARGS
+	@scripts/need postgres redis
+	go run ./tests/load bench $(ARGS)
 
 fuzz: go ## Run each fuzz target for FUZZTIME
 	@scripts/need $(TEST_PROGRAMS)

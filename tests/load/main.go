@@ -16,6 +16,9 @@ import (
 type commands struct {
 	Race   raceCommand   `cmd:"" help:"Race clients for one assignee's slots, against naive count-then-assign and against Allot."`
 	Replay replayCommand `cmd:"" help:"Replay a helpdesk's history from CSV, then audit the log and the read model."`
+	Bench  benchCommand  `cmd:"" help:"Measure Allot beside a textbook service and bare SQL, on a throwaway deployment."`
+
+	Textbook textbookCommand `cmd:"" hidden:""`
 }
 
 // console is where a subcommand writes: its report to out, and progress to status.

@@ -1,0 +1,200 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"regexp"
+	"slices"
+	"strconv"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"allot/tests/internal/client"
+)
+
+const (
+	memoryLimit = 200e6
+	// floodFactor times the usual clients is more connections than Allot's queue and batch can hold.
+	floodFactor = 10
+)
+
+var residentBytes = regexp.MustCompile(`(?m)^process_resident_memory_bytes (\S+)$`)
+
+// sample calls take at an interval while work runs, and once after.
+func sample(ctx context.Context, every time.Duration, take, work func() error) error {
+	done := make(chan struct{})
+	var group errgroup.Group
+	group.Go(func() error {
+		for finished := false; !finished; {
+			select {
+			case <-done:
+				finished = true
+			case <-time.After(every):
+			}
+			if err := take(); err != nil {
+				return err
+			}
+		}
+		return ctx.Err()
+	})
+	err := work()
+	close(done)
+	return errors.Join(err, group.Wait())
+}
+
+// peakMemory returns the node's largest resident size while work runs.
+func (s *system) peakMemory(ctx context.Context, work func() error) (peak float64, err error) {
+	err = sample(ctx, 500*time.Millisecond, func() error {
+		metrics, err := s.api.Metrics(ctx)
+		if match := residentBytes.FindStringSubmatch(metrics); match != nil {
+			bytes, _ := strconv.ParseFloat(match[1], 64)
+			peak = max(peak, bytes)
+		}
+		return err
+	}, work)
+	return peak, err
+}
+
+func memory(name string, bytes float64) row {
+	return judged(name, fmt.Sprintf("%.0f MB", bytes/1e6), bytes > 0 && bytes < memoryLimit, "under 200 MB")
+}
+
+// findPeak measures the peak rate, unless the commands part has.
+func (b *bench) findPeak(ctx context.Context) error {
+	if b.peak > 0 {
+		return nil
+	}
+	actors, err := b.allot.spread(ctx, b.Clients)
+	if err != nil {
+		return err
+	}
+	figures, err := b.alternate(ctx, "Finding the peak rate", b.Round, b.allot.closedLoop(actors))
+	if err == nil {
+		b.peak = figures[0].rate
+	}
+	return err
+}
+
+func (b *bench) lag(ctx context.Context) error {
+	if err := b.findPeak(ctx); err != nil {
+		return err
+	}
+	actors, err := b.allot.spread(ctx, b.Clients)
+	if err != nil {
+		return err
+	}
+	visible, err := b.alternate(ctx, "Commit to visible, at half the peak rate", b.Round, b.visibility(actors))
+	if err != nil {
+		return err
+	}
+
+	holding := b.screen.progress("Holding the peak rate for "+b.Hold.String(), unknownTotal)
+	defer holding.finish()
+	var (
+		held figure
+		lags latencies
+	)
+	before, err := b.allot.storedBytes(ctx)
+	if err != nil {
+		return err
+	}
+	resident, err := b.allot.peakMemory(ctx, func() error {
+		return sample(ctx, 50*time.Millisecond, func() error {
+			view, err := b.allot.api.Ticket(ctx, "waiting", client.Freshness{})
+			if err == nil && view.Projection.Source != "read_model" {
+				err = errors.New("the read model fell out of use")
+			}
+			lags.add(time.Duration(view.Projection.LagSeconds * float64(time.Second)))
+			return err
+		}, func() (err error) {
+			held, err = b.allot.closedLoop(actors)(ctx, b.Hold)
+			return err
+		})
+	})
+	if err != nil {
+		return err
+	}
+	after, err := b.allot.storedBytes(ctx)
+	if holding.finish(); err != nil {
+		return err
+	}
+	third := max(1, len(lags)/3)
+	early, late := slices.Clone(lags[:third]).percentile(50), slices.Clone(lags[len(lags)-third:]).percentile(50)
+	b.screen.section("Lag",
+		row{"Commit to visible at " + number(int(visible[0].rate)) + " a second, p50", millis(visible[0].p50)},
+		under("The same, p99", visible[0].p99, 25*time.Millisecond),
+		row{"Rate held for " + b.Hold.String(), number(int(held.rate)) + " a second", "p50 " + millis(held.p50) + ", p99 " + millis(held.p99)},
+		under("Highest lag meanwhile", lags.percentile(100), time.Second),
+		row{"Median lag, first and last third", millis(early) + " and " + millis(late)},
+		memory("Node's memory", resident),
+		row{"Postgres's growth", number(int(float64(after-before)/(held.rate*b.Hold.Seconds()))) + " bytes a command"},
+	)
+	return nil
+}
+
+// visibility times one probe after another under background load. It counts
+// from a ticket's updated_at, which is before its commit, so it can only overstate.
+func (b *bench) visibility(background []actor) contender {
+	return func(ctx context.Context, length time.Duration) (f figure, err error) {
+		var (
+			delays latencies
+			load   offered
+			api    = b.allot.api
+		)
+		err = sample(ctx, time.Millisecond, func() error {
+			created, err := api.CreateTicket(ctx, client.NewTicket{})
+			for seen := int64(0); err == nil && seen < created.Sequence; {
+				var view client.TicketView
+				if view, err = api.Ticket(ctx, "waiting", client.Freshness{}); view.Projection.Source == "read_model" {
+					seen = view.Projection.Sequence
+				}
+			}
+			if err == nil {
+				delays.add(time.Since(created.Ticket.UpdatedAt))
+			}
+			return err
+		}, func() (err error) {
+			load, err = b.allot.openLoop(ctx, background, b.peak/2, length)
+			return err
+		})
+		f = figureOf(delays, length)
+		f.rate = load.accepted.rate
+		return f, err
+	}
+}
+
+func (b *bench) overload(ctx context.Context) error {
+	if err := b.findPeak(ctx); err != nil {
+		return err
+	}
+	actors, err := b.allot.spread(ctx, floodFactor*b.Clients)
+	if err != nil {
+		return err
+	}
+	var (
+		rounds  []offered
+		figures []figure
+	)
+	resident, err := b.allot.peakMemory(ctx, func() (err error) {
+		figures, err = b.alternate(ctx, "Offering 1.5 times the peak rate", b.Round*3/2, func(ctx context.Context, length time.Duration) (figure, error) {
+			round, err := b.allot.openLoop(ctx, actors, 1.5*b.peak, length)
+			rounds = append(rounds, round)
+			return round.accepted, err
+		})
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	median := rounds[slices.IndexFunc(rounds, func(o offered) bool { return o.accepted.rate == figures[0].rate })]
+	b.screen.section(fmt.Sprintf("Offered %s a second over %s connections, open loop", number(int(1.5*b.peak)), number(len(actors))),
+		figures[0].row("Accepted"), median.refused.row("Refused as overloaded"))
+	b.screen.section("Overload",
+		atLeast("Accepted, against the peak", figures[0].rate/b.peak, 0.7),
+		memory("Node's memory", resident),
+		row{"Never sent, as every connection was busy", fmt.Sprintf("%.1f%%", 100*median.unsent)},
+	)
+	return nil
+}
