@@ -1,0 +1,247 @@
+package api
+
+import (
+	"bufio"
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"os"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/getkin/kin-openapi/openapi2"
+	"github.com/getkin/kin-openapi/openapi2conv"
+	"github.com/getkin/kin-openapi/openapi3"
+	"github.com/getkin/kin-openapi/openapi3filter"
+	"github.com/getkin/kin-openapi/routers"
+	"github.com/stretchr/testify/require"
+
+	"allot/tests/internal/client"
+	"allot/tests/internal/rig"
+)
+
+const specFile = "../../docs/swagger/swagger.json"
+
+// spec is the committed spec, made strict: an object may hold only the fields that it lists.
+type spec struct{ *openapi3.T }
+
+func loadSpec(t *testing.T) spec {
+	t.Helper()
+	var swagger openapi2.T
+	require.NoError(t, json.Unmarshal(rig.Must(os.ReadFile(specFile)), &swagger))
+	// The conversion looks for media types only on operations.
+	for _, path := range swagger.Paths {
+		for _, operation := range path.Operations() {
+			if len(operation.Produces) == 0 {
+				operation.Produces = swagger.Produces
+			}
+		}
+	}
+	converted, err := openapi2conv.ToV3(&swagger)
+	require.NoError(t, err)
+	require.NoError(t, converted.Validate(t.Context()))
+	for _, schema := range converted.Components.Schemas {
+		if len(schema.Value.Properties) > 0 {
+			schema.Value.AdditionalProperties.Has = new(false)
+		}
+	}
+	return spec{converted}
+}
+
+// routes names every operation, as in "GET /v1/tickets/{id}".
+func (s spec) routes() (routes []string) {
+	for path, item := range s.Paths.Map() {
+		for method := range item.Operations() {
+			routes = append(routes, method+" "+path)
+		}
+	}
+	slices.Sort(routes)
+	return routes
+}
+
+func (s spec) operation(route string) *openapi3.Operation {
+	method, path, _ := strings.Cut(route, " ")
+	if item := s.Paths.Value(path); item != nil {
+		return item.GetOperation(method)
+	}
+	return nil
+}
+
+func (s spec) validate(ctx context.Context, route string, raw client.Raw) error {
+	operation := s.operation(route)
+	if operation == nil {
+		return fmt.Errorf("the spec has no route %s", route)
+	}
+	return openapi3filter.ValidateResponse(ctx, &openapi3filter.ResponseValidationInput{
+		RequestValidationInput: &openapi3filter.RequestValidationInput{Request: &http.Request{}, Route: &routers.Route{Spec: s.T, Operation: operation}},
+		Status:                 raw.HTTPStatus, Header: raw.Header, Body: io.NopCloser(bytes.NewReader(raw.Body)),
+		Options: &openapi3filter.Options{IncludeResponseStatus: true},
+	})
+}
+
+// tour validates each response, and keeps those of the spec's successes that it has not yet seen.
+type tour struct {
+	user
+	spec   spec
+	unseen map[string]bool
+}
+
+// example is sent in place of a body to send the one that Swagger UI shows.
+const example = "the spec's example"
+
+// visit takes a route and any query string, with the id to put in its path.
+func (r tour) visit(status int, request, id, body string, headers ...client.Header) answer {
+	r.t.Helper()
+	route, _, _ := strings.Cut(request, "?")
+	if body == example {
+		body = string(rig.Must(json.Marshal(r.spec.operation(route).Extensions["x-body"])))
+	}
+	a := r.send(pathParameter.ReplaceAllString(request, id), body, headers...)
+	require.Equal(r.t, status, a.HTTPStatus, "%s answered %s", request, a.Body)
+	require.NoError(r.t, r.spec.validate(r.t.Context(), route, a.Raw), "%s answered %s", request, a.Body)
+	delete(r.unseen, fmt.Sprint(route, " ", status))
+	return a
+}
+
+func TestEveryRouteAnswersAsTheSpecSays(t *testing.T) {
+	desk, u := start(t)
+	r := tour{u, loadSpec(t), map[string]bool{}}
+	require.Equal(t, rig.Must(os.ReadFile(specFile)), u.get("/swagger/doc.json").Body)
+	for _, route := range r.spec.routes() {
+		for status := range r.spec.operation(route).Responses.Map() {
+			if status[0] == '2' {
+				r.unseen[route+" "+status] = true
+			}
+		}
+	}
+	r.commands()
+	r.queries(desk)
+	r.operating(desk)
+	require.Empty(t, slices.Sorted(maps.Keys(r.unseen)), "these responses in the spec were never seen: add them to this tour")
+
+	for _, route := range r.spec.routes() {
+		if strings.Contains(route, " /v1/") {
+			r.visit(400, route+"?unknown=1", "x", "")
+			r.visit(401, route, "x", "", client.Header{Name: "Authorization", Value: "Bearer wrong"})
+		}
+	}
+}
+
+func (r tour) commands() {
+	r.visit(201, "POST /v1/queues", "", example)
+	r.visit(409, "POST /v1/queues", "", example)
+	r.visit(201, "POST /v1/assignees", "", example, client.IdempotencyKey("k"))
+	r.visit(422, "POST /v1/assignees", "", "", client.IdempotencyKey("k"))
+	r.visit(200, "GET /v1/commands/{key}", "k", "")
+	r.visit(409, "POST /v1/assignees", "", example)
+	r.visit(201, "POST /v1/assignees", "", `{"id":"ben","skills":["go"]}`)
+	r.visit(201, "POST /v1/tickets", "", example)
+	r.visit(409, "POST /v1/tickets", "", example)
+	for _, verb := range []string{"assign", "transfer", "park", "reopen", "release", "offer", "decline", "offer", "accept", "escalate", "close"} {
+		route, body := "POST /v1/tickets/{id}/"+verb, ""
+		if r.spec.operation(route).Extensions["x-body"] != nil {
+			body = example
+		}
+		r.visit(404, route, "absent", body)
+		r.visit(200, route, "T-1", body, client.Actor("someone"))
+		r.visit(409, route, "T-1", body)
+	}
+	r.visit(200, "PATCH /v1/tickets/{id}", "T-1", example)
+	r.visit(409, "PATCH /v1/tickets/{id}", "T-1", `{"version":1}`)
+	r.visit(200, "PATCH /v1/queues/{id}", "support", example)
+	r.visit(200, "PATCH /v1/assignees/{id}", "ana", example)
+	r.visit(409, "DELETE /v1/queues/{id}", "support", "")
+	r.visit(201, "POST /v1/queues", "", `{"id":"spare","overflow_queue_id":"support","overflow_after_seconds":60}`)
+	r.visit(200, "DELETE /v1/queues/{id}", "spare", "")
+	r.visit(201, "POST /v1/tickets", "", `{"id":"waiting","queue_id":"support","skills":["cobol"],"attributes":{"a":[1]}}`)
+	r.visit(201, "POST /v1/tickets", "", ifRoom("ana"))
+	r.visit(200, "DELETE /v1/assignees/{id}", "ben", "")
+	r.visit(409, "DELETE /v1/assignees/{id}", "ben", "")
+	r.visit(409, "PATCH /v1/assignees/{id}", "ben", "")
+}
+
+func (r tour) queries(desk *rig.Desk) {
+	desk.Settle()
+	r.visit(200, "POST /v1/admin/replicator/pause", "", "")
+	for _, query := range [][2]string{
+		{"GET /v1/assignees?", ""}, {"GET /v1/assignees/{id}?", "ana"}, {"GET /v1/queues?", ""}, {"GET /v1/queues/{id}?", "support"},
+		{"GET /v1/tickets?limit=2&", ""}, {"GET /v1/tickets?assignee_id=ana&", ""}, {"GET /v1/tickets/{id}?", "T-1"}, {"GET /v1/stats?", ""},
+	} {
+		for _, source := range sources {
+			r.visit(200, query[0]+source, query[1], "")
+		}
+		r.visit(202, query[0]+"max_lag_ms=0&on_lag=not_ready", query[1], "")
+		if query[1] != "" {
+			r.visit(404, query[0], "absent", "")
+		}
+	}
+	r.visit(200, "POST /v1/admin/replicator/resume", "", "")
+	r.visit(200, "GET /v1/tickets/{id}/routing", "waiting", "")
+	r.visit(200, "GET /v1/tickets/{id}/routing", "T-1", "")
+	r.visit(200, "GET /v1/events", "", "")
+
+	// A stream never ends, so its first event is checked against the schema of an event.
+	const route = "GET /v1/events/stream"
+	request := rig.Must(http.NewRequestWithContext(r.t.Context(), http.MethodGet, r.client.URL()+"/v1/events/stream?after=0", nil))
+	request.Header.Set("Authorization", "Bearer "+rig.AdminKey)
+	response, err := new(http.Transport).RoundTrip(request)
+	require.NoError(r.t, err)
+	defer func() { _ = response.Body.Close() }()
+	require.NotNil(r.t, r.spec.operation(route).Responses.Status(response.StatusCode).Value.Content.Get(response.Header.Get("Content-Type")))
+	for lines := bufio.NewScanner(response.Body); r.unseen[route+" 200"] && lines.Scan(); {
+		if data, found := bytes.CutPrefix(lines.Bytes(), []byte("data:")); found {
+			var event map[string]any
+			require.NoError(r.t, json.Unmarshal(data, &event))
+			require.NoError(r.t, r.spec.Components.Schemas["desk.Event"].Value.VisitJSON(event))
+			delete(r.unseen, route+" 200")
+		}
+	}
+}
+
+func (r tour) operating(desk *rig.Desk) {
+	for _, route := range []string{
+		"GET /healthz", "GET /readyz", "GET /metrics", "GET /v1/me", "GET /v1/projections", "POST /v1/admin/verify", "POST /v1/admin/reconcile",
+	} {
+		r.visit(200, route, "", "")
+	}
+	rig.Must(desk.DB.ExecContext(r.t.Context(), `
+		INSERT INTO dead_letters (subscription_id, sequence, event_id, event_type, reason, first_failed_at, last_failed_at, attempts, payload_hash, state)
+		SELECT '', sequence, id, type, 'planted', now(), now(), 1, '', 'open' FROM events WHERE sequence <= 2`))
+	letters := r.visit(200, "GET /v1/admin/dead-letters", "", "").ids()
+	require.Len(r.t, letters, 2)
+	r.visit(200, "POST /v1/admin/dead-letters/{id}/skip", letters[0], "")
+	r.visit(200, "POST /v1/admin/dead-letters/{id}/replay", letters[1], "")
+	r.visit(202, "POST /v1/admin/rebuild", "", "")
+	r.visit(200, "GET /v1/projections", "", "")
+}
+
+func TestTheValidatorCatchesEachKindOfDrift(t *testing.T) {
+	t.Parallel()
+	const (
+		route = "POST /v1/assignees"
+		good  = `{"ticket":null,"previous_assignee":null,"queue":null,"sequence":1,
+			"assignee":{"id":"ana","name":null,"status":"away","capacity":4,"load":0,"update_id":0,"queues":[],"skills":[]}}`
+	)
+	s := loadSpec(t)
+	validate := func(status int, contentType, body string) error {
+		return s.validate(t.Context(), route, client.Raw{Reply: client.Reply{HTTPStatus: status}, Header: http.Header{"Content-Type": {contentType}}, Body: []byte(body)})
+	}
+	require.NoError(t, validate(201, "application/json", good))
+	require.Error(t, validate(200, "application/json", good))
+	require.Error(t, validate(201, "text/plain", good))
+	for from, to := range map[string]string{
+		`"sequence":1`: `"sequence":1,"extra":1`,
+		`"load":0`:     `"load":0,"extra":1`,
+		`"name":null,`: ``,
+		`"capacity":4`: `"capacity":"4"`,
+		`"away"`:       `"asleep"`,
+		`"skills":[]`:  `"skills":null`,
+	} {
+		require.Error(t, validate(201, "application/json", strings.Replace(good, from, to, 1)), "%s as %s", from, to)
+	}
+}
