@@ -78,6 +78,7 @@ func TestStartUpErrorsSayWhatToDo(t *testing.T) {
 		{"DATABASE_URL=postgres://allot:hunter2@/allot?host=" + t.TempDir(), "check that it runs"},
 		{"DATABASE_URL=" + strings.Replace(desk.Config.DatabaseURL, "?", "_absent?", 1), "CREATE DATABASE"},
 		{"REDIS_URL=http://:hunter2@127.0.0.1", "redis://host:6379"},
+		{"REDIS_URL=redis://:hunter2/x@127.0.0.1", "redis://host:6379"},
 		{"ALLOT_ADDR=" + taken.Addr().String(), "ALLOT_ADDR"},
 		{"ALLOT_ADDR=8080", "HOST:PORT"},
 		{"ALLOT_ADMIN_KEY=hunter2", "16 characters"},

@@ -9,6 +9,7 @@ import (
 	"io"
 	"maps"
 	"net/http"
+	"net/http/httptest"
 	"os"
 	"slices"
 	"strings"
@@ -21,6 +22,7 @@ import (
 	"github.com/getkin/kin-openapi/routers"
 	"github.com/stretchr/testify/require"
 
+	"allot/internal/app"
 	"allot/tests/internal/client"
 	"allot/tests/internal/rig"
 )
@@ -109,7 +111,9 @@ func (r tour) visit(status int, request, id, body string, headers ...client.Head
 }
 
 func TestEveryRouteAnswersAsTheSpecSays(t *testing.T) {
-	desk, u := start(t)
+	t.Parallel()
+	desk := rig.New(t, func(config *app.Config) { config.WebhookAllow = "127.0.0.1" })
+	u := user{t, desk.Client}
 	r := tour{u, loadSpec(t), map[string]bool{}}
 	require.Equal(t, rig.Must(os.ReadFile(specFile)), u.get("/swagger/doc.json").Body)
 	for _, route := range r.spec.routes() {
@@ -121,6 +125,7 @@ func TestEveryRouteAnswersAsTheSpecSays(t *testing.T) {
 	}
 	r.commands()
 	r.queries(desk)
+	r.subscriptions()
 	r.operating(desk)
 	require.Empty(t, slices.Sorted(maps.Keys(r.unseen)), "these responses in the spec were never seen: add them to this tour")
 
@@ -201,6 +206,21 @@ func (r tour) queries(desk *rig.Desk) {
 			delete(r.unseen, route+" 200")
 		}
 	}
+}
+
+func (r tour) subscriptions() {
+	receiver := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
+	defer receiver.Close()
+	body := fmt.Sprintf(`{"id":"hook","url":%q}`, receiver.URL)
+	r.visit(201, "POST /v1/subscriptions", "", body)
+	r.visit(409, "POST /v1/subscriptions", "", body)
+	r.visit(200, "GET /v1/subscriptions", "", "")
+	r.visit(200, "PATCH /v1/subscriptions/{id}", "hook", example)
+	rig.Await(r.t, "a delivery", func() bool {
+		return !strings.Contains(r.visit(200, "GET /v1/subscriptions/{id}", "hook", "").member("subscription"), `"last_delivered_at":null`)
+	})
+	r.visit(200, "DELETE /v1/subscriptions/{id}", "hook", "")
+	r.visit(404, "GET /v1/subscriptions/{id}", "hook", "")
 }
 
 func (r tour) operating(desk *rig.Desk) {

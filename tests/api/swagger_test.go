@@ -9,6 +9,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/chromedp/cdproto/log"
 	"github.com/chromedp/cdproto/network"
@@ -16,6 +17,7 @@ import (
 	"github.com/chromedp/chromedp"
 	"github.com/stretchr/testify/require"
 
+	"allot/internal/app"
 	"allot/tests/internal/client"
 	"allot/tests/internal/rig"
 )
@@ -119,8 +121,10 @@ func (b *browser) picture(name string) {
 }
 
 func TestSwaggerUIWalksThroughTheRaceOffline(t *testing.T) {
-	desk, u := start(t)
-	b := newBrowser(t)
+	t.Parallel()
+	// A person may well take longer over the steps than the default of max_lag_ms.
+	desk := rig.New(t, func(config *app.Config) { config.MaxLag = time.Second })
+	u, b := user{t, desk.Client}, newBrowser(t)
 	b.do(chromedp.Navigate(u.client.URL()+"/swagger/"), chromedp.WaitVisible(chromedp.CSS(".opblock")))
 	b.picture("start")
 	b.click(".auth-wrapper button.authorize")
@@ -139,9 +143,10 @@ func TestSwaggerUIWalksThroughTheRaceOffline(t *testing.T) {
 	require.Zero(t, first.Assignee.Load)
 	require.Equal(t, 1, b.execute(b.follow(5), 200).Assignee.Load)
 
-	// A person is slower than the second that it takes.
-	rig.Await(t, "the read model to be stale", func() bool { return u.get("/v1/stats").Projection.Stale })
-	second := b.execute(b.follow(6), 200)
+	rig.Await(t, "the read model to be stale", func() bool { return u.get("/v1/stats?on_lag=stale").Projection.Stale })
+	read := b.follow(6)
+	b.do(chromedp.SendKeys(chromedp.CSS(read+` [data-param-name="on_lag"] select`), "s"))
+	second := b.execute(read, 200)
 	require.Equal(t, first.Assignee, second.Assignee)
 	require.True(t, second.Projection.Stale)
 	assign := b.follow(7)

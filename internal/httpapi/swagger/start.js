@@ -1,9 +1,12 @@
 const spec = await (await fetch("/swagger/doc.json")).json();
 
 // swag can't give a body its own example, so each operation carries one as x-body.
+// Swagger UI takes a body's example only from its schema.
 for (const operation of Object.values(spec.paths).flatMap(Object.values)) {
   const body = operation.parameters?.find((parameter) => parameter.in === "body");
-  if (body) body["x-example"] = JSON.stringify(operation["x-body"] ?? {}, null, 2);
+  if (!body) continue;
+  const definition = spec.definitions[body.schema.$ref.split("/").pop()];
+  body.schema = { ...definition, example: operation["x-body"] ?? {} };
 }
 
 const ui = SwaggerUIBundle({

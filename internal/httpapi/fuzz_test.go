@@ -1,0 +1,124 @@
+package httpapi
+
+import (
+	"encoding/json"
+	"net/url"
+	"strings"
+	"testing"
+	"time"
+	"unicode/utf8"
+
+	"github.com/stretchr/testify/require"
+
+	"allot/internal/desk"
+)
+
+func everyCommand() []desk.Command {
+	return []desk.Command{
+		new(desk.CreateAssignee), new(desk.UpdateAssignee), new(desk.RemoveAssignee), new(desk.CreateTicket), new(desk.UpdateTicket),
+		new(desk.Assign), new(desk.Transfer), new(desk.Release), new(desk.Park), new(desk.Close), new(desk.Reopen),
+		new(desk.CreateQueue), new(desk.UpdateQueue), new(desk.DeleteQueue), new(desk.Offer), new(desk.Accept), new(desk.Decline), new(desk.Escalate),
+	}
+}
+
+// state is a desk with everything loaded.
+type state map[desk.Ref]desk.Entity
+
+func (s state) Get(ref desk.Ref) (desk.Entity, bool) { return s[ref], true }
+func (state) Surveyed() []desk.Ref                   { return nil }
+
+// smallDesk has an assignee, a ticket and a queue, each with the id "x".
+func smallDesk(f *testing.F) state {
+	s := state{}
+	for _, command := range []desk.Command{&desk.CreateAssignee{ID: "x"}, &desk.CreateTicket{ID: "x"}, &desk.CreateQueue{ID: "x"}} {
+		require.NoError(f, command.Check())
+		created := desk.Decide(command, s, time.Now()).Events[0].Changes()
+		for _, change := range created {
+			s[change.Is.Ref()] = change.Is
+		}
+	}
+	return s
+}
+
+func requireReadableRefusal(t *testing.T, err error) {
+	t.Helper()
+	require.True(t, desk.HasCode(err, desk.CodeInvalidRequest), "%v", err)
+	require.NotEmpty(t, err.Error())
+	require.Less(t, utf8.RuneCountInString(err.Error()), 1500)
+	require.True(t, json.Valid(problemOf(desk.Invalid("%s", err)).encode()))
+}
+
+// FuzzBody holds that a body is either refused with a 400, or gives events that Postgres can store and Allot can read back.
+func FuzzBody(f *testing.F) {
+	for _, seed := range []string{
+		"", "\uFEFF{}", "[]", `{"id":`, `{"id":12,"capacity":4.0,"status":"AWAY","skills":["a","a"],"queues":["x"]}`,
+		`{"assignee_id":"x","update_id":0,"version":1,"reason":"\ud83d\ude00"}`, `{"assignee_id":"x","if_room":true,"timeout_seconds":1}`,
+		`{"subject":"\\u0000","attributes":{"n":1e999,"a":[{}]},"created_at":"2026-03-01 09:30:00+02:00"}`, `{"attributes":{"\u0000":1}}`,
+		`{"name":null,"capacity":null}`, `{"occurred_at":"0001-01-01T00:00:00+01:00"}`, `{"queue_id":"x","deadline_seconds":60}`,
+		`{"strategy":"round_robin","overflow_queue_id":"x","overflow_after_seconds":5}`, `{"to_last_assignee":0}`, "{\"subject\":\"\xff\"}",
+	} {
+		f.Add([]byte(seed))
+	}
+	before := smallDesk(f)
+	f.Fuzz(func(t *testing.T, body []byte) {
+		body = trimBody(body)
+		for _, command := range everyCommand() {
+			if command, ok := command.(targeted); ok {
+				command.Target("x")
+			}
+			if err := decode(body, command); err != nil {
+				requireReadableRefusal(t, err)
+				continue
+			}
+			require.True(t, json.Valid(body))
+			decision := desk.Decide(command, before, time.Now().UTC())
+			if decision.Refusal != nil {
+				require.NotEqual(t, desk.CodeInternal, decision.Refusal.Code, decision.Refusal.Detail)
+			}
+			for _, event := range decision.Events {
+				stored := desk.NewRecord(event).Body
+				require.True(t, json.Valid(stored) && utf8.Valid(stored), "%s", stored)
+				require.NotContains(t, strings.ReplaceAll(string(stored), `\\`, ""), `\u0000`)
+				for _, change := range event.Changes() {
+					read, err := desk.DecodeEntity(change.Is.Ref().Kind, change.Is.JSON())
+					require.NoError(t, err)
+					require.Equal(t, change.Is.Ref(), read.Ref())
+				}
+			}
+		}
+	})
+}
+
+func readCursor(list, text string) (desk.ID, error) {
+	p := &params{left: url.Values{"cursor": {text}}}
+	id := p.cursor(list)
+	return id, p.done()
+}
+
+// FuzzCursor holds that the cursors accepted are exactly those that the list gives out.
+func FuzzCursor(f *testing.F) {
+	good := encodeCursor("ticket", "OPS/12")
+	for _, seed := range []string{"T-1", "Иван", "ticket", "%", good, good + "=", good[:len(good)-2], good[:4] + "\n" + good[4:], encodeCursor("ticket", "\x00")} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		if id, err := readCursor("ticket", text); err != nil {
+			requireReadableRefusal(t, err)
+		} else if text != "" {
+			require.Equal(t, text, encodeCursor("ticket", id))
+			require.NoError(t, desk.CheckLabel(string(id), desk.MaxIDLength))
+		}
+
+		id, err := desk.ParseID(text)
+		if err != nil {
+			return
+		}
+		cursor := encodeCursor("ticket", id)
+		require.Equal(t, cursor, url.QueryEscape(cursor))
+		read, err := readCursor("ticket", cursor)
+		require.NoError(t, err)
+		require.Equal(t, id, read)
+		_, err = readCursor("assignee", cursor)
+		require.Error(t, err)
+	})
+}
