@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/alicebob/miniredis/v2"
 	"github.com/stretchr/testify/require"
 
 	"allot/internal/app"
@@ -105,7 +106,7 @@ func TestEveryQueryObeysEveryFreshnessParameter(t *testing.T) {
 func TestTheDefaultOfMaxLagIsASetting(t *testing.T) {
 	t.Parallel()
 	desk := rig.Stores(t)
-	desk.Config = app.Config{Stores: desk.Config.Stores, Addr: desk.Config.Addr, AdminKey: rig.AdminKey, MaxLag: 50 * time.Millisecond}
+	desk.Config.MaxLag = 50 * time.Millisecond
 	u := user{t, desk.AddNode().Client}
 	tolerant := func() bool { return u.get("/v1/stats?max_lag_ms=60000").Projection.Source == client.FromReadModel }
 	rig.Await(t, "the read model", tolerant)
@@ -130,6 +131,23 @@ func TestWithoutRedisTheOwnerAnswersAndAnEmptyOneIsRefilled(t *testing.T) {
 		require.Equal(t, client.Closed, a.Ticket.Status)
 	}
 	u.get("/readyz")
+}
+
+func TestTheReadModelWorksOnLocalModesStandInForRedis(t *testing.T) {
+	t.Parallel()
+	desk := rig.New(t, func(config *app.Config) { config.RedisURL = "redis://" + miniredis.RunT(t).Addr() })
+	u := user{t, desk.Client}
+	u.hire("ana", 4, "T-1", "T-2", "T-3")
+	u.ok("POST /v1/tickets/T-2/close", "")
+	desk.Settle()
+	for _, path := range []string{"/v1/tickets/T-1?", "/v1/assignees?", "/v1/tickets?assignee_id=ana&limit=1&", "/v1/tickets?status=closed&", "/v1/stats?"} {
+		got, want := u.get(path), u.get(path+"consistency=strong")
+		require.Equal(t, client.FromReadModel, got.Projection.Source, path)
+		for _, name := range []string{"ticket", "assignee", "items", "next_cursor", "tickets", "events"} {
+			require.Equal(t, want.member(name), got.member(name), path)
+		}
+	}
+	desk.RequireSound()
 }
 
 func TestListsArePagedInByteOrderOnBothSources(t *testing.T) {
