@@ -62,38 +62,38 @@ func newBrowser(t *testing.T) *browser {
 	return b
 }
 
-func (b *browser) do(steps ...chromedp.Action[chromedp.Void]) {
+// with waits for an element, and returns what a script makes of it as `it`.
+// chromedp's own queries mirror the page's nodes, which is slow on one this large.
+func (b *browser) with(selector, script string) string {
 	b.t.Helper()
-	require.NoError(b.t, chromedp.Do(b.ctx, steps...))
+	result, err := chromedp.Run(b.ctx, chromedp.Evaluate[string](fmt.Sprintf(`(async () => {
+		let it;
+		while (!(it = document.querySelector(%q))) await new Promise((again) => setTimeout(again, 20));
+		return String(%s);
+	})()`, selector, script), chromedp.EvalAwaitPromise))
+	require.NoError(b.t, err, selector)
+	return result
 }
 
 func (b *browser) click(selector string) {
 	b.t.Helper()
-	b.do(chromedp.Click(chromedp.CSS(selector)))
+	b.with(selector, "it.click()")
 }
 
-// retype replaces the first `from` in a field by typing over it.
+// retype replaces the first `from` in a field by typing over it. The page takes an edit once typing has paused, or on Enter or blur.
 func (b *browser) retype(selector, from, to string) {
 	b.t.Helper()
-	b.do(chromedp.WaitVisible(chromedp.CSS(selector)))
-	found, err := chromedp.Run(b.ctx, chromedp.Evaluate[bool](fmt.Sprintf(`{
-		const field = document.querySelector(%q), at = field.value.indexOf(%q);
-		field.focus();
-		field.setSelectionRange(at, at + %d);
-		at >= 0 && document.execCommand("insertText", false, %q)
-	}`, selector, from, len(from), to)))
-	require.NoError(b.t, err)
-	require.True(b.t, found, "%s doesn't hold %q", selector, from)
+	require.Contains(b.t, b.with(selector, "it.value"), from)
+	b.with(selector, fmt.Sprintf(`it.focus(), it.setSelectionRange(it.value.indexOf(%[1]q), it.value.indexOf(%[1]q) + %[1]q.length),
+		document.execCommand("insertText", false, %[2]q), it.blur()`, from, to))
 }
 
 // follow clicks the link of one step of the walk-through, and returns the selector of the route that it opens.
 func (b *browser) follow(step int) string {
 	b.t.Helper()
 	link := fmt.Sprintf(".info ol li:nth-child(%d) a", step)
-	href, err := chromedp.Run(b.ctx, chromedp.AttributeValue(chromedp.CSS(link), "href"))
-	require.NoError(b.t, err)
 	b.click(link)
-	_, target, _ := strings.Cut(href.Value, "#/")
+	_, target, _ := strings.Cut(b.with(link, "it.href"), "#/")
 	return "#operations-" + strings.ReplaceAll(target, "/", "-")
 }
 
@@ -102,20 +102,18 @@ func (b *browser) execute(route string, status int) (a answer) {
 	b.t.Helper()
 	b.click(route + " button.execute")
 	shown := route + " .live-responses-table .response"
-	code, err := chromedp.Run(b.ctx, chromedp.Text(chromedp.CSS(shown+" .response-col_status")))
-	require.NoError(b.t, err)
-	body, err := chromedp.Run(b.ctx, chromedp.TextContent(chromedp.CSS(shown+" .highlight-code pre")))
-	require.NoError(b.t, err)
-	require.Equal(b.t, fmt.Sprint(status), strings.TrimSpace(code), body)
+	body := b.with(shown+" .highlight-code pre", "it.textContent")
+	require.Equal(b.t, fmt.Sprint(status), b.with(shown+" .response-col_status", "it.textContent"), body)
 	require.NoError(b.t, json.Unmarshal([]byte(body), &a), body)
-	b.picture(fmt.Sprint(route[1:], "-", status))
+	b.picture(route+" button.execute", fmt.Sprint(route[1:], "-", status))
 	b.click(route + " button.btn-clear")
-	b.do(chromedp.WaitNotPresent(chromedp.CSS(shown)))
+	b.with(route+":not(:has(.live-responses-table))", "it.id")
 	return a
 }
 
-func (b *browser) picture(name string) {
+func (b *browser) picture(from, name string) {
 	if *screenshots != "" {
+		b.with(from, "it.scrollIntoView()")
 		require.NoError(b.t, os.WriteFile(*screenshots+"/"+name+".png", rig.Must(chromedp.Run(b.ctx, chromedp.CaptureScreenshot())), 0o600))
 	}
 }
@@ -125,8 +123,8 @@ func TestSwaggerUIWalksThroughTheRaceOffline(t *testing.T) {
 	// A person may well take longer over the steps than the default of max_lag_ms.
 	desk := rig.New(t, func(config *app.Config) { config.MaxLag = time.Second })
 	u, b := user{t, desk.Client}, newBrowser(t)
-	b.do(chromedp.Navigate(u.client.URL()+"/swagger/"), chromedp.WaitVisible(chromedp.CSS(".opblock")))
-	b.picture("start")
+	require.NoError(t, chromedp.Do(b.ctx, chromedp.Navigate(u.client.URL()+"/swagger/")))
+	b.picture(".info", "start")
 	b.click(".auth-wrapper button.authorize")
 	b.retype(".auth-container input", "", rig.AdminKey)
 	b.click(".auth-btn-wrapper button.authorize")
@@ -145,7 +143,7 @@ func TestSwaggerUIWalksThroughTheRaceOffline(t *testing.T) {
 
 	rig.Await(t, "the read model to be stale", func() bool { return u.get("/v1/stats?on_lag=stale").Projection.Stale })
 	read := b.follow(6)
-	b.do(chromedp.SendKeys(chromedp.CSS(read+` [data-param-name="on_lag"] select`), "s"))
+	b.with(read+` [data-param-name="on_lag"] select`, `it.value = "stale", it.dispatchEvent(new Event("change", {bubbles: true}))`)
 	second := b.execute(read, 200)
 	require.Equal(t, first.Assignee, second.Assignee)
 	require.True(t, second.Projection.Stale)
