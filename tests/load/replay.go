@@ -22,6 +22,7 @@ type replayCommand struct {
 	Target   targetFlags `embed:""`
 	Clients  int         `help:"Concurrent clients. Each ticket's rows go through one, in order." default:"64"`
 	Capacity int         `help:"Every assignee's capacity." default:"4"`
+	Route    bool        `help:"Make each team a queue, and let the router pick the holders."`
 	Check    bool        `help:"Only read the file and describe it."`
 }
 
@@ -40,14 +41,14 @@ func (c *replayCommand) Run(ctx context.Context, screen console) error {
 	}
 	return c.Target.use(ctx, screen, func(t *target) error {
 		senders := t.crew(c.Clients)
-		token, err := c.createAssignees(ctx, t, senders, history.Assignees)
+		token, err := c.staff(ctx, screen, t, senders, history)
 		if err != nil {
 			return err
 		}
 		senders.takeTally()
 
 		began := time.Now()
-		if err := play(ctx, screen, senders, history.Rows, token); err != nil {
+		if err := c.play(ctx, screen, senders, history.Rows, token); err != nil {
 			return err
 		}
 		elapsed := time.Since(began)
@@ -66,15 +67,18 @@ func (c *replayCommand) Run(ctx context.Context, screen console) error {
 	})
 }
 
-// createAssignees gives a token after which they all exist.
-func (c *replayCommand) createAssignees(ctx context.Context, t *target, senders crew, names []string) (int64, error) {
-	err := senders.each(ctx, func(ctx context.Context, s *sender) error {
-		for i := s.number; i < len(names); i += len(senders) {
-			if _, err := s.command(ctx, nil, func(key client.Header) (client.Result, error) {
-				return s.api.CreateAssignee(ctx, client.NewAssignee{ID: t.prefix + names[i], Name: names[i], Capacity: &c.Capacity}, key)
-			}); err != nil {
-				return fmt.Errorf("create assignee %q: %w", names[i], err)
-			}
+// staff creates the assignees, and any queues, and gives a token after which they all exist.
+func (c *replayCommand) staff(ctx context.Context, screen console, t *target, senders crew, history trace.Trace) (token int64, err error) {
+	var memberships map[string][]string
+	if c.Route {
+		if memberships, err = createTeams(ctx, screen, t, senders, history.Rows); err != nil {
+			return 0, err
+		}
+	}
+	err = senders.share(ctx, screen, "Creating assignees", len(history.Assignees), func(ctx context.Context, s *sender, i int) error {
+		name := history.Assignees[i]
+		if err := s.createAssignee(ctx, client.NewAssignee{ID: t.prefix + name, Name: name, Capacity: &c.Capacity, Queues: memberships[name]}); err != nil {
+			return fmt.Errorf("create assignee %q: %w", name, err)
 		}
 		return nil
 	})
@@ -84,7 +88,7 @@ func (c *replayCommand) createAssignees(ctx context.Context, t *target, senders 
 	return t.node(0).Head(ctx)
 }
 
-func play(ctx context.Context, screen console, senders crew, rows []trace.Row, token int64) error {
+func (c *replayCommand) play(ctx context.Context, screen console, senders crew, rows []trace.Row, token int64) error {
 	bar := screen.progress("Replaying", len(rows))
 	defer bar.finish()
 
@@ -94,8 +98,12 @@ func play(ctx context.Context, screen console, senders crew, rows []trace.Row, t
 		lanes[i] = make(chan trace.Row, laneDepth)
 		group.Go(func() error {
 			p := player{sender: s, token: token, tickets: map[string]client.Ticket{}}
+			apply := p.play
+			if c.Route {
+				apply = p.route
+			}
 			for change := range lanes[i] {
-				if err := p.play(ctx, change); err != nil {
+				if err := apply(ctx, change); err != nil {
 					return fmt.Errorf("line %d, ticket %q: %w", change.Line, change.Ticket, err)
 				}
 				bar.step()

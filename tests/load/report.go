@@ -22,6 +22,14 @@ func rate(count int, elapsed time.Duration) string {
 	return number(int(float64(count)/elapsed.Seconds())) + " a second"
 }
 
+// against follows a figure with its target. A miss doesn't fail the run, as it depends on the machine.
+func against(met bool, target string) string {
+	if met {
+		return " (target: " + target + "; met)"
+	}
+	return " (target: " + target + "; MISSED)"
+}
+
 // row is one line of a section, whose cells are aligned with its neighbours'.
 type row []string
 
@@ -47,16 +55,20 @@ func (t tally) rows() []row {
 
 // verdict prints an audit, and is errAuditFailed if a guarantee was broken.
 func (c console) verdict(a *audit.Audit) error {
-	checks := []struct {
+	type promise struct {
 		guarantee audit.Guarantee
 		kept      string
-	}{
+	}
+	checks := []promise{
 		{audit.Capacity, "nobody went over capacity; the highest load was " + number(a.PeakLoad)},
 		{audit.SingleHolder, "every load equals the tickets held, after every event"},
 		{audit.CheckThenAct, "every command applied to the update_id that it named"},
 		{audit.Durable, "every acknowledged command is in the log"},
 		{audit.OrderedLog, number(a.Events) + " events with no gap, which fold to what Postgres holds"},
 		{audit.Convergence, "Redis equals Postgres on " + number(a.Lists) + " lists"},
+	}
+	if a.Queues() > 0 {
+		checks = append(checks, promise{audit.NoIdleWait, fmt.Sprintf("the router gave out %s tickets; %s still wait, and nobody could take one", number(a.Routed), number(a.Waiting()))})
 	}
 	var rows []row
 	for _, check := range checks {

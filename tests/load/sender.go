@@ -112,6 +112,21 @@ func (s *sender) command(ctx context.Context, updateID *int64, send func(key cli
 	return result, err
 }
 
+func (s *sender) createQueue(ctx context.Context, queue client.NewQueue) error {
+	_, err := s.command(ctx, nil, func(key client.Header) (client.Result, error) { return s.api.CreateQueue(ctx, queue, key) })
+	return err
+}
+
+func (s *sender) createAssignee(ctx context.Context, assignee client.NewAssignee) error {
+	_, err := s.command(ctx, nil, func(key client.Header) (client.Result, error) { return s.api.CreateAssignee(ctx, assignee, key) })
+	return err
+}
+
+func (s *sender) createTicket(ctx context.Context, ticket client.NewTicket) (sequence int64, err error) {
+	result, err := s.command(ctx, nil, func(key client.Header) (client.Result, error) { return s.api.CreateTicket(ctx, ticket, key) })
+	return result.Sequence, err
+}
+
 // readAssignee reads as a helpdesk would, from a read model that may lag, but not from before the token.
 func (s *sender) readAssignee(ctx context.Context, id string, token int64) (client.Assignee, error) {
 	view, err := definite(ctx, s, &s.reads, func() (client.AssigneeView, error) {

@@ -5,7 +5,9 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
+	"strconv"
 	"strings"
+	"time"
 
 	"allot/tests/internal/audit"
 	"allot/tests/internal/client"
@@ -16,6 +18,8 @@ const (
 	maxNodes    = 16
 	maxClients  = 2000
 	maxCapacity = 10_000
+	// routerPatience is how long the router may place nothing while a ticket could be placed.
+	routerPatience = 5 * time.Second
 )
 
 // targetFlags choose the deployment that a subcommand runs against.
@@ -23,6 +27,9 @@ type targetFlags struct {
 	URL   []string `help:"A running Allot; repeat it for several nodes of one deployment. What the run creates stays there." placeholder:"URL"`
 	Key   string   `help:"API key for --url, with the writer role or above." env:"ALLOT_ADMIN_KEY"`
 	Nodes int      `help:"Nodes to start when there is no --url." default:"2"`
+
+	// env holds more variables for the nodes that are started.
+	env []string
 }
 
 // target is a deployment, and one run's share of it.
@@ -50,7 +57,7 @@ func (f targetFlags) use(ctx context.Context, screen console, work func(*target)
 			return err
 		}
 		starting := screen.progress("Building Allot and starting its stores", unknownTotal)
-		t.own, err = stack.Start(ctx, stack.Options{Nodes: f.Nodes})
+		t.own, err = stack.Start(ctx, stack.Options{Nodes: f.Nodes, Env: f.env})
 		starting.finish()
 		if err != nil {
 			return err
@@ -75,6 +82,16 @@ func (f targetFlags) use(ctx context.Context, screen console, work func(*target)
 
 // node spreads workers over the nodes.
 func (t *target) node(worker int) *client.Client { return t.nodes[worker%len(t.nodes)] }
+
+func (t *target) id(kind string, i int) string { return t.prefix + kind + "-" + strconv.Itoa(i) }
+
+// rest lets the read model reach the head, so that setting up is not charged to what is measured next.
+func (t *target) rest(ctx context.Context) (head int64, err error) {
+	if head, err = t.node(0).Head(ctx); err == nil {
+		_, err = t.node(0).Stats(ctx, client.Freshness{MinSequence: head, Wait: new(patience)})
+	}
+	return head, err
+}
 
 func (t *target) String() string {
 	if t.own != nil {
@@ -102,6 +119,9 @@ func (t *target) inspect(ctx context.Context, screen console) error {
 		}
 		t.audit.Fold(event)
 		folding.step()
+	}
+	if err := t.audit.AwaitRouter(ctx, api, routerPatience); err != nil {
+		return err
 	}
 	t.audit.EndOfLog()
 	folding.finish()

@@ -9,6 +9,7 @@ import (
 	"reflect"
 	"strings"
 	"sync"
+	"time"
 
 	"allot/tests/internal/client"
 )
@@ -24,6 +25,7 @@ const (
 	Durable      Guarantee = "Durable"
 	OrderedLog   Guarantee = "OrderedLog"
 	Convergence  Guarantee = "Convergence"
+	NoIdleWait   Guarantee = "NoIdleWait"
 )
 
 // maxExamples is how many violations of each guarantee are kept in words.
@@ -46,12 +48,17 @@ type Audit struct {
 	PeakLoad int
 	// Lists is the number of lists on which the read model was compared with the owner.
 	Lists int
+	// Routed is the number of times that the router gave someone a ticket.
+	Routed int
 
 	prefix    string
 	tickets   map[string]client.Ticket
 	assignees map[string]client.Assignee
 	// held is each assignee's load as the tickets tell it, whatever the service claims.
-	held map[string]int
+	held   map[string]int
+	queues []string
+	// passes says when an assignee last gave a ticket back.
+	passes map[pairing]time.Time
 
 	mu           sync.Mutex
 	acknowledged map[int64]client.Result
@@ -61,7 +68,7 @@ type Audit struct {
 // New starts an audit of what is created under prefix after the sequence head.
 func New(prefix string, head int64) *Audit {
 	return &Audit{
-		Head: head, prefix: prefix,
+		Head: head, prefix: prefix, passes: map[pairing]time.Time{},
 		tickets: map[string]client.Ticket{}, assignees: map[string]client.Assignee{}, held: map[string]int{},
 		acknowledged: map[int64]client.Result{}, findings: map[Guarantee]Finding{},
 	}

@@ -14,8 +14,8 @@ import (
 const catchUpTime = 30 * time.Second
 
 // Compare holds the owner's lists against the folded log, and the read model's
-// against the owner's: whole, by status and by assignee, as each is an index of
-// its own. It calls step after each list. An error means that it could not look.
+// against the owner's: whole, by status, by assignee and by queue, as each is
+// an index of its own. It calls step after each list. An error means that it could not look.
 func (a *Audit) Compare(ctx context.Context, api *client.Client, step func()) error {
 	// With on_lag=stale a late read model answers for itself, where the default
 	// would have the owner compared with the owner.
@@ -36,14 +36,23 @@ func (a *Audit) Compare(ctx context.Context, api *client.Client, step func()) er
 		a.Violate(Convergence, "the read model counts %v %v, but the owner %v %v", stats.Tickets, stats.Events, ownerStats.Tickets, ownerStats.Events)
 	}
 
-	for _, status := range []client.AssigneeStatus{"", client.Available, client.Away, client.Removed} {
+	assigneeFilters := []client.AssigneeFilter{{}, {Status: client.Available}, {Status: client.Away}, {Status: client.Removed}}
+	for _, queue := range a.queues {
+		assigneeFilters = append(assigneeFilters, client.AssigneeFilter{QueueID: queue})
+	}
+	for _, filter := range assigneeFilters {
+		members := map[string]client.Assignee{}
+		for id, x := range a.assignees {
+			if (x.Status == filter.Status || filter.Status == "" && x.Status != client.Removed) && (filter.QueueID == "" || slices.Contains(x.Queues, filter.QueueID)) {
+				members[id] = x
+			}
+		}
 		err := compare(a, cached, step, list[client.Assignee]{
-			name:   fmt.Sprintf("assignees?status=%s", status),
+			name:   fmt.Sprintf("assignees?status=%s&queue_id=%s", filter.Status, filter.QueueID),
 			id:     func(x client.Assignee) string { return x.ID },
-			folded: a.assignees,
-			has:    func(x client.Assignee) bool { return x.Status == status || status == "" && x.Status != client.Removed },
+			logged: members,
 			read: func(paging client.Paging, fresh client.Freshness) (client.Page[client.Assignee], error) {
-				return api.Assignees(ctx, client.AssigneeFilter{Status: status}, paging, fresh)
+				return api.Assignees(ctx, filter, paging, fresh)
 			},
 		})
 		if err != nil {
@@ -58,14 +67,24 @@ func (a *Audit) Compare(ctx context.Context, api *client.Client, step func()) er
 	for _, id := range slices.Sorted(maps.Keys(a.assignees)) {
 		filters = append(filters, client.TicketFilter{AssigneeID: id})
 	}
+	for _, queue := range a.queues {
+		filters = append(filters, client.TicketFilter{QueueID: queue})
+	}
+	// One pass sorts the tickets onto their lists, of which there may be many thousands.
+	logged := map[client.TicketFilter]map[string]client.Ticket{{}: a.tickets}
+	for id, ticket := range a.tickets {
+		for _, filter := range []client.TicketFilter{{Status: ticket.Status}, {AssigneeID: ticket.AssigneeID}, {QueueID: ticket.QueueID}} {
+			if logged[filter] == nil {
+				logged[filter] = map[string]client.Ticket{}
+			}
+			logged[filter][id] = ticket
+		}
+	}
 	for _, filter := range filters {
 		err := compare(a, cached, step, list[client.Ticket]{
-			name:   fmt.Sprintf("tickets?status=%s&assignee_id=%s", filter.Status, filter.AssigneeID),
+			name:   fmt.Sprintf("tickets?status=%s&assignee_id=%s&queue_id=%s", filter.Status, filter.AssigneeID, filter.QueueID),
 			id:     func(x client.Ticket) string { return x.ID },
-			folded: a.tickets,
-			has: func(x client.Ticket) bool {
-				return (filter.Status == "" || x.Status == filter.Status) && (filter.AssigneeID == "" || x.AssigneeID == filter.AssigneeID)
-			},
+			logged: logged[filter],
 			read: func(paging client.Paging, fresh client.Freshness) (client.Page[client.Ticket], error) {
 				return api.Tickets(ctx, filter, paging, fresh)
 			},
@@ -91,18 +110,11 @@ func (a *Audit) awaitReadModel(ctx context.Context, api *client.Client, cached c
 type list[T any] struct {
 	name   string
 	id     func(T) string
-	folded map[string]T
-	has    func(T) bool
+	logged map[string]T
 	read   func(client.Paging, client.Freshness) (client.Page[T], error)
 }
 
 func compare[T any](a *Audit, cached client.Freshness, step func(), l list[T]) error {
-	logged := map[string]T{}
-	for id, entity := range l.folded {
-		if l.has(entity) {
-			logged[id] = entity
-		}
-	}
 	owner, err := collect(a, l, client.Strong, client.FromOwner, OrderedLog)
 	if err != nil {
 		return err
@@ -111,7 +123,7 @@ func compare[T any](a *Audit, cached client.Freshness, step func(), l list[T]) e
 	if err != nil {
 		return err
 	}
-	diff(a, OrderedLog, l.name, "the log", logged, "the owner", owner)
+	diff(a, OrderedLog, l.name, "the log", l.logged, "the owner", owner)
 	diff(a, Convergence, l.name, "the owner", owner, "the read model", readModel)
 	a.Lists++
 	step()

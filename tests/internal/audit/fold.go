@@ -16,11 +16,16 @@ func (a *Audit) Fold(event client.Event) {
 	a.Head = event.Sequence
 	a.Events++
 
+	if event.Type == client.EventQueueCreated && a.covers(event.Queue.ID) {
+		a.queues = append(a.queues, event.Queue.ID)
+	}
+
 	var holders []string
 	var gainer string
 	if ticket := event.Ticket; ticket != nil && a.covers(ticket.ID) {
 		before := a.tickets[ticket.ID]
 		a.foldTicket(event, before, *ticket)
+		a.foldRouting(event, before, *ticket)
 		holders = []string{before.AssigneeID, ticket.AssigneeID}
 		if ticket.AssigneeID != before.AssigneeID {
 			gainer = ticket.AssigneeID

@@ -185,5 +185,18 @@ func (s *Stream) Next() (Event, error) {
 	return Event{}, cmp.Or(s.lines.Err(), io.EOF)
 }
 
+// NextSequence is Next for a reader that must be cheap: it waits for a whole event, and decodes only its id.
+func (s *Stream) NextSequence() (int64, error) {
+	var id string
+	for s.lines.Scan() {
+		if part, ok := bytes.CutPrefix(s.lines.Bytes(), []byte("id:")); ok {
+			id = string(bytes.TrimSpace(part))
+		} else if len(s.lines.Bytes()) == 0 && id != "" {
+			return strconv.ParseInt(id, 10, 64)
+		}
+	}
+	return 0, cmp.Or(s.lines.Err(), io.EOF)
+}
+
 // Close ends the stream.
 func (s *Stream) Close() error { return s.body.Close() }
