@@ -116,11 +116,11 @@ func (c *eventsCommand) broadcast(ctx context.Context, screen console, t *target
 	}
 	bar.finish()
 	screen.section("Streams",
-		row{"Commands", fmt.Sprintf("%s measured; offered at %s a second in an open loop, accepted at %s", number(plan.total-plan.unmeasured), number(c.Rate), reached)},
+		row{"Commands", fmt.Sprintf("%s measured; %s a second due, %s sent", number(plan.total-plan.unmeasured), number(c.Rate), reached)},
 		row{"Deliveries", fmt.Sprintf("%s to %s streams, with no gap or repeat", number(len(delays)), number(c.Streams))},
-		row{"Commit to reader", delays.String() + against(delays.percentile(99) < streamTarget, "p99 under "+streamTarget.String())},
+		judged("Commit to reader", delays.String(), delays.percentile(99) < streamTarget, "p99 under "+streamTarget.String()),
 		row{"Command latency", senders.takeTally().commands.String()},
-		row{"Method", "from before the command is sent, so the times include its commit and can only overstate"})
+		row{"Timed from before the command is sent, so the times include its commit and can only overstate."})
 	return nil
 }
 

@@ -22,14 +22,6 @@ func rate(count int, elapsed time.Duration) string {
 	return number(int(float64(count)/elapsed.Seconds())) + " a second"
 }
 
-// against follows a figure with its target. A miss doesn't fail the run, as it depends on the machine.
-func against(met bool, target string) string {
-	if met {
-		return " (target: " + target + "; met)"
-	}
-	return " (target: " + target + "; MISSED)"
-}
-
 // row is one line of a section, whose cells are aligned with its neighbours'.
 type row []string
 

@@ -160,8 +160,8 @@ func (r routeRun) flow(ctx context.Context, kind, title string) error {
 
 	bar.finish()
 	r.screen.section(title,
-		row{"Tickets", fmt.Sprintf("%s measured; offered at %s a second in an open loop, accepted at %s", number(len(waits)), number(r.Rate), reached)},
-		row{"Routable to assigned", waits.String() + against(waits.percentile(99) < routeTarget, "p99 under "+routeTarget.String())},
+		row{"Tickets", fmt.Sprintf("%s measured; %s a second due, %s sent", number(len(waits)), number(r.Rate), reached)},
+		judged("Routable to assigned", waits.String(), waits.percentile(99) < routeTarget, "p99 under "+routeTarget.String()),
 		row{"Create latency", creators.takeTally().commands.String()},
 		row{"Close latency", closers.takeTally().commands.String()})
 	return nil
@@ -224,8 +224,8 @@ func (r routeRun) drain(ctx context.Context) error {
 		return fmt.Errorf("the drain: %w", err)
 	}
 	r.screen.section("Drain",
-		row{"Tickets", fmt.Sprintf("%s onto %s assignees, each made available by a request of its own", number(r.DrainTickets), number(r.DrainAssignees))},
-		row{"First request to last assignment", fmt.Sprintf("%.3f s", took.Seconds()) + against(took < drainTarget, "under "+drainTarget.String())})
+		row{"Tickets", fmt.Sprintf("%s onto %s assignees, by one PATCH each", number(r.DrainTickets), number(r.DrainAssignees))},
+		judged("First request to last assignment", fmt.Sprintf("%.3f s", took.Seconds()), took < drainTarget, "under "+drainTarget.String()))
 	return nil
 }
 

@@ -155,8 +155,8 @@ func (c *eventsCommand) catchUp(ctx context.Context, screen console, t *target, 
 	hook.mu.Lock()
 	defer hook.mu.Unlock()
 	screen.section("A subscriber on loopback",
-		row{"Events", fmt.Sprintf("%s in %.2f s, in order, every signature verified; repeats: %s", number(events), took.Seconds(), number(hook.repeats))},
-		row{"Catching up", rate(events, took) + against(float64(events) >= catchUpTarget*took.Seconds(), number(catchUpTarget)+" a second or more")},
-		row{"Method", "from before the subscription is created, so the rate can only understate"})
+		row{"Events", fmt.Sprintf("%s in %.2f s, in order and verified; repeats: %s", number(events), took.Seconds(), number(hook.repeats))},
+		judged("Catching up", rate(events, took), float64(events) >= catchUpTarget*took.Seconds(), number(catchUpTarget)+" a second or more"),
+		row{"Timed from before the subscription is created, so the rate can only understate."})
 	return nil
 }
