@@ -39,7 +39,8 @@ var shared struct {
 func Main(m *testing.M) {
 	code := m.Run()
 	if shared.postgres != nil {
-		if err := errors.Join(shared.postgres.Stop(), os.RemoveAll(shared.dir)); err != nil {
+		// A clean shutdown would sync every file of every database that is about to be deleted.
+		if err := errors.Join(shared.postgres.Crash(), shared.postgres.Stop(), os.RemoveAll(shared.dir)); err != nil {
 			fmt.Fprintln(os.Stderr, err)
 			code = 1
 		}
