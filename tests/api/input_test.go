@@ -134,7 +134,8 @@ func TestBadInputIsRefusedByName(t *testing.T) {
 
 	for _, bad := range []client.Header{
 		client.IdempotencyKey(strings.Repeat("k", 256)), client.Actor(strings.Repeat("a", 256)), client.Actor("Ren\xe9"),
-		client.RequestID(strings.Repeat("r", 256)), {Name: "Content-Encoding", Value: "gzip"},
+		client.RequestID(strings.Repeat("r", 256)),
+		{Name: "Content-Encoding", Value: "gzip"},
 	} {
 		require.Contains(t, u.refused(client.InvalidRequest, tickets, "{}", bad).Detail, bad.Name)
 	}

@@ -156,7 +156,9 @@ func (u user) open(tickets ...string) {
 	}
 }
 
-func ifRoom(assignee string) string { return fmt.Sprintf(`{"assignee_id":%q,"if_room":true}`, assignee) }
+func ifRoom(assignee string) string {
+	return fmt.Sprintf(`{"assignee_id":%q,"if_room":true}`, assignee)
+}
 
 func asRead(assignee *client.Assignee) string {
 	return fmt.Sprintf(`{"assignee_id":%q,"update_id":%d}`, assignee.ID, assignee.UpdateID)

@@ -25,13 +25,15 @@ func init() {
 // trial is one run of random commands. Its ids are its own, so runs share a desk.
 type trial struct {
 	model
-	nodes              [2]user
-	people, ticketIDs  []string
-	start              int64
-	outcomes           tally
+	nodes             [2]user
+	people, ticketIDs []string
+	start             int64
+	outcomes          tally
 }
 
-func (r *trial) node(t *rapid.T) *client.Client { return r.nodes[rapid.IntRange(0, 1).Draw(t, "node")].client }
+func (r *trial) node(t *rapid.T) *client.Client {
+	return r.nodes[rapid.IntRange(0, 1).Draw(t, "node")].client
+}
 
 // revision draws the right one, a wrong one or none.
 func revision(t *rapid.T, label string, current int64) *int64 {

@@ -93,7 +93,9 @@ func TestEveryQueryObeysEveryFreshnessParameter(t *testing.T) {
 
 	u.run("a token is waited for", func(t *testing.T, u user) {
 		waited := make(chan answer)
-		go func() { waited <- u.send(fmt.Sprint("GET /v1/tickets/T-1?wait_ms=30000&on_lag=not_ready&min_sequence=", token), "") }()
+		go func() {
+			waited <- u.send(fmt.Sprint("GET /v1/tickets/T-1?wait_ms=30000&on_lag=not_ready&min_sequence=", token), "")
+		}()
 		u.send("POST /v1/admin/replicator/resume", "")
 		a := <-waited
 		require.Equal(t, http.StatusOK, a.HTTPStatus)

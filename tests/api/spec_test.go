@@ -174,8 +174,14 @@ func (r tour) queries(desk *rig.Desk) {
 	desk.Settle()
 	r.visit(200, "POST /v1/admin/replicator/pause", "", "")
 	for _, query := range [][2]string{
-		{"GET /v1/assignees?", ""}, {"GET /v1/assignees/{id}?", "ana"}, {"GET /v1/queues?", ""}, {"GET /v1/queues/{id}?", "support"},
-		{"GET /v1/tickets?limit=2&", ""}, {"GET /v1/tickets?assignee_id=ana&", ""}, {"GET /v1/tickets/{id}?", "T-1"}, {"GET /v1/stats?", ""},
+		{"GET /v1/assignees?", ""},
+		{"GET /v1/assignees/{id}?", "ana"},
+		{"GET /v1/queues?", ""},
+		{"GET /v1/queues/{id}?", "support"},
+		{"GET /v1/tickets?limit=2&", ""},
+		{"GET /v1/tickets?assignee_id=ana&", ""},
+		{"GET /v1/tickets/{id}?", "T-1"},
+		{"GET /v1/stats?", ""},
 	} {
 		for _, source := range sources {
 			r.visit(200, query[0]+source, query[1], "")

@@ -80,12 +80,12 @@ func (b *browser) click(selector string) {
 	b.with(selector, "it.click()")
 }
 
-// retype replaces the first `from` in a field by typing over it. The page takes an edit once typing has paused, or on Enter or blur.
+// retype replaces the first `from` in a field by typing over it, and leaves the field so that the page takes the edit at once.
 func (b *browser) retype(selector, from, to string) {
 	b.t.Helper()
 	require.Contains(b.t, b.with(selector, "it.value"), from)
 	b.with(selector, fmt.Sprintf(`it.focus(), it.setSelectionRange(it.value.indexOf(%[1]q), it.value.indexOf(%[1]q) + %[1]q.length),
-		document.execCommand("insertText", false, %[2]q), it.blur()`, from, to))
+		document.execCommand("insertText", false, %[2]q), it.dispatchEvent(new FocusEvent("focusout", {bubbles: true}))`, from, to))
 }
 
 // follow clicks the link of one step of the walk-through, and returns the selector of the route that it opens.
