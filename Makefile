@@ -17,7 +17,10 @@ $(SWAG):     PACKAGE := github.com/swaggo/swag/cmd/swag
 SPEC_DIR ?= docs/swagger
 SPEC_PACKAGES := internal/httpapi,internal/desk,internal/query,internal/store,internal/operate,internal/replicator,internal/audit,internal/auth,internal/webhook
 
-.PHONY: help bench run build test lint format generate check-generated fuzz dist clean go
+CONSOLE := internal/console
+CONSOLE_TOOLS := $(CONSOLE)/node_modules/.package-lock.json
+
+.PHONY: help demo lint-console bench run build test lint format generate check-generated fuzz dist clean go
 
 help: ## Show this list
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-16s %s\n", $$1, $$2 }' $(MAKEFILE_LIST)
@@ -25,6 +28,11 @@ help: ## Show this list
 run: build ## Serve on a private Postgres and Redis; flags go in ARGS
 	@[ -n "$$DATABASE_URL" ] || scripts/need postgres
 	@exec bin/allot $(ARGS)
+
+demo: go ## Serve a throwaway desk with simulated traffic; flags go in ARGS
+	@scripts/need postgres
+	@go build -o bin/demo ./tests/demo
+	@exec bin/demo $(ARGS)
 
 build: go ## Build bin/allot
 	$(BUILD) -o bin/allot ./cmd/api
@@ -34,11 +42,15 @@ test: go ## Run every test on real stores, with the race detector
 	@scripts/need $(TEST_PROGRAMS)
 	CGO_ENABLED=1 go test -race -count=1 -timeout 10m ./...
 
-lint: $(GOLANGCI) ## Check style, formatting and the import rules
+lint: $(GOLANGCI) lint-console ## Check style, formatting and the import rules
 	$(GOLANGCI) run
 
-format: $(GOLANGCI) ## Format the code
+lint-console: $(CONSOLE_TOOLS) ## Check the console's types, style and vendored libraries
+	cd $(CONSOLE) && npm run --silent lint
+
+format: $(GOLANGCI) $(CONSOLE_TOOLS) ## Format the code
 	$(GOLANGCI) fmt
+	cd $(CONSOLE) && npm run --silent format
 
 generate: $(SWAG) ## Write the OpenAPI spec from the annotations
 	$(SWAG) init --quiet -g doc.go -d $(SPEC_PACKAGES) --md internal/httpapi --parseInternal --parseDependency=false --requiredByDefault -o $(SPEC_DIR) --outputTypes json
@@ -72,10 +84,14 @@ dist: go ## Build an archive for each of PLATFORMS in dist/
 	done
 
 clean: ## Delete what was built; local mode's data stays
-	rm -rf bin dist .tools
+	rm -rf bin dist .tools $(CONSOLE)/node_modules
 
 go:
 	@command -v go >/dev/null || { echo 'Allot is built with Go: install it from https://go.dev/dl/ and put it on PATH.' >&2; exit 1; }
 
 $(GOLANGCI) $(SWAG): | go
 	GOBIN="$(CURDIR)/$(@D)" go install $(PACKAGE)@$(notdir $(@D))
+
+$(CONSOLE_TOOLS): $(CONSOLE)/package-lock.json
+	@scripts/need npm
+	cd $(CONSOLE) && npm ci --ignore-scripts --no-audit --no-fund

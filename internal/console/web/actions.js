@@ -1,0 +1,125 @@
+// What the user does, and what they are told about it.
+
+import { asProblem, path, request } from "./api.js";
+import { nameByID, take } from "./desk.js";
+import { loadOf, nameOf, sentence } from "./format.js";
+import { redraw } from "./screen.js";
+import { refreshAll } from "./watched.js";
+
+const GOOD_NEWS_MS = 5000;
+
+/** @typedef {{ tone: "good" | "warn" | "bad", text: string }} Notice */
+
+export const outcome = {
+  /** @type {Notice | undefined} */
+  notice: undefined,
+  /** @type {Set<string>} The actions under way. */
+  pending: new Set(),
+};
+
+/** @param {Notice} [notice] Good news goes by itself. Anything else stays until it is dismissed. */
+export function tell(notice) {
+  outcome.notice = notice;
+  if (notice?.tone === "good") setTimeout(() => outcome.notice === notice && tell(), GOOD_NEWS_MS);
+  redraw();
+}
+
+/** @param {Api.Ticket} ticket */
+const standing = ({ status, assignee_id }) => (assignee_id ? `${status} to ${nameByID(assignee_id)}` : status);
+
+/** @param {Api.Refusal} refusal */
+function conflictInWords({ code, detail, ticket, assignee }) {
+  if (assignee) {
+    const name = nameOf(assignee);
+    if (code === "assignee_removed" || (code === "stale_update_id" && assignee.status === "removed")) {
+      return `${name} has been removed from the desk.`;
+    }
+    if (code === "stale_update_id") {
+      return `${name} changed after you looked, and is now ${assignee.status} with ${loadOf(assignee)}.`;
+    }
+    if (code === "at_capacity") return `${name} holds ${loadOf(assignee)}, so there is no room for this ticket.`;
+  }
+  if (ticket) {
+    if (code === "stale_version") return `${ticket.id} changed after you looked, and is now ${standing(ticket)}.`;
+    if (code === "already_assigned" || code === "invalid_state") return `${ticket.id} is ${standing(ticket)}.`;
+  }
+  return sentence(detail);
+}
+
+/**
+ * @param {import("./api.js").Problem} problem
+ * @returns {Notice}
+ */
+function explain({ status, refusal }) {
+  if (status === 409) return { tone: "warn", text: `Nothing was changed. ${conflictInWords(refusal)}` };
+  const unknown = refusal.code === "no_answer" || refusal.code === "outcome_unknown";
+  const text = unknown ? "No answer came, so this may or may not have been done." : sentence(refusal.detail);
+  return { tone: "bad", text };
+}
+
+/**
+ * Runs an action unless it is already under way, and reports how it went.
+ * @param {string} name
+ * @param {() => Promise<Notice | string>} action A string is good news.
+ * @returns {Promise<boolean>} Whether it succeeded.
+ */
+export async function act(name, action) {
+  if (outcome.pending.has(name)) return false;
+  outcome.pending.add(name);
+  tell();
+  try {
+    const news = await action();
+    tell(typeof news === "string" ? { tone: "good", text: news } : news);
+    return true;
+  } catch (error) {
+    const problem = asProblem(error);
+    take(problem.refusal);
+    tell(explain(problem));
+    return false;
+  } finally {
+    outcome.pending.delete(name);
+    refreshAll();
+  }
+}
+
+/**
+ * @param {string} method
+ * @param {string} route
+ * @param {Api.Command} body
+ * @param {string} news
+ */
+const command = (method, route, body, news) =>
+  act(route, async () => {
+    take(await request(method, route, { body }));
+    return news;
+  });
+
+// Each of these is given entities as they were drawn, so it applies only to what the user saw.
+
+/**
+ * @param {Api.Assignee} assignee
+ * @param {"available" | "away"} status
+ */
+export function setStatus(assignee, status) {
+  const { id, update_id } = assignee;
+  return command("PATCH", path`/v1/assignees/${id}`, { status, update_id }, `${nameOf(assignee)} is ${status}.`);
+}
+
+/**
+ * @param {Api.Ticket} ticket
+ * @param {Api.Assignee} assignee
+ */
+export function give({ id, version, assignee_id }, assignee) {
+  const route = path`/v1/tickets/${id}/${assignee_id ? "transfer" : "assign"}`;
+  const body = { assignee_id: assignee.id, update_id: assignee.update_id, version };
+  return command("POST", route, body, `${id} is assigned to ${nameOf(assignee)}.`);
+}
+
+const PAST = { close: "closed", release: "released", park: "parked", reopen: "reopened" };
+
+/**
+ * @param {Api.Ticket} ticket
+ * @param {keyof typeof PAST} verb
+ */
+export const change = ({ id, version }, verb) =>
+  command("POST", path`/v1/tickets/${id}/${verb}`, { version }, `${id} is ${PAST[verb]}.`);

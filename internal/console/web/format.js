@@ -1,0 +1,48 @@
+// Values as people read them.
+
+const numbers = new Intl.NumberFormat("en");
+
+/** @param {number} n */
+export const number = (n) => numbers.format(n);
+
+/**
+ * @param {number} n
+ * @param {string} noun
+ */
+export const count = (n, noun) => `${number(n)} ${noun}${n === 1 ? "" : "s"}`;
+
+/** @param {number} seconds */
+export function duration(seconds) {
+  const s = Math.max(0, Math.floor(seconds));
+  if (s < 60) return `${s} s`;
+  if (s < 3600) return `${Math.floor(s / 60)} min`;
+  if (s < 48 * 3600) return `${Math.floor(s / 3600)} h`;
+  return `${number(Math.floor(s / 86400))} days`;
+}
+
+/**
+ * Rounds up, as lag is never understated.
+ * @param {number} seconds
+ */
+export function lag(seconds) {
+  if (seconds < 1) return `${Math.ceil(seconds * 1000)} ms`;
+  return seconds < 120 ? `${(Math.ceil(seconds * 10) / 10).toFixed(1)} s` : `${number(Math.ceil(seconds / 60))} min`;
+}
+
+/** @param {{ id: string, name: string | null }} named */
+export const nameOf = ({ id, name }) => name || id;
+
+/** @param {Api.Assignee} assignee */
+export const loadOf = ({ load, capacity }) => `${number(load)} of ${number(capacity)}`;
+
+/** @param {string} value An enum value, which may be one that a newer server added. */
+export const spaced = (value) => value.replaceAll("_", " ");
+
+/** @param {string} detail */
+export const sentence = (detail) => `${detail.charAt(0).toUpperCase()}${detail.slice(1)}.`;
+
+/**
+ * Makes a search blind to case and accents.
+ * @param {string} text
+ */
+export const fold = (text) => text.normalize("NFKD").replace(/\p{M}/gu, "").toLowerCase();

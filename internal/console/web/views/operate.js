@@ -1,0 +1,120 @@
+// The replicator, and the long work that mends or checks the read model.
+
+import { act, outcome } from "../actions.js";
+import { may, request } from "../api.js";
+import { count, duration, number, sentence } from "../format.js";
+import { projections, secondsSince } from "../pulse.js";
+import { html, nothing } from "../screen.js";
+import { deadLetters, subscriptions } from "./deliveries.js";
+import { answer, blank, button, tag } from "./parts.js";
+import { charts } from "./summary.js";
+
+/** @import { Notice } from "../actions.js" */
+
+/** @param {"pause" | "resume"} verb */
+const steer = (verb) =>
+  act("replicator", async () => {
+    await request("POST", `/v1/admin/replicator/${verb}`);
+    return verb === "pause" ? "The replicator is paused on every node." : "The replicator is running.";
+  });
+
+// Reconcile and verify answer when they are done, however long that takes: hence no signal.
+/** @type {{ name: "rebuild" | "reconcile" | "verify", title: string, about: string, run: () => Promise<Notice | string> }[]} */
+const JOBS = [
+  {
+    name: "rebuild",
+    title: "Rebuild",
+    about: "Fills a new read model from Postgres, and switches to it. Reads go on meanwhile.",
+    async run() {
+      await request("POST", "/v1/admin/rebuild");
+      return "A rebuild has been requested.";
+    },
+  },
+  {
+    name: "reconcile",
+    title: "Reconcile",
+    about: "Compares the read model with Postgres, and repairs what differs.",
+    async run() {
+      /** @type {Api.Reconciliation} */
+      const { checked, diverged, repaired } = await request("POST", "/v1/admin/reconcile", { signal: null });
+      const text = `Checked ${number(checked)}: ${number(diverged)} diverged, ${number(repaired)} repaired.`;
+      return { tone: diverged > 0 ? "warn" : "good", text };
+    },
+  },
+  {
+    name: "verify",
+    title: "Verify",
+    about: "Folds the whole log, checks the guarantees on it, and compares it with the tables.",
+    async run() {
+      /** @type {Api.Verification} */
+      const { events, violations } = await request("POST", "/v1/admin/verify", { signal: null });
+      const text = `Verified ${count(events, "event")}: ${count(violations.length, "violation")}.`;
+      const [first] = violations;
+      return first ? { tone: "bad", text: `${text} ${first.guarantee}: ${first.detail}` } : text;
+    },
+  },
+];
+
+/**
+ * @param {Api.Job} job
+ * @param {boolean} paused
+ */
+function progress({ state, done, total, finished_at, error }, paused) {
+  const ago = finished_at ? `${duration(secondsSince(finished_at))} ago` : "";
+  switch (state) {
+    case "requested":
+      return html`<small>${paused ? "Waits for the replicator to resume" : "Starting…"}</small>`;
+    case "running":
+      return html`<progress aria-label="Progress" max=${Math.max(1, total)} value=${done}></progress>
+        <small>${number(done)} of ${number(total)}</small>`;
+    case "done":
+      return html`${tag("done", "good")}<small>${number(done)} read, ${ago}</small>`;
+    case "failed":
+      return html`${tag("failed", "bad")}<small>${sentence(error ?? "its node went quiet")}</small>`;
+    default:
+      return html`<small>Never run</small>`;
+  }
+}
+
+/** @param {Api.Projections} state */
+function work(state) {
+  const { paused } = state;
+  const control = (/** @type {string} */ label, /** @type {(() => unknown) | false} */ press) =>
+    may("admin") ? button(label, press) : nothing;
+  return html`<ul class="jobs">
+    <li id="replicator">
+      <div><b>Replicator</b><small>Copies the log into the read model. While it is paused, commands still commit.</small></div>
+      <div class="state">${paused ? tag("paused", "warn") : tag("running", "good")}</div>
+      ${control(paused ? "Resume" : "Pause", () => steer(paused ? "resume" : "pause"))}
+    </li>
+    ${JOBS.map(({ name, title, about, run }) => {
+      const busy = outcome.pending.has(name) || ["requested", "running"].includes(state[name].state);
+      return html`<li id=${name}>
+        <div><b>${title}</b><small>${about}</small></div>
+        <div class="state">${progress(state[name], paused)}</div>
+        ${control(title, !busy && (() => act(name, run)))}
+      </li>`;
+    })}
+  </ul>`;
+}
+
+export function operate() {
+  const state = projections.value;
+  const figure = (/** @type {string} */ name, /** @type {number | undefined} */ value) =>
+    html`<div><dt>${name}</dt><dd>${value === undefined ? "–" : number(value)}</dd></div>`;
+  const model = state?.items[0].projection.source === "read_model" ? state : undefined;
+  return html`
+    <section class="summary" aria-label="Summary">
+      <dl class="card counts">
+        ${figure("Head of the log", state?.head)}${figure("Read model", model?.items[0].projection.sequence)}
+        ${figure("Events behind", model?.lag_events)}
+      </dl>
+      ${charts()}
+    </section>
+    <section class="card"><header><h2>Read model</h2></header>${answer(projections, work)}</section>
+    ${
+      may("admin")
+        ? html`${deadLetters()}${subscriptions()}`
+        : html`<section class="card">${blank("The rest needs an admin key", "That is the controls above, dead letters and subscriptions.")}</section>`
+    }`;
+}
