@@ -210,10 +210,10 @@ BEGIN
         FROM unnest(o_key, o_fingerprint, o_at, o_created, o_body) AS u(key, fingerprint, at, created, body);
     END IF;
 
-    -- e_body lacks its opening brace, so that the sequence can go first.
+    -- e_body is what follows the sequence.
     INSERT INTO events (sequence, id, type, ticket_id, assignee_id, previous_assignee_id, queue_id, body)
     SELECT head + at, id, type, nullif(ticket, ''), nullif(assignee, ''), nullif(previous, ''), nullif(queue, ''),
-           ('{"sequence":' || (head + at)::text || ',') || body
+           ('{"sequence":' || (head + at)::text) || body
     FROM unnest(e_id, e_type, e_ticket, e_assignee, e_previous, e_queue, e_body)
         WITH ORDINALITY AS u(id, type, ticket, assignee, previous, queue, body, at);
 

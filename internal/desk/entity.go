@@ -39,6 +39,10 @@ type Entity interface {
 	Revision() int64
 	// JSON is the one encoding that Postgres, the log, Redis and responses share.
 	JSON() []byte
+
+	// seal encodes the entity, once its fields are final.
+	seal()
+	encoding() *object
 }
 
 // Assignee is someone who holds tickets.
@@ -55,7 +59,7 @@ type Assignee struct {
 	Queues   []ID  `json:"queues"`
 	Skills   []ID  `json:"skills"`
 
-	doc []byte
+	doc object
 }
 
 // Ticket is a piece of work.
@@ -83,7 +87,7 @@ type Ticket struct {
 	// On a review ticket, the ticket that was escalated.
 	ReviewOf ID `json:"review_of" extensions:"x-nullable"`
 
-	doc []byte
+	doc object
 }
 
 // Pass records that an assignee gave a ticket back.
@@ -112,7 +116,7 @@ type Queue struct {
 	// True only in the answer to a deletion and in its event.
 	Deleted bool `json:"deleted" example:"false"`
 
-	doc []byte
+	doc object
 }
 
 func (a *Assignee) Ref() Ref { return Ref{KindAssignee, a.ID} }
@@ -123,9 +127,9 @@ func (a *Assignee) Revision() int64 { return a.UpdateID }
 func (t *Ticket) Revision() int64   { return t.Version }
 func (q *Queue) Revision() int64    { return q.Version }
 
-func (a *Assignee) JSON() []byte { return a.doc }
-func (t *Ticket) JSON() []byte   { return t.doc }
-func (q *Queue) JSON() []byte    { return q.doc }
+func (a *Assignee) JSON() []byte { return a.doc.json }
+func (t *Ticket) JSON() []byte   { return t.doc.json }
+func (q *Queue) JSON() []byte    { return q.doc.json }
 
 // HasRoom reports whether the assignee can take that much more weight.
 func (a *Assignee) HasRoom(weight int64) bool { return a.Load+weight <= a.Capacity }
@@ -148,26 +152,26 @@ type (
 	queueFields    Queue
 )
 
-func (a *Assignee) seal() { a.doc = MustMarshal((*assigneeFields)(a)) }
-func (t *Ticket) seal()   { t.doc = MustMarshal((*ticketFields)(t)) }
-func (q *Queue) seal()    { q.doc = MustMarshal((*queueFields)(q)) }
+func (a *Assignee) encoding() *object { return &a.doc }
+func (t *Ticket) encoding() *object   { return &t.doc }
+func (q *Queue) encoding() *object    { return &q.doc }
 
-func (a *Assignee) MarshalJSONTo(enc *jsontext.Encoder) error { return enc.WriteValue(a.doc) }
-func (t *Ticket) MarshalJSONTo(enc *jsontext.Encoder) error   { return enc.WriteValue(t.doc) }
-func (q *Queue) MarshalJSONTo(enc *jsontext.Encoder) error    { return enc.WriteValue(q.doc) }
+func (a *Assignee) MarshalJSONTo(enc *jsontext.Encoder) error { return enc.WriteValue(a.doc.json) }
+func (t *Ticket) MarshalJSONTo(enc *jsontext.Encoder) error   { return enc.WriteValue(t.doc.json) }
+func (q *Queue) MarshalJSONTo(enc *jsontext.Encoder) error    { return enc.WriteValue(q.doc.json) }
 
 func (a *Assignee) UnmarshalJSON(doc []byte) error {
-	a.doc = slices.Clone(doc)
+	a.doc = object{json: slices.Clone(doc)}
 	return json.Unmarshal(doc, (*assigneeFields)(a))
 }
 
 func (t *Ticket) UnmarshalJSON(doc []byte) error {
-	t.doc = slices.Clone(doc)
+	t.doc = object{json: slices.Clone(doc)}
 	return json.Unmarshal(doc, (*ticketFields)(t))
 }
 
 func (q *Queue) UnmarshalJSON(doc []byte) error {
-	q.doc = slices.Clone(doc)
+	q.doc = object{json: slices.Clone(doc)}
 	return json.Unmarshal(doc, (*queueFields)(q))
 }
 

@@ -60,7 +60,7 @@ type Entities struct {
 // they are after it.
 type Event struct {
 	// 1, 2, 3… in commit order, with no gap.
-	Sequence   int64     `json:"sequence,omitzero" example:"8"`
+	Sequence   int64     `json:"sequence" example:"8"`
 	ID         uuid.UUID `json:"id" swaggertype:"string" format:"uuid"`
 	Type       EventType `json:"type"`
 	OccurredAt time.Time `json:"occurred_at" format:"date-time"`
@@ -117,17 +117,6 @@ func appendChange[E interface {
 // the routing strategies take turns by.
 func (e *Event) GaveTicket() bool {
 	return e.Assignee != nil && e.Was.Assignee != nil && e.Assignee.Load > e.Was.Assignee.Load
-}
-
-// Encode returns the event's JSON. Until the event is committed that lacks its sequence.
-func (e *Event) Encode() []byte {
-	e.Before = Before{
-		Ticket:           oldValues(e.Was.Ticket, e.Ticket),
-		Assignee:         oldValues(e.Was.Assignee, e.Assignee),
-		PreviousAssignee: oldValues(e.Was.PreviousAssignee, e.PreviousAssignee),
-		Queue:            oldValues(e.Was.Queue, e.Queue),
-	}
-	return MustMarshal(e)
 }
 
 // DecodeEvent reads an event of the log. It takes types and fields that it

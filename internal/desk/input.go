@@ -2,6 +2,7 @@ package desk
 
 import (
 	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -112,11 +113,10 @@ func (t *Time) Or(fallback time.Time) time.Time {
 // The zero value is the empty object.
 type Attributes string
 
+func (a Attributes) text() string { return cmp.Or(string(a), "{}") }
+
 func (a Attributes) MarshalJSONTo(enc *jsontext.Encoder) error {
-	if a == "" {
-		a = "{}"
-	}
-	return enc.WriteValue(jsontext.Value(a))
+	return enc.WriteValue(jsontext.Value(a.text()))
 }
 
 func (a *Attributes) UnmarshalJSON(doc []byte) error {

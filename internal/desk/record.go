@@ -33,10 +33,13 @@ type Record struct {
 	line   []byte
 }
 
+// sequenceRoom is left at the start of a new record's body, for Number to fill.
+const sequenceRoom = len(`{"sequence":9223372036854775807`)
+
 // NewRecord gives an event its id and encodes it. Number completes it.
 func NewRecord(event *Event) *Record {
 	event.ID = uuid.New()
-	record := &Record{Position: Position{EventID: event.ID}, Type: event.Type, Body: event.Encode(), event: event}
+	record := &Record{Position: Position{EventID: event.ID}, Type: event.Type, Body: event.encode(sequenceRoom), event: event}
 	if event.Ticket != nil {
 		record.TicketID = event.Ticket.ID
 	}
@@ -49,10 +52,16 @@ func NewRecord(event *Event) *Record {
 	return record
 }
 
+// Unnumbered is a new record's JSON from after its sequence on.
+func (r *Record) Unnumbered() []byte { return r.Body[sequenceRoom:] }
+
 // Number adds the sequence that the commit gave, byte for byte as Postgres did.
 func (r *Record) Number(sequence int64) {
 	r.Sequence, r.event.Sequence = sequence, sequence
-	r.Body = slices.Concat([]byte(`{"sequence":`+strconv.FormatInt(sequence, 10)+","), r.Body[1:])
+	start := strconv.AppendInt(append(make([]byte, 0, sequenceRoom), `{"sequence":`...), sequence, 10)
+	r.Body = r.Body[sequenceRoom-len(start):]
+	copy(r.Body, start)
+	r.check.Do(func() { r.line = r.Body })
 }
 
 // Event decodes the record.

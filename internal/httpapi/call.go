@@ -64,9 +64,11 @@ func (c *call) id() (desk.ID, error) {
 	return id, nil
 }
 
+// sendJSON takes the body over: Fiber will reuse it for later responses.
 func (c *call) sendJSON(status int, body []byte) error {
 	c.Response().Header.SetContentType(fiber.MIMEApplicationJSON)
-	return c.Status(status).Send(body)
+	c.Status(status).Response().SwapBody(body)
+	return nil
 }
 
 func send[T any](c *call, status int, response T) error {

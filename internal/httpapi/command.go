@@ -58,31 +58,17 @@ func (s *Server) command(c *call, cmd desk.Command) error {
 	if outcome.Refusal != nil {
 		return outcome.Refusal
 	}
-	return c.sendJSON(encodeAnswer(outcome))
+	return c.sendJSON(encodeAnswer(c.Response().SwapBody(nil)[:0], outcome))
 }
 
 // encodeAnswer writes a CommandResponse around the JSON that its entities already have.
-func encodeAnswer(outcome command.Outcome) (status int, body []byte) {
-	body = make([]byte, 0, 768)
-	body = appendEntity(append(body, `{"ticket":`...), outcome.Ticket)
-	body = appendEntity(append(body, `,"assignee":`...), outcome.Assignee)
-	body = appendEntity(append(body, `,"previous_assignee":`...), outcome.PreviousAssignee)
-	body = appendEntity(append(body, `,"queue":`...), outcome.Queue)
+func encodeAnswer(body []byte, outcome command.Outcome) (int, []byte) {
+	body = outcome.AppendMembers(append(body, '{'))
 	body = append(strconv.AppendInt(append(body, `,"sequence":`...), outcome.Sequence, 10), '}')
 	if outcome.Created {
 		return fiber.StatusCreated, body
 	}
 	return fiber.StatusOK, body
-}
-
-func appendEntity[E interface {
-	desk.Entity
-	comparable
-}](body []byte, entity E) []byte {
-	if none := *new(E); entity == none {
-		return append(body, "null"...)
-	}
-	return append(body, entity.JSON()...)
 }
 
 // StoredOutcome is the first answer to an idempotency key.
@@ -117,7 +103,7 @@ func (s *Server) getCommand(c *call) error {
 		problem := problemOf(outcome.Refusal)
 		stored.Status, stored.Body = problem.Status, problem.encode()
 	} else {
-		stored.Status, stored.Body = encodeAnswer(outcome)
+		stored.Status, stored.Body = encodeAnswer(nil, outcome)
 	}
 	return send(c, fiber.StatusOK, stored)
 }

@@ -22,7 +22,7 @@ const swaggerPolicy = "default-src 'self'; style-src 'self' 'unsafe-inline'; img
 func (*Server) swagger(c *call) error {
 	name := cmp.Or(c.Params("*"), "index.html")
 	if name == "doc.json" {
-		return c.sendJSON(fiber.StatusOK, spec.Spec)
+		return c.Type("json").Send(spec.Spec)
 	}
 	c.Set(fiber.HeaderContentSecurityPolicy, swaggerPolicy)
 	if err := c.sendFile(swaggerPage, "swagger/"+name); err == nil {

@@ -78,6 +78,22 @@ func indexes(entity desk.Entity) (names []string) {
 	return names
 }
 
+// score orders a queue's waiting tickets by age.
+func score(entity desk.Entity) int64 {
+	if ticket, ok := entity.(*desk.Ticket); ok && ticket.Waiting() {
+		return ticket.CreatedAt.UnixMilli()
+	}
+	return 0
+}
+
+// scoreIn is 0 for every other index, which is what orders those by id.
+func scoreIn(index string, entity desk.Entity) int64 {
+	if strings.HasPrefix(index, waitingIndex("")) {
+		return score(entity)
+	}
+	return 0
+}
+
 func appendIndexes(out []byte, names []string) []byte {
 	for _, name := range names {
 		out = append(append(out, '\t'), name...)
@@ -96,13 +112,9 @@ func checksum(key string, rest []byte) uint32 {
 
 // encodeValue returns what is stored for an entity that those indexes list.
 func encodeValue(key string, entity desk.Entity, names []string) []byte {
-	var score int64
-	if ticket, ok := entity.(*desk.Ticket); ok && ticket.Waiting() {
-		score = ticket.CreatedAt.UnixMilli()
-	}
 	value := make([]byte, checksumLength, 128+len(entity.JSON()))
 	value = strconv.AppendInt(append(value, ' '), entity.Revision(), 10)
-	value = strconv.AppendInt(append(value, ' '), score, 10)
+	value = strconv.AppendInt(append(value, ' '), score(entity), 10)
 	value = append(append(appendIndexes(value, names), '\n'), entity.JSON()...)
 	hex.Encode(value, binary.BigEndian.AppendUint32(nil, checksum(key, value[checksumLength:])))
 	return value

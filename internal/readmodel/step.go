@@ -76,26 +76,61 @@ func (s *Step) Fill(entities []desk.Entity) {
 // one stored. It fails with ErrMoved unless Redis still holds the watermark that
 // the step follows: after a flush in between, it would leave a hole under a valid watermark.
 func (m *Model) Advance(ctx context.Context, step *Step) error {
-	args := make([]any, 0, 5+5*len(step.changes))
+	start := prefix(step.from.Generation)
+	args := make([]any, 0, 5+10*len(step.changes))
 	args = append(args, step.from.position(), step.To.encode(), step.To.Sequence, step.from.Slot == Live && !step.Held, len(step.changes))
-	counts := maps.Clone(step.Counts)
+	expected, edits := make([]any, 0, len(step.changes)), map[string]*indexEdit{}
+	edit := func(name string) *indexEdit {
+		if edits[name] == nil {
+			edits[name] = new(indexEdit)
+		}
+		return edits[name]
+	}
 	for ref, change := range step.changes {
-		key, was, is := entityKey(ref), indexes(change.Was), indexes(change.Is)
-		args = append(args, key, encodeValue(key, change.Is, is), appendIndexes(nil, was))
-		if step.filling || slices.Equal(was, is) {
-			continue
+		key, was, is := start+entityKey(ref), indexes(change.Was), indexes(change.Is)
+		args = append(args, key, encodeValue(key[len(start):], change.Is, is))
+		if change.Was == nil {
+			expected = append(expected, -1)
+		} else {
+			expected = append(expected, change.Was.Revision())
 		}
 		for _, name := range was {
-			counts[name]--
+			if !slices.Contains(is, name) {
+				edit(name).removed = append(edit(name).removed, string(ref.ID))
+			}
 		}
 		for _, name := range is {
-			counts[name]++
+			if !slices.Contains(was, name) {
+				edit(name).added = append(edit(name).added, scoreIn(name, change.Is), string(ref.ID))
+			}
+		}
+	}
+	args = append(args, expected...)
+
+	// Counts follow the events and not what Redis had, so they expose an index that has lost members.
+	counts, countsKey := maps.Clone(step.Counts), any(start+"counts")
+	for name, e := range edits {
+		key := start + "index:" + name
+		args = appendCommands(appendCommands(args, "ZREM", key, e.removed), "ZADD", key, e.added)
+		if !step.filling {
+			counts[name] += int64(len(e.added)/2 - len(e.removed))
 		}
 	}
 	for name, change := range counts {
 		if change != 0 {
-			args = append(args, name, change)
+			args = append(args, 4, "HINCRBY", countsKey, name, change)
 		}
 	}
 	return m.write(ctx, advanceScript, []string{string(step.from.Slot), holdKey}, args...)
+}
+
+// indexEdit holds the arguments of a ZREM and a ZADD.
+type indexEdit struct{ removed, added []any }
+
+func appendCommands(args []any, command, key string, operands []any) []any {
+	const most = 1000 // Lua unpacks only so many at once.
+	for part := range slices.Chunk(operands, most) {
+		args = append(append(args, 2+len(part), command, key), part...)
+	}
+	return args
 }

@@ -108,7 +108,7 @@ func (b *Batch) encode() encoded {
 		texts(e, func(r *desk.Record) desk.ID { return r.AssigneeID }),
 		texts(e, func(r *desk.Record) desk.ID { return r.PreviousAssigneeID }),
 		texts(e, queueOf),
-		texts(e, func(r *desk.Record) []byte { return r.Body[1:] }),
+		texts(e, (*desk.Record).Unnumbered),
 
 		uuids(o, func(o Outcome) uuid.UUID { return o.Key }),
 		uuids(o, func(o Outcome) uuid.UUID { return o.Fingerprint }),

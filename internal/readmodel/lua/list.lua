@@ -19,7 +19,7 @@ while wanted > 0 do
   local asked = ARGV[6] == '' and wanted or 500
   local ids, keys = redis.call('ZRANGEBYLEX', prefix .. 'index:' .. ARGV[1], from, ARGV[4], 'LIMIT', 0, asked), {}
   for i, id in ipairs(ids) do keys[i] = prefix .. ARGV[2] .. ':' .. id end
-  local values = bulk('MGET', nil, keys)
+  local values = #keys > 0 and redis.call('MGET', unpack(keys))
   for i, id in ipairs(ids) do
     if not values[i] then return reply end
     if wanted > 0 and (ARGV[6] == '' or lists(select(3, header(values[i])) or '', ARGV[6])) then

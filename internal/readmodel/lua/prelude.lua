@@ -35,52 +35,10 @@ local function score_in(name, score) return string.sub(name, 1, 8) == 'waiting:'
 
 local function id_of(key) return string.match(key, '^%l+:(.*)') end
 
--- Calls a command on a long list in parts, as unpack takes only so many.
-local function bulk(command, key, list)
-  local replies = {}
-  for first = 1, #list, 1000 do
-    local last = math.min(first + 999, #list)
-    local reply = key and redis.call(command, key, unpack(list, first, last)) or redis.call(command, unpack(list, first, last))
-    if command == 'MGET' then
-      for i = 1, #reply do replies[first + i - 1] = reply[i] end
-    end
-  end
-  return replies
-end
-
--- Collects changes to entities and their indexes, to write each index once.
-local function writer(prefix)
-  local values, added, removed = {}, {}, {}
-  local function push(groups, name, value)
-    local group = groups[name]
-    if group then group[#group + 1] = value else groups[name] = { value } end
-  end
-  local self = {}
-  -- Of the indexes in `old`, the entity is known to be in those in `sure`. An empty value only unlists it.
-  function self.put(key, value, old, sure)
-    local _, score, new = header(value)
-    if new then
-      values[#values + 1] = prefix .. key
-      values[#values + 1] = value
-    end
-    new = new or ''
-    if new == old and new == sure then return end
-    local id = id_of(key)
-    for name in names(old) do
-      if not lists(new, name) then push(removed, name, id) end
-    end
-    for name in names(new) do
-      if not lists(sure, name) then
-        push(added, name, score_in(name, score))
-        push(added, name, id)
-      end
-    end
-  end
-  function self.flush()
-    bulk('MSET', nil, values)
-    for name, ids in pairs(removed) do bulk('ZREM', prefix .. 'index:' .. name, ids) end
-    for name, ids in pairs(added) do bulk('ZADD', prefix .. 'index:' .. name, ids) end
-  end
-  return self
+-- Lists an entity in the indexes that its value names, and in none of the others given. An empty value names none.
+local function relist(prefix, key, value, others)
+  local _, score, indexes = header(value)
+  for name in names(others) do redis.call('ZREM', prefix .. 'index:' .. name, id_of(key)) end
+  for name in names(indexes or '') do redis.call('ZADD', prefix .. 'index:' .. name, score_in(name, score), id_of(key)) end
 end
 

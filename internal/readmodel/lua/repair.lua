@@ -7,11 +7,9 @@ for i = 2, #ARGV, 3 do
   if (get(prefix .. ARGV[i]) or '') ~= ARGV[i + 1] then return 'moved' end
 end
 redis.call('SET', KEYS[1], 'dirty')
-local write = writer(prefix)
 for i = 2, #ARGV, 3 do
-  redis.call('DEL', prefix .. ARGV[i])
-  write.put(ARGV[i], ARGV[i + 2], select(3, header(ARGV[i + 1])) or '', '')
+  if ARGV[i + 2] == '' then redis.call('DEL', prefix .. ARGV[i]) else redis.call('SET', prefix .. ARGV[i], ARGV[i + 2]) end
+  relist(prefix, ARGV[i], ARGV[i + 2], select(3, header(ARGV[i + 1])) or '')
 end
-write.flush()
 redis.call('SET', KEYS[1], mark)
 return 'ok'
