@@ -74,10 +74,12 @@ type Model struct {
 func Open(address string) (*Model, error) {
 	client, err := newClient(address)
 	if err != nil {
-		if parse, ok := errors.AsType[*url.Error](err); ok {
-			err = parse.Err // The rest would repeat the password.
+		const advice = "REDIS_URL must look like redis://host:6379, redis+sentinel://host:26379?master_name=NAME or redis+cluster://host:6379"
+		if _, quotesIt := errors.AsType[*url.Error](err); quotesIt || strings.Contains(address, "@") {
+			// The cause could repeat the password.
+			return nil, errors.New(advice + ", with special characters percent-encoded")
 		}
-		return nil, fmt.Errorf("REDIS_URL must look like redis://host:6379, redis+sentinel://host:26379?master_name=NAME or redis+cluster://host:6379: %w", err)
+		return nil, fmt.Errorf("%s: %w", advice, err)
 	}
 	return &Model{client, newReader(client)}, nil
 }

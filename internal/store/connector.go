@@ -1,13 +1,11 @@
 package store
 
 import (
-	"cmp"
 	"context"
 	"database/sql/driver"
 	"errors"
 	"fmt"
 	"net"
-	"net/url"
 	"os"
 	"sync/atomic"
 	"time"
@@ -21,33 +19,37 @@ var errUnreachable = errors.New("can't connect to Postgres")
 // cancel, which does nothing for a read blocked on a silent link. It would also
 // end a wait for a synchronous standby with a success that isn't replicated.
 type connector struct {
-	config pq.Config
+	hosts []pq.Config
+	// first is the host to try first: the last that worked, or the one after the last that failed.
+	first atomic.Int64
 	// era rises when a link fails. Idle connections from before are then likely
 	// dead too, and are dropped instead of each costing a timeout.
 	era atomic.Int64
 }
 
-func newConnector(dsn string) (*connector, error) {
-	config, err := pq.NewConfig(dsn)
-	if err != nil {
-		if parse, ok := errors.AsType[*url.Error](err); ok {
-			err = parse.Err // The rest would repeat the password.
-		}
-		return nil, fmt.Errorf("DATABASE_URL must look like postgres://user:password@host:5432/database, with special characters percent-encoded: %w", err)
-	}
-	config.SSLMode = cmp.Or(config.SSLMode, pq.SSLModePrefer) // As psql does; pq would require TLS.
-	config.ApplicationName = cmp.Or(config.ApplicationName, "allot")
-	// One round trip a call with no named statement, which any PgBouncer can pass on.
-	config.BinaryParameters = true
-	return &connector{config: config}, nil
-}
-
 func (*connector) Driver() driver.Driver { return pq.Driver{} }
 
+// Connect gives each host its share of the time. pq would let a silent one use it all.
 func (c *connector) Connect(ctx context.Context) (driver.Conn, error) {
-	ctx, cancel := context.WithTimeout(ctx, callTimeout)
+	var failures []error
+	n := int64(len(c.hosts))
+	for i, start := int64(0), c.first.Load(); i < n && (i == 0 || ctx.Err() == nil); i++ {
+		at := (start + i) % n
+		opened, err := c.connect(ctx, c.hosts[at])
+		if err == nil {
+			c.first.Store(at)
+			return opened, nil
+		}
+		c.first.CompareAndSwap(at, (at+1)%n)
+		failures = append(failures, err)
+	}
+	return nil, fmt.Errorf("%w: %w", errUnreachable, errors.Join(failures...))
+}
+
+func (c *connector) connect(ctx context.Context, host pq.Config) (driver.Conn, error) {
+	ctx, cancel := context.WithTimeout(ctx, callTimeout*4/5/time.Duration(len(c.hosts)))
 	defer cancel()
-	inner, err := pq.NewConnectorConfig(c.config.Clone())
+	inner, err := pq.NewConnectorConfig(host.Clone())
 	if err != nil {
 		return nil, err
 	}
@@ -55,7 +57,7 @@ func (c *connector) Connect(ctx context.Context) (driver.Conn, error) {
 	inner.Dialer(link)
 	opened, err := inner.Connect(ctx)
 	if err != nil {
-		return nil, fmt.Errorf("%w: %w", errUnreachable, err)
+		return nil, err
 	}
 	return &conn{opened.(pqConn), link}, nil
 }

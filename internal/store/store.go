@@ -40,10 +40,11 @@ type Reader struct{ db *bun.DB }
 
 // Open connects, and fails with advice if the database can't serve Allot.
 func Open(ctx context.Context, url string) (*Store, error) {
-	connector, err := newConnector(url)
+	hosts, err := parseAddress(url)
 	if err != nil {
 		return nil, err
 	}
+	connector := &connector{hosts: hosts}
 	pool := func(size int) *sql.DB {
 		db := sql.OpenDB(connector)
 		db.SetMaxOpenConns(size)
@@ -56,7 +57,7 @@ func Open(ctx context.Context, url string) (*Store, error) {
 		db:     bun.NewDB(pool(backgroundConnections), pgdialect.New(), bun.WithDiscardUnknownColumns()),
 		reader: Reader{bun.NewDB(pool(readConnections), pgdialect.New(), bun.WithDiscardUnknownColumns())},
 	}
-	if err := s.checkServer(ctx, connector.config); err != nil {
+	if err := s.checkServer(ctx, hosts[0]); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
 	return s, nil
