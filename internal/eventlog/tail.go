@@ -110,8 +110,12 @@ func (t *Tail) Publish(follows desk.Position, records []*desk.Record) {
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.recent.add(follows, records)
-	if last := records[len(records)-1].Position; last.Sequence > t.head.Sequence {
+	last := records[len(records)-1].Position
+	// Only tampering leaves a gap, and readers must find it for themselves.
+	if last.Sequence == follows.Sequence+int64(len(records)) {
+		t.recent.add(follows, records)
+	}
+	if last.Sequence > t.head.Sequence {
 		t.move(last)
 	}
 }

@@ -80,6 +80,9 @@ func (r *Replicator) gather(ctx context.Context, step *readmodel.Step, head desk
 		return fmt.Errorf("postgres: %w", err)
 	}
 	for i, record := range records {
+		if record.Sequence != step.To.Sequence+1 {
+			return r.discard(ctx, step.To, "an event is missing from the log")
+		}
 		event, poison := record.Event()
 		if poison == nil {
 			step.Add(record.Position, event)

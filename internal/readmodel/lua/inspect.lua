@@ -6,7 +6,7 @@ if not prefix then return reply end
 reply[3] = 'whole'
 for i, key in ipairs(ARGV) do
   local value = get(prefix .. key)
-  local sound = value or redis.call('EXISTS', prefix .. key) == 0
+  local sound = (value and value ~= '') or redis.call('EXISTS', prefix .. key) == 0
   local _, score, indexes = header(value)
   for name in names(indexes or '') do
     local found = redis.pcall('ZSCORE', prefix .. 'index:' .. name, id_of(key))

@@ -21,8 +21,10 @@ while wanted > 0 do
   for i, id in ipairs(ids) do keys[i] = prefix .. ARGV[2] .. ':' .. id end
   local values = #keys > 0 and redis.call('MGET', unpack(keys))
   for i, id in ipairs(ids) do
-    if not values[i] then return reply end
-    if wanted > 0 and (ARGV[6] == '' or lists(select(3, header(values[i])) or '', ARGV[6])) then
+    -- A value that is passed over is never seen by the caller, so it must at least claim to be in this index.
+    local indexes = ARGV[6] ~= '' and (select(3, header(values[i])) or '')
+    if not values[i] or (indexes and not lists(indexes, ARGV[1])) then return reply end
+    if wanted > 0 and (not indexes or lists(indexes, ARGV[6])) then
       local waiting, oldest = 0, nil
       if ARGV[2] == 'queue' then
         waiting = size('waiting:' .. id)
