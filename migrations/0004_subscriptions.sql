@@ -8,7 +8,7 @@ CREATE TABLE subscriptions (
     paused            boolean NOT NULL,
     created_at        timestamptz NOT NULL DEFAULT now(),
     -- revision changes with any setting, which restarts delivery. run changes
-    -- with the position, so that progress from before a rewind can't undo it.
+    -- with the position or the types, so that progress made under the old ones is void.
     revision          uuid NOT NULL,
     run               uuid NOT NULL,
     position          bigint NOT NULL,

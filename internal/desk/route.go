@@ -32,12 +32,9 @@ func (c *Route) Needs() (n Needs) {
 func (c *Route) apply(tx *tx) *Error {
 	for _, p := range c.Proposals {
 		ticket, member := tx.ticket(p.TicketID), tx.assignee(p.AssigneeID)
-		if ticket == nil || member == nil || !ticket.Waiting() {
-			continue
-		}
-		if ticket.Version != p.Version || !member.InQueue(ticket.QueueID) || Blockers(ticket, member, tx.now) != nil {
-			// This ticket still waits, so later ones must not take the slots it could have.
-			break
+		if ticket == nil || member == nil || ticket.Version != p.Version || !ticket.Waiting() ||
+			!member.InQueue(ticket.QueueID) || Blockers(ticket, member, tx.now) != nil {
+			break // The later proposals were planned on this one.
 		}
 		if timeout := tx.queue(ticket.QueueID).OfferTimeoutSeconds; timeout > 0 {
 			tx.offer(ticket, member.ID, timeout)
@@ -70,12 +67,14 @@ func (c *MeetDeadlines) Needs() Needs { return needs(KindTicket, c.TicketIDs...)
 func (c *MeetDeadlines) apply(tx *tx) *Error {
 	for _, id := range c.TicketIDs {
 		ticket := tx.ticket(id)
-		switch {
-		case ticket == nil:
+		if ticket == nil {
 			continue
-		case ticket.Status == TicketOffered && !tx.now.Before(*ticket.OfferExpiresAt):
+		}
+		if ticket.Status == TicketOffered && !tx.now.Before(*ticket.OfferExpiresAt) {
 			tx.giveBack(EventOfferExpired, ticket)
-		case ticket.Waiting():
+		}
+		// Straight after an expiry too, or a ticket that everyone ignores would be offered round for ever.
+		if ticket = tx.ticket(id); ticket.Waiting() {
 			queue := tx.queue(ticket.QueueID)
 			if at, ever := queue.OverflowAt(*ticket.QueuedAt); ever && !tx.now.Before(at) {
 				next := *ticket

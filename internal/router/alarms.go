@@ -63,7 +63,7 @@ func earlier(a, b time.Time) time.Time {
 // schedule sets the alarm for a ticket's first deadline.
 func (b *board) schedule(t *ticket) {
 	b.deadlines.unset(t, t.deadline)
-	if t.deadline = t.fixed; t.bucket != nil {
+	if t.deadline = earlier(t.expires, t.overdue); t.bucket != nil {
 		overflow, _ := t.bucket.queue.settings.OverflowAt(t.queuedAt)
 		t.deadline = earlier(t.deadline, overflow)
 	}
@@ -79,11 +79,32 @@ func (b *board) due(now time.Time, limit int) (ids []desk.ID) {
 		if t == nil {
 			break
 		}
-		ids, t.deadline = append(ids, t.id), now.Add(snooze).Round(0)
+		if b.ripe(t, now) {
+			ids = append(ids, t.id)
+		}
+		t.deadline = now.Add(snooze).Round(0)
 		b.deadlines.set(t, t.deadline)
 	}
 	return ids
 }
+
+// ripe reports whether a command could act on one of the ticket's deadlines now.
+func (b *board) ripe(t *ticket, now time.Time) bool {
+	passed := func(at time.Time) bool { return !at.IsZero() && !now.Before(at) }
+	// While the review is on offer it has a holder, and the offer's end settles the escalation.
+	if review := b.tickets[t.review]; passed(t.expires) || passed(t.overdue) && (review == nil || review.expires.IsZero()) {
+		return true
+	}
+	if t.bucket == nil {
+		return false
+	}
+	// A bucket that is still stirred may yet be served.
+	_, stirred := b.stirred[t.bucket]
+	overflow, _ := t.bucket.queue.settings.OverflowAt(t.queuedAt)
+	return passed(overflow) && !stirred
+}
+
+func (b *board) waits(id desk.ID) bool { return b.tickets[id] != nil && b.tickets[id].bucket != nil }
 
 // warmUp stirs the tickets that someone has finished cooling off for.
 func (b *board) warmUp(now time.Time) {

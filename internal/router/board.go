@@ -52,8 +52,11 @@ type ticket struct {
 	// bucket is nil unless it waits, as it has since queuedAt.
 	bucket   *bucket
 	queuedAt time.Time
-	// fixed is the earlier of its offer's and its escalation's deadline, and deadline counts overflow too.
-	fixed, deadline time.Time
+	// Its offer expires, and its escalation, by that review ticket, is overdue.
+	expires, overdue time.Time
+	review           desk.ID
+	// deadline is when its alarm is set for.
+	deadline time.Time
 }
 
 // before is the order of service.
@@ -149,17 +152,18 @@ func (b *board) putTicket(latest *desk.Ticket) {
 	if old := b.tickets[latest.ID]; old != nil {
 		b.remove(old)
 	}
-	var fixed time.Time
-	if latest.OfferExpiresAt != nil {
-		fixed = *latest.OfferExpiresAt
-	}
-	if e := latest.Escalation; e != nil && e.State == desk.EscalationAwaiting {
-		fixed = earlier(fixed, e.Deadline)
-	}
-	if !latest.Waiting() && fixed.IsZero() {
+	e := latest.Escalation
+	awaiting := e != nil && e.State == desk.EscalationAwaiting
+	if !latest.Waiting() && latest.OfferExpiresAt == nil && !awaiting {
 		return
 	}
-	t := &ticket{id: latest.ID, version: latest.Version, fixed: fixed}
+	t := &ticket{id: latest.ID, version: latest.Version}
+	if latest.OfferExpiresAt != nil {
+		t.expires = *latest.OfferExpiresAt
+	}
+	if awaiting {
+		t.overdue, t.review = e.Deadline, e.ReviewTicketID
+	}
 	b.tickets[t.id] = t
 	if latest.Waiting() {
 		t.urgency, t.createdAt, t.passes = slices.Index(desk.Priorities, latest.Priority), latest.CreatedAt, latest.PassedBy

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"time"
 
 	"github.com/google/uuid"
@@ -107,11 +108,15 @@ func (s *shift) pass(ctx context.Context) error {
 
 	s.board.warmUp(s.now())
 	plan := s.board.plan(s.now(), maxProposals)
-	if err := s.propose(ctx, plan); err != nil {
+	// Taken with the plan and sent after it, so that a ticket overflows only if nobody could take it.
+	due := s.board.due(s.now(), maxProposals)
+	whole, err := s.propose(ctx, plan)
+	if err != nil {
 		return err
 	}
-	// After routing, so that a ticket overflows only if nobody could take it.
-	due := s.board.due(s.now(), maxProposals)
+	if !whole {
+		due = slices.DeleteFunc(due, s.board.waits)
+	}
 	if len(due) > 0 {
 		_, err := s.send(ctx, &desk.MeetDeadlines{TicketIDs: due})
 		return err
@@ -124,27 +129,28 @@ func (s *shift) pass(ctx context.Context) error {
 
 func (s *shift) now() time.Time { return time.Now().Add(s.skew) }
 
-func (s *shift) propose(ctx context.Context, plan plan) error {
+// propose reports whether the whole plan was carried out.
+func (s *shift) propose(ctx context.Context, plan plan) (whole bool, err error) {
 	if len(plan.proposals) == 0 {
-		return nil
+		return true, nil
 	}
 	placed, err := s.send(ctx, &desk.Route{Proposals: plan.proposals})
 	if placed > 0 {
 		s.fruitless = 0
 	}
 	if err == nil && placed == len(plan.proposals) {
-		return nil
+		return true, nil
 	}
 	// The slots that the plan counted as taken may be free still.
 	s.board.stir(plan.examined...)
 	if err != nil || placed > 0 {
-		return err
+		return false, err
 	}
 	if s.fruitless++; s.fruitless > maxFruitless {
-		return fmt.Errorf("%w: its proposals are all refused", errLost)
+		return false, fmt.Errorf("%w: its proposals are all refused", errLost)
 	}
 	pace.Sleep(ctx, refusalPause)
-	return nil
+	return false, nil
 }
 
 // send runs a command, follows the log past it, and counts the tickets that it placed.
@@ -175,6 +181,9 @@ func (s *shift) follow(ctx context.Context, until int64, correlation string) (pl
 		}
 		for _, record := range records {
 			event, err := record.Event()
+			if err == nil && record.Sequence != s.at.Sequence+1 {
+				err = fmt.Errorf("event %d is missing", s.at.Sequence+1)
+			}
 			if err != nil {
 				return placed, fmt.Errorf("%w: %w", errLost, err)
 			}

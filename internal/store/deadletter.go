@@ -80,7 +80,8 @@ func (s *Store) AddDeadLetter(ctx context.Context, f Failure) error {
 	_, err := s.exec(ctx, `
 		INSERT INTO dead_letters AS d (subscription_id, sequence, event_id, event_type, aggregate_id, source_version,
 			reason, first_failed_at, last_failed_at, attempts, payload_hash, correlation_id, state)
-		VALUES (?, ?, ?, ?, ?, ?, ?, now() - ? * interval '1 second', now(), ?, ?, ?, 'open')
+		SELECT ?0, ?1, ?2, ?3, ?4, ?5, ?6, now() - ?7 * interval '1 second', now(), ?8, ?9, ?10, 'open'
+		WHERE ?0 = '' OR EXISTS (SELECT FROM subscriptions WHERE id = ?0 FOR KEY SHARE)
 		ON CONFLICT (subscription_id, sequence) DO UPDATE
 		SET reason = excluded.reason, last_failed_at = now(), attempts = d.attempts + excluded.attempts, state = 'open'`,
 		f.SubscriptionID, f.Record.Sequence, f.Record.EventID, f.Record.Type, id, version, storable(f.Reason),

@@ -98,7 +98,7 @@ func (s *Store) ChangeSubscription(ctx context.Context, id desk.ID, change Subsc
 	return s.oneSubscription(ctx, id, `
 		UPDATE subscriptions SET url = coalesce(?1, url), types = coalesce(?2::text[], types), max_attempts = coalesce(?3, max_attempts),
 			paused = coalesce(?4, paused), position = coalesce(?5, position), revision = ?6, retry_at = NULL,
-			run = CASE WHEN ?5 IS NULL THEN run ELSE ?6 END, attempts = CASE WHEN ?5 IS NULL THEN attempts ELSE 0 END
+			run = CASE WHEN ?5 IS NULL AND ?2::text[] IS NULL THEN run ELSE ?6 END, attempts = CASE WHEN ?5 IS NULL THEN attempts ELSE 0 END
 		WHERE id = ?0 RETURNING `+subscriptionColumns,
 		id, change.URL, pgdialect.Array(types), change.MaxAttempts, change.Paused, change.Position, uuid.New())
 }

@@ -21,13 +21,23 @@ func newClient(allowed []netip.Prefix) *http.Client {
 		return permit(target.Addr(), allowed)
 	}}
 	return &http.Client{
-		Timeout:       attemptTimeout,
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-		Transport: &http.Transport{
+		Timeout: attemptTimeout,
+		Transport: noRedirects{&http.Transport{
 			DialContext: dialer.DialContext, ForceAttemptHTTP2: true, DisableCompression: true, TLSHandshakeTimeout: attemptTimeout,
 			MaxIdleConnsPerHost: MaxSubscriptions, IdleConnTimeout: time.Minute, MaxResponseHeaderBytes: maxReplyBytes,
-		},
+		}},
 	}
+}
+
+// noRedirects hides Location, so that the client neither follows nor parses it.
+type noRedirects struct{ *http.Transport }
+
+func (t noRedirects) RoundTrip(request *http.Request) (*http.Response, error) {
+	response, err := t.Transport.RoundTrip(request)
+	if err == nil {
+		response.Header.Del("Location")
+	}
+	return response, err
 }
 
 // permit decides whether a webhook may connect to an address.

@@ -50,7 +50,9 @@ func (s *Service) post(ctx context.Context, sub store.Subscription, record *desk
 		if errors.Is(err, context.DeadlineExceeded) {
 			err = fmt.Errorf("no answer within %v", attemptTimeout)
 		}
-		s.metrics.Deliveries.WithLabelValues("outage").Inc()
+		if ctx.Err() == nil {
+			s.metrics.Deliveries.WithLabelValues("outage").Inc()
+		}
 		return &failure{reason: fmt.Sprintf("%.300s", err), outage: true}
 	}
 	// Reading a short reply to its end keeps the connection. The status is the whole answer.
