@@ -1,0 +1,44 @@
+package rig
+
+import (
+	"strconv"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"allot/tests/internal/client"
+)
+
+// RebuildAndWait asks for a rebuild, and returns it once it is done.
+func (d *Desk) RebuildAndWait() client.Job {
+	d.t.Helper()
+	require.NoError(d.t, d.Rebuild(d.t.Context()))
+	return d.AwaitRebuild()
+}
+
+// AwaitRebuild waits until no rebuild is running or asked for.
+func (d *Desk) AwaitRebuild() (job client.Job) {
+	d.t.Helper()
+	Await(d.t, "the rebuild to finish", func() bool {
+		state, err := d.ReadSide(d.t.Context())
+		require.NoError(d.t, err)
+		job = state.Rebuild
+		return job.State == client.JobDone
+	})
+	return job
+}
+
+// Sample scrapes one series, named as in the text format: name{label="value"}.
+func (n *Node) Sample(t testing.TB, series string) float64 {
+	t.Helper()
+	text, err := n.Metrics(t.Context())
+	require.NoError(t, err)
+	for line := range strings.Lines(text) {
+		if value, ok := strings.CutPrefix(line, series+" "); ok {
+			return Must(strconv.ParseFloat(strings.TrimSpace(value), 64))
+		}
+	}
+	t.Fatalf("the node exports no %s", series)
+	return 0
+}
