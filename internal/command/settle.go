@@ -16,7 +16,7 @@ const (
 	missesBeforeLocking = 2
 	// After a miss the next is likely too, so the costlier way is kept for a while.
 	coldFor   = time.Second
-	lockedFor = 250 * time.Millisecond
+	lockedFor = 500 * time.Millisecond
 )
 
 // settle answers every command of the batch, and only after its commit: even a
@@ -42,9 +42,10 @@ func (b *Batcher) settle(ctx context.Context, batch []*pending) {
 		switch {
 		case errors.Is(err, store.ErrMissed):
 			b.metrics.GuardMisses.Inc()
-			b.coldUntil = now.Add(coldFor)
-			if misses++; misses == missesBeforeLocking {
-				b.lockedUntil = now.Add(lockedFor)
+			b.coldUntil = time.Now().Add(coldFor)
+			// If locking has only just been given up, one miss shows that it is still needed.
+			if misses++; misses >= missesBeforeLocking || now.Sub(b.lockedUntil) < lockedFor {
+				b.lockedUntil = time.Now().Add(lockedFor)
 			}
 		case errors.Is(err, store.ErrBusy):
 		default:

@@ -10,6 +10,8 @@ type Proposal struct {
 	TicketID   ID
 	Version    int64
 	AssigneeID ID
+	// QueueID only says what to load.
+	QueueID ID
 }
 
 // Route carries out the router's proposals in order, as far as they still hold.
@@ -24,7 +26,7 @@ func (*Route) Check() error { return nil }
 
 func (c *Route) Needs() (n Needs) {
 	for _, p := range c.Proposals {
-		n = n.and(KindTicket, p.TicketID).and(KindAssignee, p.AssigneeID)
+		n = n.and(KindTicket, p.TicketID).and(KindAssignee, p.AssigneeID).and(KindQueue, p.QueueID)
 	}
 	return n
 }

@@ -50,7 +50,7 @@ func (b *board) plan(now time.Time, limit int) (p plan) {
 			}
 			// Later than any real event, and in the order that the real ones will have.
 			best.load, best.lastGiven = best.load+t.bucket.weight, math.MaxInt64/2+int64(len(p.proposals))
-			p.proposals = append(p.proposals, desk.Proposal{TicketID: t.id, Version: t.version, AssigneeID: best.ID})
+			p.proposals = append(p.proposals, desk.Proposal{TicketID: t.id, Version: t.version, AssigneeID: best.ID, QueueID: t.bucket.queue.settings.ID})
 		}
 		t.bucket.tickets.AscendGreaterOrEqual(t, func(next *ticket) bool {
 			if next != t {
