@@ -1,6 +1,7 @@
 package command
 
 import (
+	"slices"
 	"time"
 
 	"github.com/google/uuid"
@@ -61,6 +62,11 @@ func (p *plan) decide(request Request) result {
 	decision := desk.Decide(request.Command, p, p.now)
 	if decision.Missing != nil {
 		p.missing = append(p.missing, *decision.Missing)
+		// The rules stop at the first thing that they lack. For a command on
+		// hundreds of tickets, a load for each would stall the whole queue.
+		for _, ref := range slices.Concat(request.Command.Needs().Refs, p.loaded.Surveyed) {
+			p.missing = append(p.missing, p.view.links(ref)...)
+		}
 		return result{}
 	}
 	for _, event := range decision.Events {

@@ -98,19 +98,37 @@ func (v *view) put(ref desk.Ref, next row) {
 	v.bytes += rowOverhead + len(next.doc)
 }
 
+func (r *row) decode(kind desk.Kind) (desk.Entity, error) {
+	if r.entity == nil && r.doc != nil {
+		decoded, err := desk.DecodeEntity(kind, r.doc)
+		if err != nil {
+			return nil, err
+		}
+		r.doc, r.entity = decoded.JSON(), decoded
+	}
+	return r.entity, nil
+}
+
 func (v *view) get(ref desk.Ref) (entity desk.Entity, loaded bool) {
 	row := v.rows[ref]
 	if row == nil {
 		return nil, false
 	}
-	if row.entity == nil && row.doc != nil {
-		decoded, err := desk.DecodeEntity(ref.Kind, row.doc)
-		if err != nil {
-			panic(err) // desk.Decide turns this into the command's refusal.
-		}
-		row.doc, row.entity = decoded.JSON(), decoded
+	entity, err := row.decode(ref.Kind)
+	if err != nil {
+		panic(err) // desk.Decide turns this into the command's refusal.
 	}
-	return row.entity, true
+	return entity, true
+}
+
+// links returns what a loaded ticket points to.
+func (v *view) links(ref desk.Ref) []desk.Ref {
+	if row := v.rows[ref]; row != nil && ref.Kind == desk.KindTicket {
+		if ticket, _ := row.decode(ref.Kind); ticket != nil {
+			return ticket.(*desk.Ticket).Links()
+		}
+	}
+	return nil
 }
 
 // advance moves the view past a batch that has committed as number.

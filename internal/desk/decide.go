@@ -55,6 +55,15 @@ func (n Needs) and(kind Kind, ids ...ID) Needs {
 	return n
 }
 
+// Links names the other entities that a rule may read for this ticket.
+func (t *Ticket) Links() []Ref {
+	n := needs(KindAssignee, t.AssigneeID, t.LastAssigneeID).and(KindQueue, t.QueueID).and(KindTicket, t.ReviewOf)
+	if t.Escalation.Active() {
+		n = n.and(KindTicket, t.Escalation.ReviewTicketID)
+	}
+	return n.Refs
+}
+
 // State is what the rules decide from.
 type State interface {
 	// Get returns the entity, or nil if it doesn't exist. Loaded is false if

@@ -55,3 +55,32 @@ func TestPlansMadeOnTinyTablesServeLargeOnes(t *testing.T) {
 	// One scan of one of these indexes would read about a hundred.
 	require.Less(t, pages/(5*rounds), 50, "pages read for each command")
 }
+
+// Each of these tickets leads the rules to another row, which nothing could name in advance.
+func TestACommandOnManyLinkedTicketsTakesFewLoads(t *testing.T) {
+	const reviews = 30
+	d, ctx := rig.Stores(t), t.Context()
+	rig.Must(d.DB.Exec(`DO $$ BEGIN EXECUTE format('ALTER DATABASE %I SET track_functions = pl', current_database()); END $$`))
+	first := d.AddNode()
+	rig.Must(first.CreateQueue(ctx, client.NewQueue{ID: "review"}))
+	rig.Must(first.CreateAssignee(ctx, client.NewAssignee{ID: "ana", Capacity: new(reviews)}))
+	for range reviews {
+		id := rig.Must(first.CreateTicket(ctx, client.NewTicket{})).Ticket.ID
+		review := rig.Must(first.Escalate(ctx, id, client.Escalate{QueueID: "review"})).Ticket.Escalation.ReviewTicketID
+		rig.Must(first.Assign(ctx, review, client.Give{Holder: client.IfRoom("ana")}))
+	}
+	// loadsBy stops a node, since a session reports its counts as it ends.
+	loadsBy := func(node *rig.Node) (calls int) {
+		require.NoError(t, node.App.Stop())
+		rig.Await(t, "the node's sessions to end", func() (ended bool) {
+			require.NoError(t, d.DB.QueryRow(`
+				SELECT count(*) = 0 FROM pg_stat_activity WHERE datname = current_database() AND application_name = 'allot'`).Scan(&ended))
+			return ended
+		})
+		require.NoError(t, d.DB.QueryRow(`SELECT calls FROM pg_stat_user_functions WHERE funcname = 'allot_load'`).Scan(&calls))
+		return calls
+	}
+	before, second := loadsBy(first), d.AddNode()
+	rig.Must(second.RemoveAssignee(ctx, "ana", client.Note{}))
+	require.Equal(t, 2, loadsBy(second)-before)
+}
