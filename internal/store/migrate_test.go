@@ -1,0 +1,32 @@
+package store
+
+import (
+	"crypto/sha256"
+	"fmt"
+	"io/fs"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"allot/migrations"
+)
+
+// released is the output of `sha256sum migrations/*.sql`. Lines are only ever added.
+var released = map[string]string{
+	"0001_desk.sql":          "ee55e7ea3f682be10802f0623c5ebadc01f3ebddc3cc17fc1512bd1367e6c4a4",
+	"0002_write_path.sql":    "fc83ddf325be686ec8fb18f715d7d8df9bc1fe3ec47fada4059a3424a4ce9f9a",
+	"0003_operations.sql":    "ba220981321cba229338a91fcd191c1f9930a7772a571beaa338cdde1cd22b91",
+	"0004_subscriptions.sql": "695883e90590399a7ecdacb4841e9cc3ca4fb7c2ea287ab6ac2aebe37840d6d4",
+}
+
+func TestAReleasedMigrationNeverChanges(t *testing.T) {
+	names, err := fs.Glob(migrations.Files, "*.sql")
+	require.NoError(t, err)
+	sums := map[string]string{}
+	for _, name := range names {
+		script, err := migrations.Files.ReadFile(name)
+		require.NoError(t, err)
+		sums[name] = fmt.Sprintf("%x", sha256.Sum256(script))
+	}
+	require.Equal(t, released, sums, "a node refuses a database that ran another text: put the change in a new migration, and add its line")
+}
