@@ -76,7 +76,9 @@ func FuzzBody(f *testing.F) {
 				require.NotEqual(t, desk.CodeInternal, decision.Refusal.Code, decision.Refusal.Detail)
 			}
 			for _, event := range decision.Events {
-				stored := desk.NewRecord(event).Body
+				record := desk.NewRecord(event)
+				record.Number(1)
+				stored := record.Body
 				require.True(t, json.Valid(stored) && utf8.Valid(stored), "%s", stored)
 				require.NotContains(t, strings.ReplaceAll(string(stored), `\\`, ""), `\u0000`)
 				for _, change := range event.Changes() {
