@@ -147,7 +147,7 @@ func (t *Turn) send(ctx context.Context, message encoded) (c Committed, doubt bo
 			return c, false, err
 		}
 		err := t.tx.Commit()
-		return c, err != nil, err
+		return c, inDoubt(err), err
 	}
 	// On a pool, database/sql would resend unseen, and could then report a
 	// failure to connect for a batch that it had sent.
@@ -159,13 +159,14 @@ func (t *Turn) send(ctx context.Context, message encoded) (c Committed, doubt bo
 	}
 	err = call(conn)
 	_ = conn.Close() // It only returns the connection to the pool.
-	if err == nil {
-		return c, false, nil
-	}
-	// An ERROR rolled the statement back. A FATAL one, or one that PgBouncer
-	// makes up for a lost server, can come after the commit.
+	return c, inDoubt(err), t.store.classify(ctx, err)
+}
+
+// inDoubt reports whether a commit that ended so may have happened. An ERROR rolled
+// it back. A FATAL one, or one that PgBouncer makes up for a lost server, can come after it.
+func inDoubt(err error) bool {
 	failure := pq.As(err)
-	return c, failure == nil || failure.Fatal() || failure.Code.Class() == "08", t.store.classify(ctx, err)
+	return err != nil && (failure == nil || failure.Fatal() || failure.Code.Class() == "08")
 }
 
 func (s *Store) classify(ctx context.Context, err error) error {
