@@ -27,7 +27,7 @@ import (
 
 const (
 	maxBodyBytes   = 256 << 10
-	maxHeaderBytes = 16 << 10
+	maxHeaderBytes = 8 << 10
 	maxConnections = 10_000
 	readTimeout    = 10 * time.Second
 	writeTimeout   = 30 * time.Second
