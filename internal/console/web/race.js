@@ -3,13 +3,13 @@
 import { asProblem, may, Problem, path, request } from "./api.js";
 import { take } from "./desk.js";
 import { loadOf, number, sentence } from "./format.js";
-import { redraw, sleep } from "./screen.js";
+import { drawNow, redraw, sleep } from "./screen.js";
 import { refreshAll } from "./watched.js";
 
 const STEP_MS = 1100;
 const CAPACITY = 4;
 const CLIENTS = ["Client A", "Client B"];
-/** While a run may have left something to undo, this item and its id hold when to take it for abandoned. */
+/** While a run may have left something to undo, localStorage holds under this and its id when it counts as abandoned. */
 const DEBT_ITEM = "allot.race.";
 const ABANDONED_AFTER_MS = 30_000;
 
@@ -186,15 +186,16 @@ export async function play() {
   if (race.run?.state === "playing") return;
   const run = new Run();
   race.run = run;
+  drawNow();
   const debt = DEBT_ITEM + run.id;
   const pace = matchMedia("(prefers-reduced-motion: reduce)").matches ? 0 : STEP_MS;
+  let resting = false;
   const leave = () => {
     // Between steps no request can overtake these, so nothing is left for a later page to undo.
     if (resting) localStorage.removeItem(debt);
     run.failure = "The page was left.";
     run.undo().catch(() => localStorage.setItem(debt, "0"));
   };
-  let resting = false;
   addEventListener("pagehide", leave);
   try {
     for (const step of STEPS) {

@@ -35,9 +35,12 @@ var shared struct {
 	err      error
 }
 
-// Main is a package's TestMain.
-func Main(m *testing.M) {
+// Main is a package's TestMain. It calls the cleanups before it exits.
+func Main(m *testing.M, cleanups ...func()) {
 	code := m.Run()
+	for _, cleanup := range cleanups {
+		cleanup()
+	}
 	if shared.postgres != nil {
 		// A clean shutdown would sync every file of every database that is about to be deleted.
 		if err := errors.Join(shared.postgres.Crash(), shared.postgres.Stop(), os.RemoveAll(shared.dir)); err != nil {

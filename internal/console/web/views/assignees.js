@@ -1,7 +1,7 @@
 // Each assignee's load, status and tickets. All of them are in memory, so search and paging ask the server nothing.
 
 import { setStatus } from "../actions.js";
-import { may } from "../api.js";
+import { caller, may } from "../api.js";
 import { heldBy, readTickets, search } from "../desk.js";
 import { nameOf, number } from "../format.js";
 import { drawNow, html, nothing, onValue, repeat } from "../screen.js";
@@ -71,10 +71,11 @@ function nobody() {
   if (view.text.trim() || view.filter !== "Everyone") {
     return blank("Nobody matches", "Search looks in names, ids, queues and skills.");
   }
+  const header = caller.key ? '-H "Authorization: Bearer $KEY"' : "";
   return blank(
     "No assignees yet",
     html`Add one, and they appear here at once. For a desk with traffic, run <code>make demo</code>.
-      <code class="block">curl ${location.origin}/v1/assignees -d '{"id": "ana", "name": "Ana"}'</code>`,
+      <code class="block">curl ${location.origin}/v1/assignees ${header} -d '{"id": "ana", "name": "Ana"}'</code>`,
   );
 }
 

@@ -1,0 +1,128 @@
+package console_test
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"sync/atomic"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+
+	"allot/internal/app"
+	"allot/internal/auth"
+	"allot/internal/store"
+	"allot/tests/internal/client"
+	"allot/tests/internal/rig"
+)
+
+func TestControlsFollowTheKey(t *testing.T) {
+	t.Parallel()
+	const adminKey = "ключ-that-is-not-ascii"
+	desk, ctx := rig.New(t, func(c *app.Config) { c.AdminKey = adminKey }), t.Context()
+	rig.Must(desk.CreateAssignee(ctx, client.NewAssignee{ID: "ana"}))
+	db := rig.Must(store.Open(ctx, desk.Config.DatabaseURL))
+	t.Cleanup(func() { require.NoError(t, db.Close()) })
+	newKey := func(role auth.Role) (id, secret string) {
+		key, secret, err := auth.NewKey("wall", role)
+		require.NoError(t, err)
+		require.NoError(t, db.AddKey(ctx, key))
+		rig.Await(t, "the key to work", func() bool {
+			_, err := desk.WithKey(secret).Stats(ctx, client.Freshness{})
+			return err == nil
+		})
+		return key.ID, secret
+	}
+	_, reader := newKey(auth.Reader)
+	writerID, writer := newKey(auth.Writer)
+
+	p := visit(t, desk.URL())
+	p.write("#key", "a-wrong-key\n")
+	p.see("form", "That key is not known")
+	require.Equal(t, "key", eval[string](p, "document.activeElement.id"))
+	p.write("#key", " Bearer "+reader+" \n")
+	p.see("body", "wall · reader", "0 of 4")
+	require.NotContains(t, rig.Must(p.text("main")), "Set away")
+	require.Equal(t, "Board Operate API", rig.Must(p.text("nav")), "the race is for local mode only")
+	p.press(".me", "Sign out")
+	p.see("form", "API key")
+
+	p.write("#key", writer+"\n")
+	p.see(ana, "Set away")
+	p.press("nav", "Operate")
+	p.see("main", "running", "needs an admin key")
+	require.Empty(t, rig.Must(p.text("main button")))
+	urls := eval[string](p, `[location.href, ...performance.getEntries().map(e => e.name)].join()`)
+	require.Contains(t, urls, "/v1/me")
+	require.NotContains(t, urls, writer)
+
+	require.NoError(t, db.RevokeKey(ctx, writerID))
+	p.see("form", "has been revoked")
+	p.write("#key", adminKey+"\n")
+	p.see("#replicator", "Pause")
+}
+
+func TestOperating(t *testing.T) {
+	t.Parallel()
+	var accepting atomic.Bool
+	receiver := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		if !accepting.Load() {
+			w.WriteHeader(http.StatusUnprocessableEntity)
+		}
+	}))
+	t.Cleanup(receiver.Close)
+	desk, ctx := rig.New(t, func(c *app.Config) { c.WebhookAllow = "127.0.0.1" }), t.Context()
+	rig.Must(desk.Subscribe(ctx, client.NewSubscription{ID: "crm", URL: receiver.URL, MaxAttempts: 1}))
+	rig.Must(desk.CreateTicket(ctx, client.NewTicket{ID: "T-1"}))
+	rig.Must(desk.CreateTicket(ctx, client.NewTicket{ID: "T-2"}))
+
+	p := signedIn(t, desk.URL()+"/#operate")
+	p.see("#dead-letters", "#1 ticket.created · T-1", "422", "crm", "#2")
+	p.press("#dead-letters", "Replay")
+	p.see(toast, "Event #1 failed again")
+	accepting.Store(true)
+	p.press("#dead-letters", "Replay")
+	p.see(toast, "Event #1 was replayed.")
+	p.lose("#dead-letters", "#1")
+	p.press("#dead-letters", "Skip")
+	p.see("#dead-letters", "No dead letters")
+	require.Empty(t, rig.Must(desk.DeadLetters(ctx)).Items)
+
+	rig.Must(desk.UpdateSubscription(ctx, "crm", client.SubscriptionPatch{Paused: client.Set(true), After: client.Set[int64](0)}))
+	p.see("#subscriptions", "crm", "paused", "2 events behind")
+
+	p.press("#reconcile", "Reconcile")
+	p.see(toast, "0 diverged")
+	p.press("#verify", "Verify")
+	p.see(toast, "Verified 2 events: 0 violations.")
+	p.press("#replicator", "Pause")
+	p.see(marks, "Paused")
+	rig.Must(desk.CreateTicket(ctx, client.NewTicket{ID: "T-3"}))
+	p.press("#rebuild", "Rebuild")
+	p.see("#rebuild", "Waits for the replicator")
+	p.press("#replicator", "Resume")
+	p.see("#rebuild", "done 3 read")
+}
+
+func TestAHoleIsMarked(t *testing.T) {
+	t.Parallel()
+	desk, ctx := anaAndBo(t), t.Context()
+	require.NoError(t, desk.PauseReplicator(ctx))
+	damaged := rig.Must(desk.CreateTicket(ctx, client.NewTicket{ID: "T-3"})).Sequence
+	rig.Must(desk.CreateTicket(ctx, client.NewTicket{ID: "T-4"}))
+	// The node goes, and its memory of the event with it.
+	desk.CloseIdle()
+	require.NoError(t, desk.App.Stop())
+	tx := rig.Must(desk.DB.BeginTx(ctx, nil))
+	rig.Must(tx.ExecContext(ctx, `SET LOCAL session_replication_role = replica`))
+	rig.Must(tx.ExecContext(ctx, `UPDATE events SET body = '{"ticket": 1}' WHERE sequence = $1`, damaged))
+	require.NoError(t, tx.Commit())
+	node := desk.AddNode()
+	require.NoError(t, node.ResumeReplicator(ctx))
+
+	p := signedIn(t, node.URL())
+	p.see(marks, "Incomplete after #5", "Answered by Postgres")
+	p.see("#tickets", "T-2", "T-3", "T-4")
+	p.press("nav", "Operate")
+	p.press("#dead-letters", "Skip")
+	p.lose(marks, "Incomplete")
+}
