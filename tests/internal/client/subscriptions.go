@@ -15,6 +15,7 @@ type Subscription struct {
 	Paused      bool        `json:"paused"`
 	Position    int64       `json:"position"`
 	LagEvents   int64       `json:"lag_events"`
+	LastError   string      `json:"last_error"`
 }
 
 // NewSubscription is the body of Subscribe. A nil After starts at the head.

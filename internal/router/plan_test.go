@@ -1,0 +1,139 @@
+package router
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/require"
+
+	"allot/internal/desk"
+)
+
+// staffed returns a world with the queue q and these members.
+func staffed(capacity int, members ...desk.ID) *world {
+	w := newWorld()
+	w.do(&desk.CreateQueue{ID: "q"})
+	for _, id := range members {
+		w.do(&desk.CreateAssignee{ID: id, Capacity: number(capacity), Queues: []desk.ID{"q"}})
+	}
+	return w
+}
+
+func (w *world) submit(id desk.ID, weight int, skills ...desk.ID) {
+	w.now = w.now.Add(time.Millisecond)
+	w.do(&desk.CreateTicket{ID: id, QueueID: "q", Weight: number(weight), Skills: skills})
+}
+
+func TestCoolingOffEndsByItself(t *testing.T) {
+	w := staffed(1, "A")
+	w.submit("T", 1)
+	w.route()
+	w.do(&desk.Release{OnTicket: on("T")})
+	released := w.now
+
+	w.now = released.Add(30*time.Second - time.Millisecond)
+	require.Empty(t, w.plan(1).proposals)
+	w.now = w.board.coolOffs.next()
+	require.Equal(t, released.Add(30*time.Second+grace), w.now)
+	w.route()
+	require.EqualValues(t, "A", w.ticket("T").AssigneeID)
+}
+
+func TestWhoeverGaveATicketBackRanksBehind(t *testing.T) {
+	w := staffed(4, "A")
+	w.submit("T", 1)
+	w.route()
+	w.do(&desk.Release{OnTicket: on("T")})
+	w.now = w.now.Add(time.Hour)
+	w.do(&desk.CreateAssignee{ID: "B", Queues: []desk.ID{"q"}})
+	w.do(&desk.CreateTicket{ID: "B's own", Weight: number(3), To: desk.To{AssigneeID: "B", IfRoom: true}})
+	w.route()
+	require.EqualValues(t, "B", w.ticket("T").AssigneeID)
+}
+
+func TestAnOfferIsDeadAtItsDeadlineWhetherOrNotThatIsRecorded(t *testing.T) {
+	w := staffed(1, "A")
+	w.submit("T", 1)
+	w.do(&desk.Offer{Handover: handTo("A", "T")})
+	w.now = w.now.Add(120 * time.Second)
+	require.Empty(t, w.do(&desk.Accept{Reply: desk.Reply{AssigneeID: "A", OnTicket: on("T")}}))
+	w.now = w.now.Add(-time.Millisecond)
+	require.NotEmpty(t, w.do(&desk.Accept{Reply: desk.Reply{AssigneeID: "A", OnTicket: on("T")}}))
+}
+
+func TestAPlanIsVoidFromItsFirstStaleProposal(t *testing.T) {
+	t.Run("whoever was picked gets the next ticket", func(t *testing.T) {
+		w := staffed(2, "A", "B")
+		w.submit("T1", 1)
+		w.submit("T2", 1)
+		stale := w.plan(maxProposals)
+		w.do(&desk.Assign{Handover: handTo("B", "T1")})
+		w.carryOut(stale)
+		w.route()
+		require.EqualValues(t, "B", w.ticket("T1").AssigneeID)
+		require.EqualValues(t, "A", w.ticket("T2").AssigneeID)
+	})
+	t.Run("a light ticket doesn't pass a heavy one that now fits", func(t *testing.T) {
+		w := staffed(2, "A")
+		w.submit("first", 1)
+		w.submit("heavy", 2)
+		w.submit("light", 1)
+		stale := w.plan(maxProposals)
+		w.do(&desk.Close{OnTicket: on("first")})
+		w.carryOut(stale)
+		w.route()
+		require.EqualValues(t, "A", w.ticket("heavy").AssigneeID)
+	})
+}
+
+func TestTwoRoutersPlaceATicketOnce(t *testing.T) {
+	w := staffed(2, "A")
+	w.submit("T", 1)
+	plan := w.plan(maxProposals)
+	require.Equal(t, 1, w.carryOut(plan))
+	require.Zero(t, w.carryOut(plan))
+}
+
+func TestWorkDoesNotGrowWithAnUnroutableBacklog(t *testing.T) {
+	for name, skill := range map[string]func(i int) desk.ID{
+		"one missing skill":    func(int) desk.ID { return "rare" },
+		"a missing skill each": func(i int) desk.ID { return desk.ID(fmt.Sprint("rare", i)) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			// A round is a ticket that arrives, is routed and is closed.
+			cost := func(backlog int) (examined int, allocations float64) {
+				w := staffed(1, "A")
+				for i := range backlog {
+					w.submit(desk.ID(fmt.Sprint("old", i)), 1, skill(i))
+				}
+				w.route()
+				round := 0
+				allocations = testing.AllocsPerRun(50, func() {
+					round++
+					id := desk.ID(fmt.Sprint("new", round))
+					w.submit(id, 1)
+					plan := w.plan(maxProposals)
+					require.Equal(t, 1, w.carryOut(plan))
+					w.do(&desk.Close{OnTicket: on(id)})
+					examined += len(plan.examined) + len(w.plan(maxProposals).examined)
+				})
+				return examined, allocations
+			}
+			fewExamined, fewAllocations := cost(10)
+			manyExamined, manyAllocations := cost(5000)
+			require.Equal(t, fewExamined, manyExamined)
+			require.InEpsilon(t, fewAllocations, manyAllocations, 0.25)
+		})
+	}
+}
+
+func TestOneLookSettlesAWholeBucket(t *testing.T) {
+	w := staffed(1, "A")
+	w.submit("first", 1, "rare")
+	w.submit("second", 1, "rare")
+	best, hopeless := choose(w.board.tickets["first"], w.now)
+	require.Nil(t, best)
+	require.True(t, hopeless)
+	require.Same(t, w.board.tickets["first"].bucket, w.board.tickets["second"].bucket)
+}
