@@ -33,7 +33,10 @@ func (o *object) end(json []byte) {
 	o.members++
 }
 
-func (o *object) close() { o.json[0], o.json = '{', append(o.json, '}') }
+func (o *object) close() {
+	o.json = append(o.json, '}')
+	o.json[0] = '{'
+}
 
 func (o *object) member(i int) []byte {
 	if i == 0 {

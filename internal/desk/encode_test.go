@@ -2,6 +2,7 @@ package desk
 
 import (
 	"reflect"
+	"strings"
 	"testing"
 	"time"
 
@@ -68,6 +69,25 @@ func TestEncodersFollowTheStructTags(t *testing.T) {
 	for _, q := range []*Queue{{}, filled[Queue](2)} {
 		q.seal()
 		require.Equal(t, string(MustMarshal((*queueFields)(q))), string(q.JSON()))
+	}
+}
+
+// An append that moves the buffer must lose nothing, wherever it falls.
+func TestEncodingsAreWholeAtEveryLength(t *testing.T) {
+	for n := range MaxTextLength {
+		text := new(strings.Repeat("x", n))
+		event := &Event{Type: EventTicketAssigned, Reason: text, Entities: Entities{
+			Ticket:   &Ticket{ID: "t", Subject: text, Status: TicketOpen, Priority: PriorityLow},
+			Assignee: &Assignee{ID: "a", Name: text, Status: AssigneeAway},
+			Queue:    &Queue{ID: "q", Name: text, Strategy: RoundRobin},
+		}}
+		for _, change := range event.Changes() {
+			change.Is.seal()
+		}
+		record := NewRecord(event)
+		record.Number(int64(n))
+		_, err := DecodeEvent(record.Body)
+		require.NoError(t, err, "length %d", n)
 	}
 }
 
