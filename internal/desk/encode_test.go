@@ -2,6 +2,7 @@ package desk
 
 import (
 	"reflect"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -18,7 +19,7 @@ func filled[T any](n int) *T {
 		case *time.Time:
 			*value = time.Date(2026, 3, n, 9, 30, 0, 1500*n, time.UTC)
 		case *Attributes:
-			*value = Attributes(`{"n":1.` + string(rune('0'+n)) + `0}`)
+			*value = Attributes(`{"n":1.` + strconv.Itoa(n) + `0}`)
 		case *TicketStatus:
 			*value = TicketStatuses[n]
 		case *AssigneeStatus:
@@ -44,7 +45,7 @@ func filled[T any](n int) *T {
 					fill(v.Index(i))
 				}
 			case reflect.String:
-				v.SetString(`"Иван" <\` + string(rune('0'+n)))
+				v.SetString(`"Иван" <\` + strconv.Itoa(n))
 			case reflect.Bool:
 				v.SetBool(n == 1)
 			default:

@@ -27,7 +27,7 @@ func parseAddress(address string) ([]pq.Config, error) {
 	}
 	config, err := pq.NewConfig(address)
 	if err != nil {
-		const advice = "DATABASE_URL must look like postgres://user:password@host:5432/database, with special characters percent-encoded"
+		const advice = "DATABASE_URL must look like postgres://user:password@host:5432/database, with special characters percent-encoded" //nolint:gosec // It is an example.
 		if _, quotesIt := errors.AsType[*url.Error](err); quotesIt || !strings.HasPrefix(address, "postgres") {
 			return nil, errors.New(advice) // The cause could repeat the password.
 		}

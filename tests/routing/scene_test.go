@@ -65,11 +65,11 @@ func (s *scene) ok(result client.Result, err error) client.Result {
 	return result
 }
 
-func (s *scene) refused(code client.Code) func(client.Result, error) *client.Problem {
-	return func(_ client.Result, err error) *client.Problem {
+func (s *scene) refused(code client.Code) func(client.Result, error) client.Problem {
+	return func(_ client.Result, err error) client.Problem {
 		s.Helper()
 		require.Equal(s, code, client.CodeOf(err), "got %v", err)
-		return client.ProblemOf(err)
+		return *client.ProblemOf(err)
 	}
 }
 
