@@ -1,0 +1,162 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"allot/tests/faults/judge"
+)
+
+const (
+	// routerPatience is how long a quiet cell may have a routable ticket, through whatever faults come meanwhile.
+	routerPatience = 20 * time.Second
+	// stragglerTime is for a thawed node to read the requests that wait in its sockets.
+	stragglerTime = time.Second
+)
+
+// cell records a judge.History. Every id in it starts with its name and a dash.
+type cell struct {
+	h      *harness
+	number uint64
+	name   string
+	routed bool
+	serial atomic.Int64
+
+	mu      sync.Mutex
+	history judge.History
+	// known is the newest that any of its clients has been told of each entity, and token likewise.
+	known map[string]judge.Entity
+	token int64
+	// doubted marks the nodes that left an outcome unknown.
+	doubted [nodeCount]bool
+}
+
+// openCell returns nil if the run has ended. The caller must close the cell.
+func (h *harness) openCell() *cell {
+	if h.open.Acquire(h.ctx, 1) != nil {
+		return nil
+	}
+	c := &cell{h: h, number: h.cellCount.Add(1), known: map[string]judge.Entity{}}
+	c.name = "c" + strconv.FormatUint(c.number, 10)
+	c.history.Cell = c.name
+	h.follower.cells.Store(c.name, c)
+	return c
+}
+
+func (c *cell) id(kind string, n int) string { return c.name + "-" + kind + strconv.Itoa(n) }
+
+// command makes a keyed command. Its name ends in a mark, so that none is the start of another.
+func (c *cell) command(verb judge.Verb, target string, body judge.Body) *judge.Command {
+	if verb == judge.CreateAssignee || verb == judge.CreateTicket || verb == judge.CreateQueue {
+		body.ID = target
+	}
+	return &judge.Command{Name: c.id("k", int(c.serial.Add(1))) + "x", Keyed: true, Verb: verb, Target: target, Body: body}
+}
+
+// learn needs mu.
+func (c *cell) learn(entities judge.Entities) {
+	for entity := range entities.All() {
+		if entity.Revision() > c.known[entity.ID].Revision() {
+			c.known[entity.ID] = *entity
+		}
+	}
+}
+
+func (c *cell) recall(id string) judge.Entity {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.known[id]
+}
+
+// close judges the cell in the background, once nothing more can happen in it.
+func (c *cell) close() {
+	c.h.observers.Go(func() {
+		defer c.h.open.Release(1)
+		if err := c.settle(); err != nil {
+			c.h.abort(fmt.Errorf("cell %s: %w", c.name, err))
+			return
+		}
+		c.h.follower.cells.Delete(c.name)
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		c.h.tally.add(&c.history)
+		if !c.h.verdict.Cell(&c.history) {
+			c.h.keepHistory(&c.history)
+		}
+	})
+}
+
+func (c *cell) settle() (err error) {
+	c.flushDoubts()
+	if c.routed {
+		if err := c.awaitQuiet(); err != nil {
+			return err
+		}
+		c.retire()
+	}
+	// A key must still have its first outcome after whatever has happened since.
+	for i := 0; i < len(c.history.Commands); i += 100 {
+		if command := c.history.Commands[i]; command.Keyed {
+			c.send(command, anywhere)
+		}
+	}
+	c.history.Head, err = c.h.catchUp()
+	return err
+}
+
+// flushDoubts outwaits commands with unknown outcomes, which may sit in a frozen
+// node or a stalled link until its fault ends. A node commits in order of
+// arrival, so they are over once it has answered one more.
+func (c *cell) flushDoubts() {
+	doubted := c.doubted
+	if doubted == [nodeCount]bool{} {
+		return
+	}
+	c.h.nemesis.awaitPresentFaults()
+	c.h.rest(stragglerTime)
+	for node, doubt := range doubted {
+		if doubt {
+			c.send(c.command(judge.Close, c.id("missing", 0), judge.Body{}), via(node))
+		}
+	}
+}
+
+// awaitQuiet gives the router its time. The checker, not this, says whether that was enough.
+func (c *cell) awaitQuiet() error {
+	for deadline := time.Now().Add(routerPatience); ; c.h.rest(10 * pollEvery) {
+		now := time.Now()
+		head, err := c.h.catchUp()
+		if err != nil {
+			return err
+		}
+		c.history.Quiet = judge.Moment{At: now, Sequence: head}
+		if judge.IdleWait(c.events(), c.history.Quiet) == nil || now.After(deadline) {
+			return nil
+		}
+	}
+}
+
+// retire closes the tickets that the router could still act on.
+func (c *cell) retire() {
+	restless := map[string]bool{}
+	for _, event := range c.events() {
+		if t := event.Ticket; t != nil && t.ReviewOf == "" {
+			restless[t.ID] = t.Status == judge.Open || t.Status == judge.Offered || t.Escalation.Active()
+		}
+	}
+	for id, moves := range restless {
+		if moves {
+			c.send(c.command(judge.Close, id, judge.Body{}), anywhere)
+		}
+	}
+}
+
+func (c *cell) events() []judge.Event {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return slices.Clip(c.history.Events)
+}

@@ -1,0 +1,131 @@
+package main
+
+import (
+	"bufio"
+	"bytes"
+	"cmp"
+	"net"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"allot/tests/faults/wire"
+)
+
+const (
+	stepsToRepeat = 8
+	// maxWholeChunk is below what the proxy reads at once, so a shorter chunk wasn't cut by it.
+	maxWholeChunk = 16 << 10
+	// leaderChanges is how often the steps must alternate between nodes.
+	leaderChanges = 10
+)
+
+// isStep matches the script that applies events to a generation, which alone names both its watermark and the hold.
+func isStep(data []byte, watermark string) bool {
+	return bytes.Contains(data, []byte("evalsha")) && bytes.Contains(data, []byte(watermark)) && bytes.Contains(data, []byte(holdKey))
+}
+
+// isLiveChange matches a step that has events for the live generation.
+func isLiveChange(data []byte) bool {
+	return isStep(data, liveKey) && bytes.Contains(data, []byte(`"id":`))
+}
+
+// watchSteps calls see for each live change that a node sends, one call at a time.
+func (t *trial) watchSteps(see func(node int, data []byte)) (stop func()) {
+	var (
+		mu       sync.Mutex
+		stopped  bool
+		removers []func()
+	)
+	for node, tap := range t.redisRequests() {
+		removers = append(removers, tap.Add(func(chunk wire.Chunk) wire.Fate {
+			mu.Lock()
+			defer mu.Unlock()
+			if !stopped && isLiveChange(chunk.Data) {
+				see(node, chunk.Data)
+			}
+			return wire.Pass
+		}))
+	}
+	return func() {
+		for _, remove := range removers {
+			remove()
+		}
+		mu.Lock()
+		defer mu.Unlock()
+		stopped = true
+	}
+}
+
+// repeatEvents has Redis run some of the replicator's steps twice running, and then all of them again in another order.
+func (t *trial) repeatEvents() error {
+	var steps [][]byte
+	enough := make(chan int, 1)
+	stop := t.watchSteps(func(node int, data []byte) {
+		if len(steps) == stepsToRepeat || len(data) > maxWholeChunk || data[0] != '*' {
+			return
+		}
+		if verdict, _ := t.sendToRedis(data); verdict == "ok" {
+			if steps = append(steps, slices.Clone(data)); len(steps) == stepsToRepeat {
+				enough <- node
+			}
+		}
+	})
+	_, err := t.spring(enough)
+	if stop(); err != nil {
+		return err
+	}
+	t.dice.Shuffle(len(steps), func(i, j int) { steps[i], steps[j] = steps[j], steps[i] })
+	for _, step := range steps {
+		if verdict, err := t.sendToRedis(step); verdict != "moved" {
+			return cmp.Or(err, unless(false, "a step that had been applied was answered %q", verdict))
+		}
+	}
+	return t.awaitHealing()
+}
+
+// sendToRedis sends a captured script call, and returns the last line of its answer.
+func (t *trial) sendToRedis(call []byte) (string, error) {
+	conn, err := new(net.Dialer).DialContext(t.ctx, "tcp", t.Redis.Addr())
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = conn.Close() }()
+	_ = conn.SetDeadline(time.Now().Add(clientTimeout)) // A closed socket fails the write.
+	if _, err := conn.Write(call); err != nil {
+		return "", err
+	}
+	answer := bufio.NewReader(conn)
+	line, err := answer.ReadString('\n')
+	if strings.HasPrefix(line, "$") {
+		line, err = answer.ReadString('\n')
+	}
+	return strings.TrimSpace(line), err
+}
+
+// twoReplicators keeps every lease expired, so that all nodes win it. The router and the webhooks are doubled too.
+func (t *trial) twoReplicators() error {
+	last, changes := anyNode, 0
+	alternated := make(chan struct{})
+	defer t.watchSteps(func(node int, _ []byte) {
+		if node != last {
+			if last, changes = node, changes+1; changes == leaderChanges {
+				close(alternated)
+			}
+		}
+	})()
+	if err := t.await("replicators to run side by side", func() error {
+		select {
+		case <-alternated:
+			return nil
+		default:
+		}
+		_, err := t.db.ExecContext(t.ctx, `UPDATE leases SET expires_at = now() - interval '1 second'`)
+		return cmp.Or(err, errMissed)
+	}); err != nil {
+		return err
+	}
+	_, err := t.replicator()
+	return err
+}

@@ -1,0 +1,69 @@
+package main
+
+import (
+	"bytes"
+	"io"
+	"slices"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"allot/tests/faults/judge"
+)
+
+// deployments shares the faults among clusters that run side by side. Each has an
+// unrelated transaction open from its first fault on.
+var deployments = map[string][]string{
+	"nodes": {"open-transaction", "kill-node", "kill-replicator", "freeze-replicator", "freeze-lock-holder", "kill-in-migration", "kill-in-rebuild", "two-replicators"},
+	"stores": {
+		"open-transaction", "lose-commit-reply", "slow-commit", "late-commit", "silence-postgres", "silence-redis", "repeat-events", "flush-redis",
+		"flush-mid-step", "flush-scripts", "old-snapshot", "evict-index", "evict-keys", "wrong-type", "restore-postgres", "crash-postgres",
+	},
+}
+
+func TestEveryFaultHasARegressionTest(t *testing.T) {
+	assert.Subset(t, slices.Concat(deployments["nodes"], deployments["stores"]), faultNames())
+}
+
+func TestFaults(t *testing.T) {
+	t.Parallel()
+	for deployment, names := range deployments {
+		t.Run(deployment, func(t *testing.T) {
+			t.Parallel()
+			h, err := start(t.Context(), options{Seed: 1, Clients: clientsPerCell, Think: 25 * time.Millisecond}, t.Output())
+			require.NoError(t, err)
+			for i, name := range names {
+				if !t.Run(name, func(t *testing.T) {
+					require.NoError(t, h.inject(faults[slices.Index(faultNames(), name)], h.random(uint64(i))))
+				}) {
+					break
+				}
+			}
+			assert.NoError(t, h.finish())
+			h.report(t.Output())
+			assert.Empty(t, h.verdict.Violations())
+		})
+	}
+}
+
+func TestSeededRun(t *testing.T) {
+	t.Parallel()
+	var report bytes.Buffer
+	err := run(t.Context(), []string{"--seed=1", "--commands=1000", "--faults=5", "--clients=12", "--think=10ms"}, &report, t.Output())
+	require.NoError(t, err, report.String())
+	for _, guarantee := range judge.Guarantees {
+		assert.Regexp(t, string(guarantee)+` +ok +[1-9]`, report.String())
+	}
+}
+
+func TestBadFlagsAreRefusedByName(t *testing.T) {
+	for flag, message := range map[string]string{
+		"--only=meteor": "kill-node, kill-replicator",
+		"--clients=1":   "--clients is 1",
+		"--faults=-1":   "can't be negative",
+	} {
+		assert.ErrorContains(t, run(t.Context(), []string{flag}, io.Discard, io.Discard), message)
+	}
+}

@@ -1,0 +1,94 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"net/http"
+	"net/http/httptest"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	webhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
+
+	"allot/tests/faults/judge"
+	"allot/tests/internal/client"
+)
+
+// maxStreamLife is how long a reader stays with one node, and so the most that it waits on a frozen one.
+const maxStreamLife = 3 * time.Second
+
+// startFeeds gives the webhooks rare types, as each delivery is a request of its own.
+func (h *harness) startFeeds() error {
+	streams := []*judge.Feed{
+		{Name: "stream-transfers", Types: []client.EventType{client.EventTicketTransferred, client.EventAssigneeCreated}},
+		{Name: "stream-offers", Types: []client.EventType{client.EventTicketOffered, client.EventTicketOfferExpired, client.EventTicketOverflowed}},
+	}
+	subscribers := []*judge.Feed{
+		{Name: "webhook-releases", Repeats: true, Types: []client.EventType{client.EventTicketReleased, client.EventAssigneeRemoved}},
+		{Name: "webhook-reviews", Repeats: true, Types: []client.EventType{client.EventTicketCreated, client.EventTicketEscalated, client.EventTicketEscalationChanged}},
+	}
+	for _, feed := range streams {
+		h.observers.Go(func() { h.readStream(feed) })
+	}
+	for _, feed := range subscribers {
+		if err := h.subscribe(feed); err != nil {
+			return fmt.Errorf("subscribe %s: %w", feed.Name, err)
+		}
+	}
+	h.feeds = append(streams, subscribers...)
+	return nil
+}
+
+// readStream resumes on any node whenever its stream ends, and also moves on unprovoked.
+func (h *harness) readStream(feed *judge.Feed) {
+	for last := int64(0); h.rest(pollEvery); {
+		ctx, cancel := context.WithTimeout(h.ctx, rand.N(maxStreamLife))
+		if stream, err := h.nodes[h.balancer.pick()].Client.Stream(ctx, last, client.EventFilter{Types: feed.Types}); err == nil {
+			for event, err := stream.Next(); err == nil; event, err = stream.Next() {
+				last = event.Sequence
+				feed.Received(event.Sequence, event.ID)
+			}
+			_ = stream.Close()
+			h.tally.streams.Add(1)
+		}
+		cancel()
+	}
+}
+
+// subscribe starts a receiver on loopback that checks signatures, and now and then is unavailable.
+func (h *harness) subscribe(feed *judge.Feed) error {
+	receiver := httptest.NewUnstartedServer(nil)
+	h.observers.Go(func() {
+		<-h.ctx.Done()
+		receiver.CloseClientConnections()
+		receiver.Close()
+	})
+	made, err := h.nodes[0].Client.Subscribe(h.ctx, client.NewSubscription{ID: feed.Name, URL: "http://" + receiver.Listener.Addr().String(), Types: feed.Types})
+	if err != nil {
+		return err
+	}
+	signer, err := webhooks.NewWebhook(made.Secret)
+	if err != nil {
+		return err
+	}
+	receiver.Config.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		body, err := io.ReadAll(r.Body)
+		if err != nil || rand.IntN(1000) == 0 {
+			w.WriteHeader(http.StatusServiceUnavailable)
+			return
+		}
+		var event judge.Event
+		if err = signer.Verify(body, r.Header); err == nil {
+			err = json.Unmarshal(body, &event)
+		}
+		if err != nil {
+			h.verdict.Note(judge.Delivery, fmt.Errorf("%s got %.200s: %w", feed.Name, body, err))
+			return
+		}
+		feed.Received(event.Sequence, r.Header.Get(webhooks.HeaderWebhookID))
+	})
+	receiver.Start()
+	return nil
+}

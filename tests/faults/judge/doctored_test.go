@@ -1,0 +1,168 @@
+package judge
+
+import (
+	"net/http"
+	"slices"
+	"strconv"
+	"testing"
+	"time"
+
+	"github.com/stretchr/testify/assert"
+
+	"allot/tests/internal/client"
+)
+
+func TestAnHonestHistoryPassesEveryChecker(t *testing.T) {
+	var v Verdict
+	s := honest()
+	assert.True(t, v.Cell(&s.History))
+	v.Run(ended(s.Events))
+	v.Feed(fed(true, 1, 2, 1, 2, 3))
+	v.Feed(fed(false, 1, 2, 3))
+	v.Note(Recovery, nil)
+	assert.Empty(t, v.Violations())
+	for _, guarantee := range Guarantees {
+		assert.Positive(t, v.Of(guarantee).Checked, guarantee)
+	}
+}
+
+func TestDoctoredCellsAreCaught(t *testing.T) {
+	for _, c := range []struct {
+		guarantee Guarantee
+		name      string
+		doctor    func(*scene)
+	}{
+		{Capacity, "a second ticket behind a false load", func(s *scene) { s.event(6).Ticket = ticket("t1", 4, Assigned, "ana", "ana") }},
+		{SingleHolder, "a load that is not the weight held", func(s *scene) { s.event(6).Assignee.Load = 1 }},
+		{SingleHolder, "a closed ticket with a holder", func(s *scene) { s.event(7).Ticket.Status = Closed }},
+		{SingleHolder, "a held ticket assigned again", func(s *scene) {
+			s.log(client.EventTicketAssigned, routerActor, "", Entities{
+				Ticket: ticket("t2", 3, Assigned, "bo", "bo"), Assignee: &Entity{ID: "bo", Capacity: 1, Load: 1}, Previous: ana(4, 0),
+			})
+		}},
+		{CheckThenAct, "a stale update_id applied", func(s *scene) { s.assign.Body.UpdateID = new(int64(7)) }},
+		{CheckThenAct, "a stale version applied", func(s *scene) { s.assign.Body.Version = 7 }},
+		{Durable, "an acknowledged event lost", func(s *scene) { s.Events = s.Events[:4] }},
+		{Durable, "a refusal that wrote", func(s *scene) { s.event(6).CorrelationID = s.refusal.Attempts[0].RequestID }},
+		{Durable, "unavailable, yet applied", func(s *scene) { s.unanswered.Attempts[0].Code = client.Unavailable }},
+		{Durable, "an event that nobody asked for", func(s *scene) { s.event(6).CorrelationID = "stranger" }},
+		{OneOutcome, "a retry applied again", func(s *scene) { s.event(5).CorrelationID = "again" }},
+		{OneOutcome, "a batch applied twice", func(s *scene) { s.event(6).CorrelationID, s.event(6).Type = s.event(5).CorrelationID, s.event(5).Type }},
+		{OneOutcome, "a replay with another body", func(s *scene) { s.assign.Attempts[1].Digest++ }},
+		{OneOutcome, "a replay not marked", func(s *scene) { s.assign.Attempts[1].Replayed = false }},
+		{OrderedLog, "an update_id skipped", func(s *scene) { s.event(7).Assignee.UpdateID++ }},
+		{OrderedLog, "a later commit numbered earlier", func(s *scene) { s.Commands[1].Attempts[0].Call = s.tick() }},
+		{HonestWatermark, "data older than its watermark", func(s *scene) { s.Reads[laggingRead].Projection.Sequence = 4 }},
+		{HonestWatermark, "lag understated", func(s *scene) { s.Reads[laggingRead].Projection.LagSeconds = 0.1 }},
+		{HonestWatermark, "long lag not marked stale", func(s *scene) { s.Reads[laggingRead].Projection.LagSeconds = 2 }},
+		{HonestWatermark, "a list that lacks a ticket", func(s *scene) { s.Reads[listRead].Items = nil }},
+		{HonestWatermark, "a 404 for what exists", func(s *scene) { s.Reads[laggingRead].Status = http.StatusNotFound }},
+		{HonestWatermark, "a version that never was", func(s *scene) { s.Reads[laggingRead].Assignee.Capacity = 9 }},
+		{ReadYourWrites, "data older than the token", func(s *scene) { s.Reads[tokenRead].Assignee = ana(0, 0) }},
+		{ReadYourWrites, "stale data not marked", func(s *scene) {
+			s.Reads[laggingRead].Freshness = client.Freshness{MinSequence: 4, OnLag: client.ServeStale}
+		}},
+		{ReadYourWrites, "a true token refused", func(s *scene) { s.Reads[tokenRead].Code = client.UnknownSequence }},
+		{NoIdleWait, "a freed slot unnoticed", func(s *scene) { s.Events = s.Events[:6] }},
+		{Linearizable, "a strong read of the past", func(s *scene) { s.Reads[strongRead].Assignee = ana(0, 0) }},
+		{Linearizable, "a refusal the rules don't give", func(s *scene) { s.refusal.Attempts[0].Code = client.InvalidState }},
+		{Linearizable, "a refusal from the future", func(s *scene) {
+			s.refusal.Attempts[0].Call, s.refusal.Attempts[0].Return = s.Commands[0].Attempts[0].Call, s.Commands[1].Attempts[0].Return
+		}},
+		{Linearizable, "another effect than was asked for", func(s *scene) { s.rename.Body.Subject = "Other" }},
+		{Linearizable, "routed to someone who is away", func(s *scene) { s.event(6).Assignee.Status = Away }},
+	} {
+		t.Run(string(c.guarantee)+"/"+c.name, func(t *testing.T) {
+			var v Verdict
+			s := honest()
+			c.doctor(s)
+			assert.False(t, v.Cell(&s.History))
+			assert.Positive(t, v.Of(c.guarantee).Violated, v.Violations())
+		})
+	}
+}
+
+func TestCoolingOffIsNotIdleness(t *testing.T) {
+	s := honest()
+	s.log(client.EventTicketReleased, "admin", "", Entities{Ticket: ticket("t2", 3, Open, "", "ana"), Assignee: ana(4, 0)})
+	assert.NoError(t, IdleWait(s.Events, Moment{s.clock.Add(coolOff - time.Second), s.Head}))
+	assert.Error(t, IdleWait(s.Events, Moment{s.clock.Add(coolOff + time.Second), s.Head}))
+}
+
+func TestASearchThatTimesOutHasNotPassed(t *testing.T) {
+	// Every subset of these reads is tried before the impossible one is given up.
+	s := honest()
+	for range 64 {
+		s.Reads = append(s.Reads, s.Reads[strongRead])
+	}
+	s.Reads[strongRead].Assignee = ana(9, 9)
+	var f Finding
+	checkLinearizable(index(&s.History), &f, 10*time.Millisecond)
+	assert.Equal(t, 1, f.Violated)
+	assert.Contains(t, f.Examples[0], "has not passed")
+}
+
+// ended is a run whose stores agree with those events.
+func ended(events []Event) (*Journal, Ending) {
+	j := NewJournal()
+	for _, event := range events {
+		j.Fold(event)
+	}
+	return j, Ending{Stored: j.digest, Owner: j.Desk(), ReadModel: j.Desk()}
+}
+
+func TestDoctoredEndingsAreCaught(t *testing.T) {
+	events := honest().Events
+	_, earlier := ended(events[:6])
+	for _, c := range []struct {
+		guarantee Guarantee
+		name      string
+		doctor    func(*Journal, *Ending)
+	}{
+		{Durable, "an event that was read is gone", func(_ *Journal, e *Ending) { e.Stored = earlier.Stored }},
+		{OrderedLog, "a gap", func(j *Journal, e *Ending) {
+			gapped, end := ended(slices.Delete(slices.Clone(events), 4, 5))
+			*j, *e = *gapped, end
+		}},
+		{OrderedLog, "tables that are not the fold", func(_ *Journal, e *Ending) { e.Owner.Lists["/v1/assignees?"][0].Load++ }},
+		{Convergence, "a read model that stopped", func(_ *Journal, e *Ending) { e.ReadModel = earlier.ReadModel }},
+		{Convergence, "an index that lost a member", func(_ *Journal, e *Ending) { e.ReadModel.Lists["/v1/tickets?assignee_id=ana"] = nil }},
+		{Convergence, "a list that only Postgres answers", func(_ *Journal, e *Ending) { delete(e.ReadModel.Lists, "/v1/tickets?status=open") }},
+		{Convergence, "an event counted twice", func(_ *Journal, e *Ending) { e.ReadModel.Events[client.EventTicketClosed]++ }},
+	} {
+		t.Run(string(c.guarantee)+"/"+c.name, func(t *testing.T) {
+			var v Verdict
+			j, end := ended(events)
+			c.doctor(j, &end)
+			v.Run(j, end)
+			assert.Positive(t, v.Of(c.guarantee).Violated, v.Violations())
+		})
+	}
+}
+
+// fed is a feed that is owed events 1 to 3, and got these.
+func fed(repeats bool, got ...int64) *Feed {
+	f := &Feed{Types: []client.EventType{client.EventTicketClosed}, Repeats: repeats}
+	for _, sequence := range got {
+		f.Received(sequence, strconv.FormatInt(sequence, 10))
+	}
+	for sequence := int64(1); sequence <= 3; sequence++ {
+		f.Logged(Event{Sequence: sequence, ID: strconv.FormatInt(sequence, 10), Type: client.EventTicketClosed})
+	}
+	f.Logged(Event{Sequence: 4, ID: "4", Type: client.EventTicketParked})
+	return f
+}
+
+func TestDoctoredFeedsAreCaught(t *testing.T) {
+	for name, feed := range map[string]*Feed{
+		"a gap":                         fed(true, 1, 3),
+		"first deliveries out of order": fed(true, 1, 3, 2),
+		"the last event never sent":     fed(true, 1, 2),
+		"an event of another type":      fed(true, 1, 2, 3, 4),
+		"a repeat on a stream":          fed(false, 1, 2, 2, 3),
+	} {
+		var v Verdict
+		v.Feed(feed)
+		assert.Positive(t, v.Of(Delivery).Violated, name)
+	}
+}

@@ -1,0 +1,131 @@
+package judge
+
+import (
+	"cmp"
+	"iter"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
+	"allot/tests/internal/client"
+)
+
+// Status is a ticket's or an assignee's.
+type Status string
+
+// The statuses.
+const (
+	Available Status = "available"
+	Away      Status = "away"
+	Removed   Status = "removed"
+	Open      Status = "open"
+	Offered   Status = "offered"
+	Assigned  Status = "assigned"
+	Parked    Status = "parked"
+	Closed    Status = "closed"
+)
+
+// Entity is one version of an assignee, ticket or queue; no id in a run names
+// two kinds. It compares with ==, and the zero value is one that doesn't exist.
+type Entity struct {
+	ID             string          `json:"id"`
+	Status         Status          `json:"status,omitzero"`
+	Version        int64           `json:"version,omitzero"`
+	UpdateID       int64           `json:"update_id,omitzero"`
+	Capacity       int             `json:"capacity,omitzero"`
+	Load           int             `json:"load,omitzero"`
+	Weight         int             `json:"weight,omitzero"`
+	Subject        string          `json:"subject,omitzero"`
+	Priority       client.Priority `json:"priority,omitzero"`
+	AssigneeID     string          `json:"assignee_id,omitzero"`
+	LastAssigneeID string          `json:"last_assignee_id,omitzero"`
+	QueueID        string          `json:"queue_id,omitzero"`
+	Queues         Set             `json:"queues,omitzero"`
+	Skills         Set             `json:"skills,omitzero"`
+	OfferExpiresAt time.Time       `json:"offer_expires_at,omitzero"`
+	Escalation     Escalation      `json:"escalation,omitzero"`
+	ReviewOf       string          `json:"review_of,omitzero"`
+	Strategy       client.Strategy `json:"strategy,omitzero"`
+	Deleted        bool            `json:"deleted,omitzero"`
+}
+
+// Escalation ties a ticket to its review.
+type Escalation struct {
+	State          client.EscalationState `json:"state"`
+	ReviewTicketID string                 `json:"review_ticket_id"`
+}
+
+// Active is true while the review is unfinished.
+func (e Escalation) Active() bool {
+	return e.State == client.AwaitingReviewer || e.State == client.InReview || e.State == client.Overdue
+}
+
+// Exists is false of the zero value.
+func (e Entity) Exists() bool { return e.ID != "" }
+
+// Revision is the version or the update_id, or -1 before creation.
+func (e Entity) Revision() int64 {
+	if !e.Exists() {
+		return -1
+	}
+	return e.Version + e.UpdateID
+}
+
+func (e Entity) String() string {
+	if !e.Exists() {
+		return "nothing"
+	}
+	text, _ := json.Marshal(e) // Every field encodes.
+	return string(text)
+}
+
+func (e Entity) hasRoom(weight int) bool { return e.Load+weight <= e.Capacity }
+
+// Entities are what an event changed, or an answer shows.
+type Entities struct {
+	Ticket   *Entity `json:"ticket,omitzero"`
+	Assignee *Entity `json:"assignee,omitzero"`
+	Previous *Entity `json:"previous_assignee,omitzero"`
+	Queue    *Entity `json:"queue,omitzero"`
+}
+
+// All yields those that are present.
+func (e Entities) All() iter.Seq[*Entity] {
+	return func(yield func(*Entity) bool) {
+		for _, entity := range [...]*Entity{e.Ticket, e.Assignee, e.Previous, e.Queue} {
+			if entity != nil && !yield(entity) {
+				return
+			}
+		}
+	}
+}
+
+// First is the ticket, or else the assignee, or else the queue.
+func (e Entities) First() Entity { return *cmp.Or(e.Ticket, e.Assignee, e.Queue, &Entity{}) }
+
+// Set is a list of ids, sorted and joined by spaces so that it compares with ==.
+type Set string
+
+// SetOf takes ids without spaces.
+func SetOf(ids ...string) Set { return Set(strings.Join(slices.Sorted(slices.Values(ids)), " ")) }
+
+func (s Set) ids() []string      { return strings.Fields(string(s)) }
+func (s Set) has(id string) bool { return slices.Contains(s.ids(), id) }
+
+func (s Set) covers(other Set) bool {
+	return !slices.ContainsFunc(other.ids(), func(id string) bool { return !s.has(id) })
+}
+
+// MarshalJSONTo writes a JSON array.
+func (s Set) MarshalJSONTo(out *jsontext.Encoder) error { return json.MarshalEncode(out, s.ids()) }
+
+// UnmarshalJSONFrom reads a JSON array.
+func (s *Set) UnmarshalJSONFrom(in *jsontext.Decoder) error {
+	var ids []string
+	err := json.UnmarshalDecode(in, &ids)
+	*s = SetOf(ids...)
+	return err
+}

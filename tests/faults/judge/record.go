@@ -1,0 +1,116 @@
+package judge
+
+import (
+	"slices"
+	"sort"
+	"time"
+)
+
+// record is a history, indexed to answer what was true at any sequence.
+type record struct {
+	*History
+	versions map[string][]version
+	tickets  []string
+	// caused holds the events under each request id.
+	caused map[string][]Event
+	// acks are the successes in order of their answers, each with the highest token so far.
+	acks []Moment
+}
+
+type version struct {
+	since int64
+	*Entity
+}
+
+func index(history *History) *record {
+	r := &record{History: history, versions: map[string][]version{}, caused: map[string][]Event{}}
+	for _, event := range history.Events {
+		if event.Ticket != nil && r.versions[event.Ticket.ID] == nil {
+			r.tickets = append(r.tickets, event.Ticket.ID)
+		}
+		for entity := range event.All() {
+			r.versions[entity.ID] = append(r.versions[entity.ID], version{event.Sequence, entity})
+		}
+		if event.Actor != routerActor {
+			r.caused[event.CorrelationID] = append(r.caused[event.CorrelationID], event)
+		}
+	}
+	slices.Sort(r.tickets)
+	for _, command := range history.Commands {
+		if outcome := command.Outcome(); outcome != nil && outcome.Succeeded() {
+			r.acks = append(r.acks, Moment{outcome.Return, outcome.Sequence})
+		}
+	}
+	slices.SortFunc(r.acks, func(a, b Moment) int { return a.At.Compare(b.At) })
+	for i := 1; i < len(r.acks); i++ {
+		r.acks[i].Sequence = max(r.acks[i].Sequence, r.acks[i-1].Sequence)
+	}
+	return r
+}
+
+// at is an entity as the events up to a sequence left it.
+func (r *record) at(id string, sequence int64) Entity {
+	versions := r.versions[id]
+	if n := sort.Search(len(versions), func(i int) bool { return versions[i].since > sequence }); n > 0 {
+		return *versions[n-1].Entity
+	}
+	return Entity{}
+}
+
+// since is the sequence of the event that wrote exactly this version, if any did.
+func (r *record) since(entity Entity) (sequence int64, logged bool) {
+	for _, v := range r.versions[entity.ID] {
+		if v.Revision() == entity.Revision() {
+			return v.since, *v.Entity == entity
+		}
+	}
+	return 0, false
+}
+
+// held lists an assignee's tickets at a sequence, by id.
+func (r *record) held(assignee string, sequence int64) (tickets []Entity) {
+	for _, id := range r.tickets {
+		if ticket := r.at(id, sequence); ticket.AssigneeID == assignee {
+			tickets = append(tickets, ticket)
+		}
+	}
+	return tickets
+}
+
+// weighs is an assignee's load as the tickets tell it, whatever the service claims.
+func (r *record) weighs(assignee string, sequence int64) (weight int) {
+	for _, ticket := range r.held(assignee, sequence) {
+		weight += ticket.Weight
+	}
+	return weight
+}
+
+// matches reports whether each of the entities is as the log has it at a sequence.
+func (r *record) matches(entities Entities, sequence int64) bool {
+	for entity := range entities.All() {
+		if *entity != r.at(entity.ID, sequence) {
+			return false
+		}
+	}
+	return true
+}
+
+// acknowledged is the highest token that a client had been given before a time.
+func (r *record) acknowledged(before time.Time) int64 {
+	if n := sort.Search(len(r.acks), func(i int) bool { return !r.acks[i].At.Before(before) }); n > 0 {
+		return r.acks[n-1].Sequence
+	}
+	return 0
+}
+
+// eventsOf gathers what all of a command's attempts wrote.
+func (r *record) eventsOf(command *Command) []Event {
+	if len(command.Attempts) == 1 {
+		return r.caused[command.Attempts[0].RequestID]
+	}
+	var events []Event
+	for _, attempt := range command.Attempts {
+		events = append(events, r.caused[attempt.RequestID]...)
+	}
+	return events
+}

@@ -1,0 +1,184 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"sync"
+	"time"
+
+	"allot/tests/faults/judge"
+)
+
+// maxTries is how often a fault may miss its moment or its time limit in a row.
+// A busy machine makes one try late; a defect makes them all late.
+const maxTries = 3
+
+var (
+	errMissed = errors.New("the fault missed its moment")
+	errLate   = errors.New("a time limit was exceeded")
+)
+
+// lanes are what a fault needs to itself. Faults with no lane in common overlap.
+type lanes uint8
+
+const (
+	// nodeLane covers the node processes, Postgres and the links to it.
+	nodeLane lanes = 1 << iota
+	// redisLane covers Redis and the replicator's progress.
+	redisLane
+	alone = nodeLane | redisLane
+)
+
+// fault breaks something, checks what is promised of that, and leaves the cluster whole.
+type fault struct {
+	name   string
+	lanes  lanes
+	inject func(*trial) error
+}
+
+var faults = []fault{
+	{"kill-node", nodeLane, (*trial).killNode},
+	{"kill-replicator", alone, (*trial).killReplicator},
+	{"freeze-replicator", alone, (*trial).freezeReplicator},
+	{"freeze-lock-holder", nodeLane, (*trial).freezeLockHolder},
+	{"kill-in-migration", nodeLane, (*trial).killInMigration},
+	{"kill-in-rebuild", alone, (*trial).killInRebuild},
+	{"crash-postgres", nodeLane, (*trial).crashPostgres},
+	{"open-transaction", nodeLane, (*trial).openTransaction},
+	{"restore-postgres", alone, (*trial).restorePostgres},
+	{"lose-commit-reply", nodeLane, (*trial).loseCommitReply},
+	{"slow-commit", nodeLane, (*trial).slowCommit},
+	{"late-commit", nodeLane, (*trial).lateCommit},
+	{"silence-postgres", nodeLane, (*trial).silencePostgres},
+	{"silence-redis", alone, (*trial).silenceRedis},
+	{"repeat-events", redisLane, (*trial).repeatEvents},
+	{"two-replicators", alone, (*trial).twoReplicators},
+	{"flush-redis", redisLane, (*trial).flushRedis},
+	{"flush-mid-step", redisLane, (*trial).flushMidStep},
+	{"flush-scripts", redisLane, (*trial).flushScripts},
+	{"old-snapshot", redisLane, (*trial).oldSnapshot},
+	{"evict-index", redisLane, (*trial).evictIndex},
+	{"evict-keys", redisLane, (*trial).evictKeys},
+	{"wrong-type", redisLane, (*trial).wrongType},
+}
+
+func faultNames() (names []string) {
+	for _, f := range faults {
+		names = append(names, f.name)
+	}
+	return names
+}
+
+// promise is a time limit that the service keeps during a fault.
+type promise struct {
+	what  string
+	limit time.Duration
+}
+
+var (
+	takeover      = promise{"Another replicator takes over", 5 * time.Second}
+	unblocked     = promise{"A command passes a frozen node", 2 * time.Second}
+	commandEnds   = promise{"A command on a silent link ends", 13 * time.Second}
+	queryEnds     = promise{"A query on a silent link ends", 4 * time.Second}
+	poolRecovers  = promise{"The pools recover", 5 * time.Second}
+	ownerStandsIn = promise{"Postgres answers for a silent Redis", 2 * time.Second}
+	promises      = []promise{takeover, unblocked, commandEnds, queryEnds, poolRecovers, ownerStandsIn}
+)
+
+// nemesis is the state of the faults.
+type nemesis struct {
+	mu       sync.Mutex
+	present  []<-chan struct{}
+	injected map[string]int
+	timings  map[promise][]time.Duration
+}
+
+// awaitPresentFaults returns once those in force now have ended.
+func (n *nemesis) awaitPresentFaults() {
+	n.mu.Lock()
+	present := n.present
+	n.mu.Unlock()
+	for _, over := range present {
+		<-over
+	}
+}
+
+// begin notes a fault as being in force.
+func (n *nemesis) begin() (end func()) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	over := make(chan struct{})
+	n.present = append(slices.Clip(n.present), over)
+	return sync.OnceFunc(func() {
+		n.mu.Lock()
+		defer n.mu.Unlock()
+		n.present = slices.DeleteFunc(slices.Clone(n.present), func(c <-chan struct{}) bool { return c == over })
+		close(over)
+	})
+}
+
+// trial is one injection of a fault.
+type trial struct {
+	*harness
+	dice *rand.Rand
+	// probes records the trial's own requests, which are judged like any client's.
+	probes *cell
+	// release closes probes, and declares that the fault holds no request back. It may be called early.
+	release func()
+}
+
+// inject runs one fault, and notes whether the service recovered.
+func (h *harness) inject(f fault, dice *rand.Rand) (err error) {
+	for range maxTries {
+		probes, end := h.openCell(), h.nemesis.begin()
+		if probes == nil {
+			end()
+			return h.ctx.Err()
+		}
+		t := &trial{h, dice, probes, sync.OnceFunc(func() { end(); probes.close() })}
+		began := time.Now()
+		err = f.inject(t)
+		t.release()
+		if err == nil {
+			h.say("  %s, over in %v", f.name, time.Since(began).Round(10*time.Millisecond))
+			break
+		}
+		h.say("  %s: %v", f.name, err)
+		if !errors.Is(err, errMissed) && !errors.Is(err, errLate) {
+			break
+		}
+	}
+	if err != nil {
+		err = fmt.Errorf("%s: %w", f.name, err)
+	}
+	if h.ctx.Err() == nil {
+		h.verdict.Note(judge.Recovery, err)
+	}
+	h.nemesis.mu.Lock()
+	defer h.nemesis.mu.Unlock()
+	h.nemesis.injected[f.name]++
+	h.tally.faults.Add(1)
+	return err
+}
+
+// within records how long something took, and is errLate if that breaks the promise.
+func (t *trial) within(p promise, took time.Duration) error {
+	t.nemesis.mu.Lock()
+	defer t.nemesis.mu.Unlock()
+	t.nemesis.timings[p] = append(t.nemesis.timings[p], took)
+	return unless(took <= p.limit, "%w: %q took %v, not %v", errLate, p.what, took.Round(time.Millisecond), p.limit)
+}
+
+// spring waits for a trap.
+func (t *trial) spring(sprung <-chan int) (node int, err error) {
+	select {
+	case node = <-sprung:
+		return node, nil
+	case <-t.ctx.Done():
+		return 0, t.ctx.Err()
+	case <-time.After(patience / maxTries):
+		return 0, errMissed
+	}
+}

@@ -1,0 +1,164 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"net/http"
+	"net/url"
+	"strconv"
+	"syscall"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"allot/tests/faults/judge"
+	"allot/tests/internal/client"
+)
+
+// clientTimeout is shorter than the service's own, so that clients give up on commands that then commit.
+const clientTimeout = 2 * time.Second
+
+// route says where a request goes and how long it may take.
+type route struct {
+	node    int
+	timeout time.Duration
+}
+
+var anywhere = route{anyNode, clientTimeout}
+
+// via waits for one node's own answer.
+func via(node int) route { return route{node, patience} }
+
+// exchange sends one request, and decodes any answer into body. An error means that none came.
+func exchange[T any](h *harness, to route, method, path string, payload []byte, body *T, headers ...client.Header) (raw client.Raw, err error) {
+	if to.node == anyNode {
+		to.node = h.balancer.pick()
+	}
+	h.balancer.use(to.node, func() bool {
+		raw, err = h.nodes[to.node].Client.WithTimeout(to.timeout).Do(h.ctx, method, path, payload, headers...)
+		return err != nil || raw.HTTPStatus == http.StatusServiceUnavailable
+	})
+	if err != nil {
+		return client.Raw{}, err
+	}
+	err = json.Unmarshal(raw.Body, body)
+	if err != nil || raw.HTTPStatus >= http.StatusInternalServerError && (raw.HTTPStatus != http.StatusServiceUnavailable || raw.RetryAfter == "") {
+		h.verdict.Note(judge.Recovery, fmt.Errorf("%s %s was answered %d %.300s", method, path, raw.HTTPStatus, raw.Body))
+	}
+	return raw, err
+}
+
+// fetch is a GET that must succeed.
+func fetch[T any](h *harness, to route, path string) (body T, err error) {
+	raw, err := exchange(h, to, http.MethodGet, path, nil, &body)
+	if err == nil && raw.HTTPStatus != http.StatusOK {
+		err = fmt.Errorf("GET %s was answered %d %.300s", path, raw.HTTPStatus, raw.Body)
+	}
+	return body, err
+}
+
+func addressOf(command *judge.Command) (method, path string) {
+	switch command.Verb {
+	case judge.CreateAssignee:
+		return http.MethodPost, "/v1/assignees"
+	case judge.UpdateAssignee:
+		return http.MethodPatch, client.AssigneePath(command.Target)
+	case judge.RemoveAssignee:
+		return http.MethodDelete, client.AssigneePath(command.Target)
+	case judge.CreateQueue:
+		return http.MethodPost, "/v1/queues"
+	case judge.UpdateQueue:
+		return http.MethodPatch, client.QueuePath(command.Target)
+	case judge.DeleteQueue:
+		return http.MethodDelete, client.QueuePath(command.Target)
+	case judge.CreateTicket:
+		return http.MethodPost, "/v1/tickets"
+	case judge.UpdateTicket:
+		return http.MethodPatch, client.TicketPath(command.Target)
+	default:
+		return http.MethodPost, client.TicketPath(command.Target) + "/" + string(command.Verb)
+	}
+}
+
+// attempt sends a command once, and records what came of it.
+func (c *cell) attempt(command *judge.Command, to route) judge.Attempt {
+	if to.node == anyNode {
+		to.node = c.h.balancer.pick()
+	}
+	a := judge.Attempt{RequestID: command.Name + "." + strconv.FormatInt(c.serial.Add(1), 10), Node: to.node}
+	headers := []client.Header{client.RequestID(a.RequestID)}
+	if command.Keyed {
+		headers = append(headers, client.IdempotencyKey(command.Name))
+	}
+	method, path := addressOf(command)
+	payload, _ := json.Marshal(&command.Body) // Every field encodes.
+
+	a.Call = time.Now()
+	raw, err := exchange(c.h, to, method, path, payload, &a.Answer, headers...)
+	a.Return, a.Unsent = time.Now(), errors.Is(err, syscall.ECONNREFUSED)
+	a.Status, a.Replayed, a.Digest = raw.HTTPStatus, raw.Replayed, uint64(crc32.ChecksumIEEE(raw.Body))
+	if a.Status != 0 && a.Status < http.StatusInternalServerError && !a.Decided() {
+		c.h.abort(fmt.Errorf("%s %s %s was answered %d %s", method, path, payload, a.Status, raw.Body))
+	}
+
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if len(command.Attempts) == 0 {
+		c.history.Commands = append(c.history.Commands, command)
+	}
+	if a.Decided() && command.Outcome() == nil {
+		c.h.tally.commands.Add(1)
+	}
+	if !a.Decided() && !a.TurnedAway() {
+		c.doubted[a.Node] = true
+	}
+	command.Attempts = append(command.Attempts, a)
+	c.token = max(c.token, a.Sequence)
+	c.learn(a.Entities)
+	return a
+}
+
+// send is a careful client: under a key it retries until it has an outcome, and
+// without one only while it is told that nothing was applied.
+func (c *cell) send(command *judge.Command, to route) judge.Attempt {
+	for deadline, pause := time.Now().Add(patience), pollEvery; ; pause = min(2*pause, 400*time.Millisecond) {
+		a := c.attempt(command, to)
+		if a.Decided() || !command.Keyed && !a.TurnedAway() || !c.h.rest(pause) {
+			return a
+		}
+		if time.Now().After(deadline) {
+			c.h.abort(fmt.Errorf("%s had no outcome after %v of retries; the last answer was %d %s", command.Name, patience, a.Status, a.Code))
+		}
+	}
+}
+
+// read sends a query, and records it if it was answered.
+func (c *cell) read(path string, read judge.Read, to route) judge.Read {
+	fresh, query := read.Freshness, url.Values{}
+	if read.Held {
+		query.Set("assignee_id", read.Target)
+	}
+	if fresh.Strong {
+		query.Set("consistency", "strong")
+	}
+	if fresh.MinSequence > 0 {
+		query.Set("min_sequence", strconv.FormatInt(fresh.MinSequence, 10))
+		query.Set("wait_ms", strconv.FormatInt(fresh.Wait.Milliseconds(), 10))
+		query.Set("on_lag", string(fresh.OnLag))
+	}
+	read.Call = time.Now()
+	raw, err := exchange(c.h, to, http.MethodGet, path+"?"+query.Encode(), nil, &read.View)
+	read.Return, read.Status = time.Now(), raw.HTTPStatus
+	if err != nil || read.Status >= http.StatusInternalServerError {
+		return read
+	}
+	if read.Code == client.InvalidRequest {
+		c.h.abort(fmt.Errorf("GET %s?%s was answered %s", path, query.Encode(), raw.Body))
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.history.Reads = append(c.history.Reads, read)
+	c.learn(read.Entities)
+	return read
+}

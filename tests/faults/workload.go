@@ -1,0 +1,234 @@
+package main
+
+import (
+	"cmp"
+	"math/rand/v2"
+	"strconv"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"allot/tests/faults/judge"
+	"allot/tests/internal/client"
+)
+
+// A cell is small so that its clients collide, and lives long so that the
+// tables, and with them a rebuild, grow far more slowly than the log.
+const (
+	clientsPerCell   = 4
+	assigneesPerCell = 3
+	ticketsPerCell   = 6
+	requestsPerCell  = 1200
+	routedEvery      = 3
+)
+
+// work is one group of clients, going from cell to cell.
+func (h *harness) work() {
+	for !h.ending.Load() {
+		c := h.openCell()
+		if c == nil {
+			return
+		}
+		if h.ending.Load() {
+			h.open.Release(1)
+			return
+		}
+		c.routed = c.number%routedEvery == 1
+		player{c, h.random(c.number << 8)}.furnish()
+		var (
+			playing sync.WaitGroup
+			sent    atomic.Int64
+		)
+		for i := range uint64(clientsPerCell) {
+			p := player{c, h.random(c.number<<8 + i + 1)}
+			playing.Go(func() {
+				for sent.Add(1) <= requestsPerCell && !h.draining.Load() && h.rest(h.Think) {
+					p.play()
+				}
+			})
+		}
+		playing.Wait()
+		c.close()
+	}
+}
+
+// player is one client of a cell.
+type player struct {
+	*cell
+	dice *rand.Rand
+}
+
+func (p player) percent(n int) bool { return p.dice.IntN(100) < n }
+
+func oneOf[T any](dice *rand.Rand, choices ...T) T { return choices[dice.IntN(len(choices))] }
+
+func (p player) someAssignee() string { return p.id("a", p.dice.IntN(assigneesPerCell)) }
+func (p player) someTicket() string   { return p.id("t", p.dice.IntN(ticketsPerCell)) }
+func (p player) someQueue() string    { return p.id("q", p.dice.IntN(2)) }
+
+// furnish gives a routed cell a queue that assigns, and one that offers and overflows into it.
+func (p player) furnish() {
+	if p.routed {
+		p.send(p.command(judge.CreateQueue, p.id("q", 0), judge.Body{}), anywhere)
+		p.send(p.command(judge.CreateQueue, p.id("q", 1), judge.Body{
+			Strategy: client.RoundRobin, OfferTimeoutSeconds: 1, OverflowQueueID: p.id("q", 0), OverflowAfterSeconds: 1,
+		}), anywhere)
+	}
+	for i := range assigneesPerCell {
+		p.send(p.command(judge.CreateAssignee, p.id("a", i), p.profile()), anywhere)
+	}
+}
+
+func (p player) profile() judge.Body {
+	body := judge.Body{Capacity: 1 + p.dice.IntN(4)}
+	if p.routed {
+		body.Queues = oneOf(p.dice, judge.SetOf(p.someQueue()), judge.SetOf(p.id("q", 0), p.id("q", 1)))
+		body.Skills = oneOf(p.dice, judge.SetOf("billing"), judge.SetOf("french"), judge.SetOf("billing", "french"))
+	}
+	return body
+}
+
+func (p player) play() {
+	if p.percent(15) {
+		p.query()
+		return
+	}
+	command := p.nextCommand()
+	command.Keyed = p.percent(85)
+	var twin sync.WaitGroup
+	if command.Keyed && p.percent(2) {
+		twin.Go(func() { p.attempt(command, anywhere) })
+	}
+	p.send(command, anywhere)
+	twin.Wait()
+}
+
+func (p player) query() {
+	var read judge.Read
+	switch p.dice.IntN(4) {
+	case 0:
+		read.Freshness = client.Strong
+	case 1:
+		p.mu.Lock()
+		read.Freshness.MinSequence = p.token
+		p.mu.Unlock()
+		read.Freshness.Wait = new(oneOf(p.dice, 0, 50*time.Millisecond))
+		read.Freshness.OnLag = oneOf(p.dice, client.AskOwner, client.ServeStale, client.NotReady)
+	}
+	switch read.Target = p.someAssignee(); p.dice.IntN(5) {
+	case 0:
+		read.Held = true
+		p.read("/v1/tickets", read, anywhere)
+	case 1, 2:
+		p.read(client.AssigneePath(read.Target), read, anywhere)
+	default:
+		read.Target = p.someTicket()
+		p.read(client.TicketPath(read.Target), read, anywhere)
+	}
+}
+
+func (p player) nextCommand() *judge.Command {
+	switch {
+	case p.percent(12):
+		return p.onAssignee(p.recall(p.someAssignee()))
+	case p.routed && p.percent(1):
+		return p.command(judge.UpdateQueue, p.someQueue(), judge.Body{Strategy: oneOf(p.dice, client.LeastLoaded, client.RoundRobin)})
+	}
+	id := p.someTicket()
+	ticket := p.recall(id)
+	if ticket.Escalation.Active() && p.percent(5) {
+		return p.command(judge.Close, ticket.Escalation.ReviewTicketID, judge.Body{})
+	}
+	return p.onTicket(id, ticket)
+}
+
+func (p player) onAssignee(assignee judge.Entity) *judge.Command {
+	if assignee.Status == judge.Removed && p.percent(90) {
+		return p.command(judge.CreateAssignee, assignee.ID, p.profile())
+	}
+	verb, body := judge.UpdateAssignee, p.profile()
+	body.Status = oneOf(p.dice, judge.Available, judge.Available, judge.Available, judge.Away)
+	if p.percent(1) {
+		verb, body = judge.RemoveAssignee, judge.Body{}
+	}
+	if p.percent(50) {
+		body.UpdateID = &assignee.UpdateID
+	}
+	return p.command(verb, cmp.Or(assignee.ID, p.someAssignee()), body)
+}
+
+// onTicket mostly suits what the clients last heard of the ticket, which races make out of date.
+func (p player) onTicket(id string, ticket judge.Entity) *judge.Command {
+	status := ticket.Status
+	if p.percent(4) {
+		status = oneOf(p.dice, "", judge.Open, judge.Assigned, judge.Closed)
+	}
+	verb := judge.CreateTicket
+	switch status {
+	case judge.Open:
+		verb = oneOf(p.dice, judge.Assign, judge.Assign, judge.Assign, judge.UpdateTicket, judge.Park)
+		if p.routed {
+			verb = oneOf(p.dice, verb, judge.Offer, judge.UpdateTicket)
+		}
+	case judge.Offered:
+		verb = oneOf(p.dice, judge.Accept, judge.Accept, judge.Accept, judge.Transfer, judge.Close, judge.UpdateTicket, judge.Decline)
+	case judge.Assigned:
+		verb = oneOf(p.dice, judge.Transfer, judge.Transfer, judge.Close, judge.Close, judge.Park, judge.UpdateTicket, judge.Release)
+	case judge.Parked:
+		verb = oneOf(p.dice, judge.Reopen, judge.Assign)
+	case judge.Closed:
+		verb = judge.Reopen
+	default:
+	}
+	if p.routed && verb != judge.CreateTicket {
+		// Giving a ticket back bars the router for half a minute. Were that common, NoIdleWait would have nothing to demand.
+		if (verb == judge.Release || verb == judge.Decline) && p.percent(85) {
+			verb = judge.Park
+		}
+		if p.dice.IntN(200) == 0 {
+			verb = judge.Escalate
+		}
+	}
+	body := p.bodyOf(verb, ticket)
+	if verb != judge.CreateTicket && p.percent(30) {
+		body.Version = ticket.Version
+	}
+	return p.command(verb, id, body)
+}
+
+func (p player) bodyOf(verb judge.Verb, ticket judge.Entity) (body judge.Body) {
+	switch verb {
+	case judge.CreateTicket, judge.UpdateTicket:
+		if verb == judge.UpdateTicket {
+			body.Subject = "Subject " + strconv.Itoa(p.dice.IntN(10))
+		} else if body.Weight = oneOf(p.dice, 1, 1, 2); p.percent(30) {
+			p.address(&body)
+		}
+		body.Priority = oneOf(p.dice, client.Normal, client.Urgent)
+		if p.routed {
+			body.QueueID, body.Skills = p.someQueue(), oneOf(p.dice, "", judge.SetOf("billing"), judge.SetOf("french"))
+		}
+	case judge.Assign, judge.Transfer:
+		p.address(&body)
+	case judge.Offer:
+		p.address(&body)
+		body.TimeoutSeconds = 1
+	case judge.Accept, judge.Decline:
+		body.AssigneeID = ticket.AssigneeID
+	case judge.Escalate:
+		body.QueueID, body.DeadlineSeconds = p.someQueue(), 1
+	default:
+	}
+	return body
+}
+
+// address names who gets a ticket. It looks twice for someone with room.
+func (p player) address(body *judge.Body) {
+	body.AssigneeID = p.someAssignee()
+	if to := p.recall(body.AssigneeID); to.Load >= to.Capacity {
+		body.AssigneeID = p.someAssignee()
+	}
+	if body.IfRoom = p.percent(40); !body.IfRoom {
+		body.UpdateID = new(p.recall(body.AssigneeID).UpdateID)
+	}
+}
