@@ -55,9 +55,14 @@ type Batcher struct {
 	queue   chan *pending
 	stopped chan struct{}
 
-	// The rest belongs to Run.
+	// The rest belongs to Run, which lends it to draftAhead for the length of a commit.
 	view                   view
 	coldUntil, lockedUntil time.Time
+	// next is the coming batch, as far as it has left the queue. A survey that ended it waits aside.
+	next  []*pending
+	aside *pending
+	// ahead is next, if that was decided beside the last commit.
+	ahead *draft
 }
 
 // NewBatcher returns a Batcher that answers nothing until it is Run.
@@ -119,38 +124,51 @@ func refused(code desk.Code, detail string) Outcome {
 	return Outcome{Refusal: &desk.Error{Code: code, Detail: detail}}
 }
 
-// Run commits batches until ctx is done. It finishes the batch in hand.
+// Run commits batches until ctx is done. It finishes the commands that are waiting.
 func (b *Batcher) Run(ctx context.Context) {
 	defer close(b.stopped)
-	var next *pending
-	for {
-		if next == nil {
-			select {
-			case next = <-b.queue:
-			case <-ctx.Done():
-				return
-			}
-		}
-		var batch []*pending
-		batch, next = b.gather(next)
-		b.metrics.BatchSize.Observe(float64(len(batch)))
-		b.settle(context.WithoutCancel(ctx), batch)
+	for b.step(ctx) {
+		continue
 	}
 }
 
-// gather takes whatever is waiting. It has no timer, so a lone command waits for nothing.
-func (b *Batcher) gather(first *pending) (batch []*pending, next *pending) {
-	batch = append(make([]*pending, 0, 1+min(len(b.queue), maxBatch)), first)
-	for len(batch) < maxBatch && !first.needs.Survey() {
-		select {
-		case p := <-b.queue:
-			if p.needs.Survey() {
-				return batch, p
-			}
-			batch = append(batch, p)
+// step settles one batch, and is false if ctx ended before there was one.
+func (b *Batcher) step(ctx context.Context) bool {
+	if len(b.next) == 0 && b.aside != nil {
+		b.next, b.aside = []*pending{b.aside}, nil
+	}
+	if b.ahead == nil && !b.gather(1, ctx.Done()) {
+		return false
+	}
+	batch, ahead := b.next, b.ahead
+	b.next, b.ahead = nil, nil
+	b.metrics.BatchSize.Observe(float64(len(batch)))
+	b.settle(context.WithoutCancel(ctx), batch, ahead)
+	return true
+}
+
+// gather waits until next has enough commands or can take no more, and adds whatever else is waiting.
+// It is false if stop came first. It has no timer, so a lone command waits for nothing.
+func (b *Batcher) gather(enough int, stop <-chan struct{}) bool {
+	for len(b.next) < maxBatch && b.aside == nil && (len(b.next) == 0 || !b.next[0].needs.Survey()) {
+		var p *pending
+		switch {
+		case len(b.queue) > 0:
+			p = <-b.queue
+		case len(b.next) >= enough:
+			return true
 		default:
-			return batch, nil
+			select {
+			case p = <-b.queue:
+			case <-stop:
+				return false
+			}
+		}
+		if len(b.next) > 0 && p.needs.Survey() {
+			b.aside = p
+		} else {
+			b.next = append(b.next, p)
 		}
 	}
-	return batch, nil
+	return true
 }

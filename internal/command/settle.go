@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"slices"
+	"sync"
 	"time"
 
 	"allot/internal/desk"
@@ -21,17 +22,20 @@ const (
 
 // settle answers every command of the batch, and only after its commit: even a
 // refusal may rest on an earlier command of the same batch.
-func (b *Batcher) settle(ctx context.Context, batch []*pending) {
-	for misses := 0; ; {
+func (b *Batcher) settle(ctx context.Context, batch []*pending, ahead *draft) {
+	for misses := 0; ; ahead = nil {
 		if batch = slices.DeleteFunc(batch, expire); len(batch) == 0 {
 			return
 		}
+		if ahead != nil && (len(ahead.plan.results) != len(batch) || !b.view.at(ahead.batch.Basis)) {
+			ahead = nil
+		}
 		now := time.Now()
 		locked := now.Before(b.lockedUntil) || misses >= missesBeforeLocking || batch[0].needs.UsersOf != ""
-		if locked || now.Before(b.coldUntil) || !b.view.warm() {
+		if ahead == nil && (locked || now.Before(b.coldUntil) || !b.view.warm()) {
 			b.view.reset()
 		}
-		outcomes, err := b.attempt(ctx, batch, locked)
+		outcomes, err := b.attempt(ctx, batch, ahead, locked)
 		if err == nil {
 			for i, p := range batch {
 				p.done <- outcomes[i]
@@ -75,8 +79,8 @@ func (b *Batcher) fail(ctx context.Context, batch []*pending, err error) {
 		outcome = refused(desk.CodeUnavailable, "Postgres is unavailable; nothing was applied")
 	case len(batch) > 1:
 		// Postgres objects to something in the batch. Halving finds the one command.
-		b.settle(ctx, batch[:len(batch)/2])
-		b.settle(ctx, batch[len(batch)/2:])
+		b.settle(ctx, batch[:len(batch)/2], nil)
+		b.settle(ctx, batch[len(batch)/2:], nil)
 		return
 	default:
 		b.log.Error("Postgres rejected a command", "request_id", batch[0].CorrelationID, "error", err)
@@ -87,51 +91,42 @@ func (b *Batcher) fail(ctx context.Context, batch []*pending, err error) {
 	}
 }
 
-// attempt loads, decides and commits once.
-func (b *Batcher) attempt(ctx context.Context, batch []*pending, locked bool) ([]Outcome, error) {
+// attempt loads and decides, unless that was done ahead, and commits once.
+func (b *Batcher) attempt(ctx context.Context, batch []*pending, d *draft, locked bool) ([]Outcome, error) {
 	turn, err := b.store.Begin(ctx, locked)
 	if err != nil {
 		return nil, err
 	}
 	defer turn.End()
-
-	wanted := store.Wanted{Needs: desk.Needs{HeldBy: batch[0].needs.HeldBy, UsersOf: batch[0].needs.UsersOf}}
-	for _, p := range batch {
-		wanted.Refs = append(wanted.Refs, p.needs.Refs...)
-		if p.Idempotency.given() {
-			wanted.Keys = append(wanted.Keys, p.Idempotency.key)
-		}
-	}
-	var (
-		plan   *plan
-		loaded *store.Loaded
-	)
-	for plan == nil || len(plan.missing) > 0 {
-		if plan != nil {
-			wanted.Refs = append(wanted.Refs, plan.missing...)
-		}
-		if loaded, err = b.view.fill(ctx, turn, wanted); err != nil {
+	if d == nil {
+		if d, err = b.draft(ctx, turn, batch); err != nil {
 			return nil, err
 		}
-		plan = decide(batch, &b.view, loaded)
+		if d.loaded != nil && !d.batch.Writes() {
+			// Nothing to write, and decided from a snapshot newer than every command.
+			return d.plan.outcomes(d.loaded.Head), nil
+		}
 	}
 
-	follows := desk.Position{}
-	commit := plan.batch(b.view.basis)
-	if loaded != nil && len(commit.Records)+len(commit.Outcomes) == 0 {
-		// Nothing to write, and decided from a snapshot newer than every command.
-		follows.Sequence = loaded.Head
+	expected := b.view.advance(d.batch, d.plan.changed)
+	var drafting sync.WaitGroup
+	landed := make(chan struct{})
+	if !locked && b.mayDraftAhead(len(batch)) {
+		drafting.Go(func() { b.draftAhead(ctx, turn, len(batch), landed) })
+	}
+	committed, err := turn.Commit(ctx, d.message)
+	close(landed)
+	if drafting.Wait(); err != nil {
+		return nil, err
+	}
+	if committed.Number == expected {
+		b.view.confirm()
 	} else {
-		committed, err := turn.Commit(ctx, commit)
-		if err != nil {
-			return nil, err
-		}
-		follows = committed.Follows
-		b.view.advance(commit, committed.Number, plan.changed)
+		b.view.reset() // Another node committed in between.
 	}
-	for i, record := range commit.Records {
-		record.Number(follows.Sequence + int64(i+1))
+	for i, record := range d.batch.Records {
+		record.Number(committed.Follows.Sequence + int64(i+1))
 	}
-	b.tail.Publish(follows, commit.Records)
-	return plan.outcomes(follows.Sequence), nil
+	b.tail.Publish(committed.Follows, d.batch.Records)
+	return d.plan.outcomes(committed.Follows.Sequence), nil
 }

@@ -25,8 +25,11 @@ const (
 // way, and an idempotency key that was taken to be new hits its primary key.
 type view struct {
 	basis store.Basis
-	rows  map[desk.Ref]*row
-	bytes int
+	// before is the basis of a batch in flight. A load beside its commit may still
+	// see that, and is as good: every row in which the two differ is in the view.
+	before store.Basis
+	rows   map[desk.Ref]*row
+	bytes  int
 	// Postgres's clock was ahead of this node's by skew when it was read.
 	skew                time.Duration
 	synced, used, given time.Time
@@ -38,7 +41,9 @@ type row struct {
 	entity desk.Entity
 }
 
-func (v *view) reset() { v.rows, v.bytes = nil, 0 }
+func (v *view) reset() { v.rows, v.bytes, v.before = nil, 0, store.Basis{} }
+
+func (v *view) at(basis store.Basis) bool { return v.rows != nil && v.basis == basis }
 
 func (v *view) warm() bool {
 	return v.bytes < maxViewBytes && time.Since(v.used) < warmFor && time.Since(v.synced) < maxViewAge
@@ -71,7 +76,7 @@ func (v *view) fill(ctx context.Context, turn *store.Turn, wanted store.Wanted) 
 	if err != nil {
 		return nil, err
 	}
-	if v.rows != nil && loaded.Basis != v.basis {
+	if v.rows != nil && loaded.Basis != v.basis && loaded.Basis != v.before {
 		v.reset()
 		return v.fill(ctx, turn, wanted)
 	}
@@ -79,11 +84,15 @@ func (v *view) fill(ctx context.Context, turn *store.Turn, wanted store.Wanted) 
 		v.basis, v.rows = loaded.Basis, make(map[desk.Ref]*row, len(lacking.Refs))
 	}
 	v.synced, v.used, v.skew = time.Now(), time.Now(), time.Until(loaded.Clock)
-	for _, ref := range lacking.Refs {
-		v.put(ref, row{})
-	}
 	for ref, doc := range loaded.Docs {
-		v.put(ref, row{doc: doc})
+		if v.rows[ref] == nil {
+			v.put(ref, row{doc: doc})
+		}
+	}
+	for _, ref := range lacking.Refs {
+		if v.rows[ref] == nil {
+			v.put(ref, row{})
+		}
 	}
 	return loaded, nil
 }
@@ -131,17 +140,16 @@ func (v *view) links(ref desk.Ref) []desk.Ref {
 	return nil
 }
 
-// advance moves the view past a batch that has committed as number.
-func (v *view) advance(batch *store.Batch, number int64, changed map[desk.Ref]desk.Entity) {
-	if len(batch.Records)+len(batch.Outcomes) > 0 {
-		v.basis = store.Basis{Number: v.basis.Number + 1, Batch: batch.ID}
+// advance moves the view past a batch that is about to be sent. If that commits
+// with the number that is returned, confirm the view. Otherwise reset it.
+func (v *view) advance(batch *store.Batch, changed map[desk.Ref]desk.Entity) (number int64) {
+	if batch.Writes() {
+		v.before, v.basis = v.basis, store.Basis{Number: v.basis.Number + 1, Batch: batch.ID}
 	}
-	if number != v.basis.Number {
-		v.reset() // Another node committed in between.
-		return
-	}
-	v.used = time.Now()
 	for ref, entity := range changed {
 		v.put(ref, row{entity.JSON(), entity})
 	}
+	return v.basis.Number
 }
+
+func (v *view) confirm() { v.before, v.used = store.Basis{}, time.Now() }

@@ -17,13 +17,14 @@ const Absent = -1
 type Batch struct {
 	ID    uuid.UUID
 	Basis Basis
-	// MustBeNext refuses the batch if anything at all has committed since Basis.
-	MustBeNext bool
 	// Read holds the revision, as of Basis, of every row that a decision read.
 	Read     map[desk.Ref]int64
 	Records  []*desk.Record
 	Outcomes []Outcome
 }
+
+// Writes is false if the batch only has reads to check.
+func (b *Batch) Writes() bool { return len(b.Records)+len(b.Outcomes) > 0 }
 
 // row is the net change of a batch to one entity.
 type row struct {
@@ -38,13 +39,14 @@ func (r *row) assignee() *desk.Assignee { return r.Entity.(*desk.Assignee) }
 func (r *row) ticket() *desk.Ticket     { return r.Entity.(*desk.Ticket) }
 func (r *row) queue() *desk.Queue       { return r.Entity.(*desk.Queue) }
 
-// encoded is a Batch as the arguments of allot_commit, ready to be sent again unchanged.
-type encoded struct {
+// Message is a Batch as the arguments of allot_commit, ready to be sent again unchanged.
+type Message struct {
 	args []any
 	size int
 }
 
-func (b *Batch) encode() encoded {
+// encode, with mustBeNext, has the batch refused if anything at all has committed since its Basis.
+func (b *Batch) encode(mustBeNext bool) Message {
 	changed := make(map[desk.Ref]*row, len(b.Read))
 	rows := map[desk.Kind][]*row{}
 	stats := desk.Stats{Tickets: map[desk.TicketStatus]int64{}, Events: map[desk.EventType]int64{}}
@@ -74,8 +76,8 @@ func (b *Batch) encode() encoded {
 	}
 
 	a, t, q, e, o := rows[desk.KindAssignee], rows[desk.KindTicket], rows[desk.KindQueue], b.Records, b.Outcomes
-	return encoded{size: size, args: []any{
-		b.ID[:], b.Basis.Number, b.Basis.Batch[:], b.MustBeNext, encodeCounts(stats),
+	return Message{size: size, args: []any{
+		b.ID[:], b.Basis.Number, b.Basis.Batch[:], mustBeNext, encodeCounts(stats),
 
 		texts(guards, func(g desk.Ref) desk.Kind { return g.Kind }),
 		texts(guards, func(g desk.Ref) desk.ID { return g.ID }),

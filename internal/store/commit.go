@@ -54,7 +54,8 @@ type Committed struct {
 	Follows desk.Position
 }
 
-// Turn is one try at a batch: any number of loads, then at most one commit.
+// Turn is one try at a batch: any number of loads, and at most one commit.
+// Unless it is locked, a load may run beside the commit.
 type Turn struct {
 	store *Store
 	// A locked turn has these.
@@ -102,11 +103,14 @@ func (t *Turn) Load(ctx context.Context, wanted Wanted) (*Loaded, error) {
 	return loaded, t.store.classify(ctx, err)
 }
 
-// Commit writes the batch. After any error but ErrUnknown, it never will be written.
-func (t *Turn) Commit(ctx context.Context, batch *Batch) (Committed, error) {
+// Encode readies a batch for a turn that is locked, or not, as this one is.
+func (t *Turn) Encode(batch *Batch) Message {
 	// A locked turn may rest on an absence, and a resend would not hold its lock.
-	batch.MustBeNext = t.tx != nil
-	message := batch.encode()
+	return batch.encode(t.tx != nil)
+}
+
+// Commit writes a batch. After any error but ErrUnknown, it never will be written.
+func (t *Turn) Commit(ctx context.Context, message Message) (Committed, error) {
 	committed, doubt, err := t.send(ctx, message)
 	if !doubt {
 		return committed, err
@@ -129,12 +133,12 @@ func (t *Turn) Commit(ctx context.Context, batch *Batch) (Committed, error) {
 	}
 }
 
-func (e encoded) allowance() time.Duration {
-	return time.Duration(e.size) * time.Second / commitBytesPerSecond
+func (m Message) allowance() time.Duration {
+	return time.Duration(m.size) * time.Second / commitBytesPerSecond
 }
 
 // send reports doubt if the batch may have committed although there is an error.
-func (t *Turn) send(ctx context.Context, message encoded) (c Committed, doubt bool, err error) {
+func (t *Turn) send(ctx context.Context, message Message) (c Committed, doubt bool, err error) {
 	call := func(db querier) error {
 		return each(ctx, db, callTimeout+message.allowance(), func(rows *sql.Rows) error {
 			return rows.Scan(&c.Number, &c.Follows.Sequence, &c.Follows.EventID)

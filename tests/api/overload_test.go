@@ -14,7 +14,7 @@ import (
 )
 
 func TestAFullQueueRefusesWithoutWaitingAndAppliesNothing(t *testing.T) {
-	const flood = 1600 // More than the queue and one batch hold.
+	const flood = 2100 // More than the queue and two batches hold.
 	desk, u := start(t)
 	// Locking the table, not the log, keeps the node from taking this session for a frozen peer.
 	blocker, err := desk.DB.BeginTx(t.Context(), nil)
