@@ -79,7 +79,8 @@ END $$;
 --
 -- Each group of arrays is a table on its side. A `was` is the revision as read,
 -- or -1 for a row that didn't exist. `last`, `given` and `at` count events from
--- the start of the batch. An empty id is null.
+-- the start of the batch. An empty id is null. They are unnested in a select
+-- list, which streams; in FROM, each would first be copied to a store of its own.
 CREATE FUNCTION allot_commit(
     this_batch uuid, read_number bigint, read_batch uuid, must_be_next boolean, counted jsonb,
     g_kind text[], g_id text[], g_was bigint[],
@@ -155,8 +156,9 @@ BEGIN
         SET update_id = u.update_id, sequence = head + u.last, load = u.load, status = u.status, doc = u.doc,
             queues = string_to_array(u.queues, E'\t'),
             last_given = CASE WHEN u.given > 0 THEN head + u.given ELSE a.last_given END
-        FROM unnest(a_id, a_was, a_update_id, a_last, a_given, a_load, a_status, a_queues, a_doc)
-            AS u(id, was, update_id, last, given, load, status, queues, doc)
+        FROM (SELECT unnest(a_id) AS id, unnest(a_was) AS was, unnest(a_update_id) AS update_id, unnest(a_last) AS last,
+                     unnest(a_given) AS given, unnest(a_load) AS load, unnest(a_status) AS status, unnest(a_queues) AS queues,
+                     unnest(a_doc) AS doc) u
         WHERE u.was > -1 AND a.id = ANY (ARRAY[u.id]) AND a.update_id = u.was;
         GET DIAGNOSTICS changed = ROW_COUNT;
         IF changed <> cardinality(array_remove(a_was, -1)) THEN
@@ -167,8 +169,9 @@ BEGIN
         INSERT INTO assignees (id, update_id, sequence, last_given, load, status, queues, doc)
         SELECT id, update_id, head + last, CASE WHEN given > 0 THEN head + given ELSE 0 END,
                load, status, string_to_array(queues, E'\t'), doc
-        FROM unnest(a_id, a_was, a_update_id, a_last, a_given, a_load, a_status, a_queues, a_doc)
-            AS u(id, was, update_id, last, given, load, status, queues, doc)
+        FROM (SELECT unnest(a_id) AS id, unnest(a_was) AS was, unnest(a_update_id) AS update_id, unnest(a_last) AS last,
+                     unnest(a_given) AS given, unnest(a_load) AS load, unnest(a_status) AS status, unnest(a_queues) AS queues,
+                     unnest(a_doc) AS doc) u
         WHERE was = -1;
     END IF;
 
@@ -176,8 +179,9 @@ BEGIN
         UPDATE tickets t
         SET version = u.version, sequence = head + u.last, status = u.status, assignee_id = nullif(u.assignee, ''),
             queue_id = nullif(u.queue, ''), escalation = nullif(u.escalation, ''), doc = u.doc
-        FROM unnest(t_id, t_was, t_version, t_last, t_status, t_assignee, t_queue, t_escalation, t_doc)
-            AS u(id, was, version, last, status, assignee, queue, escalation, doc)
+        FROM (SELECT unnest(t_id) AS id, unnest(t_was) AS was, unnest(t_version) AS version, unnest(t_last) AS last,
+                     unnest(t_status) AS status, unnest(t_assignee) AS assignee, unnest(t_queue) AS queue, unnest(t_escalation) AS escalation,
+                     unnest(t_doc) AS doc) u
         WHERE u.was > -1 AND t.id = ANY (ARRAY[u.id]) AND t.version = u.was;
         GET DIAGNOSTICS changed = ROW_COUNT;
         IF changed <> cardinality(array_remove(t_was, -1)) THEN
@@ -187,8 +191,9 @@ BEGIN
     IF -1 = ANY (t_was) THEN
         INSERT INTO tickets (id, version, sequence, created_at, weight, status, assignee_id, queue_id, escalation, doc)
         SELECT id, version, head + last, created_at, weight, status, nullif(assignee, ''), nullif(queue, ''), nullif(escalation, ''), doc
-        FROM unnest(t_id, t_was, t_version, t_last, t_created_at, t_weight, t_status, t_assignee, t_queue, t_escalation, t_doc)
-            AS u(id, was, version, last, created_at, weight, status, assignee, queue, escalation, doc)
+        FROM (SELECT unnest(t_id) AS id, unnest(t_was) AS was, unnest(t_version) AS version, unnest(t_last) AS last,
+                     unnest(t_created_at) AS created_at, unnest(t_weight) AS weight, unnest(t_status) AS status, unnest(t_assignee) AS assignee,
+                     unnest(t_queue) AS queue, unnest(t_escalation) AS escalation, unnest(t_doc) AS doc) u
         WHERE was = -1;
     END IF;
 
@@ -207,15 +212,16 @@ BEGIN
     IF cardinality(o_key) > 0 THEN
         INSERT INTO outcomes (key, fingerprint, sequence, stored_at, created, body)
         SELECT key, fingerprint, head + at, clock, created, nullif(body, '')
-        FROM unnest(o_key, o_fingerprint, o_at, o_created, o_body) AS u(key, fingerprint, at, created, body);
+        FROM (SELECT unnest(o_key) AS key, unnest(o_fingerprint) AS fingerprint, unnest(o_at) AS at, unnest(o_created) AS created,
+                     unnest(o_body) AS body) u;
     END IF;
 
     -- e_body is what follows the sequence.
     INSERT INTO events (sequence, id, type, ticket_id, assignee_id, previous_assignee_id, queue_id, body)
     SELECT head + at, id, type, nullif(ticket, ''), nullif(assignee, ''), nullif(previous, ''), nullif(queue, ''),
            ('{"sequence":' || (head + at)::text) || body
-    FROM unnest(e_id, e_type, e_ticket, e_assignee, e_previous, e_queue, e_body)
-        WITH ORDINALITY AS u(id, type, ticket, assignee, previous, queue, body, at);
+    FROM (SELECT generate_series(1, cardinality(e_id)) AS at, unnest(e_id) AS id, unnest(e_type) AS type, unnest(e_ticket) AS ticket,
+                 unnest(e_assignee) AS assignee, unnest(e_previous) AS previous, unnest(e_queue) AS queue, unnest(e_body) AS body) u;
 
     -- counted is a list of [group, name, change].
     FOR i IN 0 .. jsonb_array_length(counted) - 1 LOOP
