@@ -57,15 +57,20 @@ func New(ctx context.Context, log store.Log) (*Tail, error) {
 
 // Run polls the head until ctx is done. Readers report an outage for themselves.
 func (t *Tail) Run(ctx context.Context) {
-	for {
+	for ctx.Err() == nil {
 		t.mu.Lock()
-		interval := idlePoll
+		interval, moved := idlePoll, t.moved
 		if time.Since(t.movedAt) < busyFor {
 			interval = busyPoll
 		}
 		t.mu.Unlock()
-		if !pace.Sleep(ctx, interval) {
+		if !pace.Wait(ctx, interval, moved) {
 			return
+		}
+		select {
+		case <-moved:
+			continue // The head has just been learnt, most likely from a commit.
+		default:
 		}
 		if _, err := t.Refresh(ctx); err != nil {
 			pace.Sleep(ctx, 5*idlePoll)
