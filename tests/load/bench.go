@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"runtime"
 	"slices"
 	"time"
@@ -23,6 +24,7 @@ type benchCommand struct {
 	Hold    time.Duration `help:"How long the peak rate is held." default:"60s"`
 	Clients int           `help:"Clients that send commands. A quarter as many read." default:"256"`
 	Tickets int           `help:"Tickets in the large desk. It has a hundredth as many assignees, and the small desk a tenth of both." default:"1000000"`
+	WAL     int           `name:"wal-mb" help:"Write-ahead log files to make beforehand, as a Postgres in service has them." default:"2048"`
 	Plot    string        `help:"Write the curve to this SVG file." placeholder:"FILE" type:"path"`
 }
 
@@ -40,14 +42,12 @@ func (c benchCommand) Run(ctx context.Context, screen console) (err error) {
 	if err := cmp.Or(
 		within("rounds", c.Rounds, 1, 15), within("clients", c.Clients, 4, maxClients), within("tickets", c.Tickets, 1000, 10_000_000),
 		within("round", int(c.Round.Milliseconds()), 100, 60_000), within("hold", int(c.Hold.Milliseconds()), 100, 600_000),
+		within("wal-mb", c.WAL, 0, 8192),
 	); err != nil {
 		return err
 	}
 	b := &bench{benchCommand: c, screen: screen}
-	starting := screen.progress("Building Allot and starting its stores", unknownTotal)
-	b.stack, err = stack.Start(ctx, stack.Options{Postgres: benchPostgres})
-	starting.finish()
-	if err != nil {
+	if b.stack, err = b.startStack(ctx); err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, b.stack.Stop()) }()
@@ -67,12 +67,25 @@ func (c benchCommand) Run(ctx context.Context, screen console) (err error) {
 		run  func(context.Context) error
 	}{{"commands", b.commands}, {"reads", b.reads}, {"lag", b.lag}, {"overload", b.overload}, {"curve", b.curve}, {"scale", b.scale}} {
 		if slices.Contains(c.Only, part.name) {
-			if err := part.run(ctx); err != nil {
+			// The checkpoint frees the last part's write-ahead log for reuse.
+			if err := cmp.Or(runSQL(ctx, b.stack.DatabaseURL, "CHECKPOINT"), part.run(ctx)); err != nil {
 				return fmt.Errorf("%s: %w", part.name, err)
 			}
 		}
 	}
 	return nil
+}
+
+func (b *bench) startStack(ctx context.Context, env ...string) (*stack.Stack, error) {
+	defer b.screen.progress("Building Allot and starting its stores", unknownTotal).finish()
+	s, err := stack.Start(ctx, stack.Options{Postgres: benchPostgres, Env: env})
+	if err != nil {
+		return nil, err
+	}
+	if err := reserveWAL(ctx, s.DatabaseURL, b.WAL); err != nil {
+		return nil, errors.Join(err, s.Stop())
+	}
+	return s, nil
 }
 
 // figure is one round's result, or the medians of several.
@@ -145,7 +158,7 @@ func judged(name, value string, met bool, target string) row {
 }
 
 func atLeast(name string, ratio, least float64) row {
-	return judged(name, fmt.Sprintf("%.2f×", ratio), ratio >= least, fmt.Sprintf("%g× or more", least))
+	return judged(name, fmt.Sprintf("%.2f×", math.Floor(100*ratio)/100), ratio >= least, fmt.Sprintf("%g× or more", least))
 }
 
 func under(name string, d, limit time.Duration) row {

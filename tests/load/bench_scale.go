@@ -60,7 +60,7 @@ func (b *bench) openDesk(ctx context.Context, s *stack.Stack, tickets int) (d si
 func (b *bench) scale(ctx context.Context) (err error) {
 	var desks []sizedDesk
 	for _, tickets := range []int{b.Tickets / 10, b.Tickets} {
-		s, startErr := stack.Start(ctx, stack.Options{Postgres: benchPostgres, Env: []string{"ALLOT_RECONCILE_EVERY=24h"}})
+		s, startErr := b.startStack(ctx, "ALLOT_RECONCILE_EVERY=24h")
 		if startErr != nil {
 			return startErr
 		}

@@ -1,0 +1,46 @@
+package main
+
+import (
+	"encoding/xml"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/stretchr/testify/require"
+)
+
+// The benchmark starts its own executable as the textbook service, and here that is the test's.
+func TestMain(m *testing.M) {
+	if slices.Equal(os.Args[1:], []string{"textbook"}) {
+		main()
+		return
+	}
+	m.Run()
+}
+
+// Any refused or failed request ends a benchmark, so this shows that all three systems do the work. It judges no speed.
+func TestEveryPartOfTheBenchmarkRuns(t *testing.T) {
+	t.Parallel()
+	path := filepath.Join(t.TempDir(), "curve.svg")
+	report, err := load(t, append(strings.Fields("bench --rounds=1 --round=200ms --hold=300ms --clients=4 --tickets=1000 --wal-mb=16 --plot"), path)...)
+	require.NoError(t, err, report)
+	for _, measured := range []string{"Allot", "Textbook", `Bare SQL, \d+ clients`, "Accepted", "Rate held for 300ms", "Read any ticket, of 1,000"} {
+		require.Regexp(t, measured+` [1-9][\d,]* a second`, report)
+	}
+	require.Contains(t, report, "Long work on 1,000 tickets Rebuild")
+
+	svg, err := os.ReadFile(path)
+	require.NoError(t, err)
+	var picture struct {
+		Lines []struct{} `xml:"polyline"`
+	}
+	require.NoError(t, xml.Unmarshal(svg, &picture))
+	require.Len(t, picture.Lines, 4)
+}
+
+func TestAMissedFigureIsMarked(t *testing.T) {
+	require.Equal(t, row{"Ratio", "1.99×", "MISSED: 2× or more"}, atLeast("Ratio", 1.999, 2))
+	require.Equal(t, row{"Ratio", "2.00×", "met: 2× or more"}, atLeast("Ratio", 2, 2))
+}
