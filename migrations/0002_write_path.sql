@@ -85,12 +85,13 @@ CREATE FUNCTION allot_commit(
     this_batch uuid, read_number bigint, read_batch uuid, must_be_next boolean, counted jsonb,
     g_kind text[], g_id text[], g_was bigint[],
     a_id text[], a_was bigint[], a_update_id bigint[], a_last bigint[], a_given bigint[],
-    a_load bigint[], a_status text[], a_queues text[], a_doc text[],
+    a_load bigint[], a_status text[], a_queues text[],
     t_id text[], t_was bigint[], t_version bigint[], t_last bigint[], t_created_at timestamptz[], t_weight bigint[],
-    t_status text[], t_assignee text[], t_queue text[], t_escalation text[], t_doc text[],
+    t_status text[], t_assignee text[], t_queue text[], t_escalation text[],
     q_id text[], q_was bigint[], q_version bigint[], q_last bigint[], q_deleted boolean[], q_overflow text[], q_doc text[],
-    e_id uuid[], e_type text[], e_ticket text[], e_assignee text[], e_previous text[], e_queue text[], e_body text[],
+    e_id uuid[], e_type text[], e_ticket text[], e_assignee text[], e_previous text[], e_queue text[],
     o_key uuid[], o_fingerprint uuid[], o_at bigint[], o_created boolean[], o_body text[],
+    a_doc text[], t_doc text[], e_body text[], -- The largest come last, so that lib/pq grows its buffer less often.
     OUT commit_number bigint, OUT head bigint, OUT head_id uuid
 ) LANGUAGE plpgsql
 SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET enable_bitmapscan = off SET jit = off

@@ -88,7 +88,6 @@ func (b *Batch) encode(mustBeNext bool) Message {
 		bigints(a, func(r *row) int64 { return r.assignee().Load }),
 		texts(a, func(r *row) desk.AssigneeStatus { return r.assignee().Status }),
 		texts(a, func(r *row) string { return joinIDs(r.assignee().Queues) }),
-		texts(a, (*row).JSON),
 
 		texts(t, (*row).id), bigints(t, (*row).read), bigints(t, (*row).Revision), bigints(t, (*row).lastEvent),
 		timestamps(t, func(r *row) time.Time { return r.ticket().CreatedAt }),
@@ -97,7 +96,6 @@ func (b *Batch) encode(mustBeNext bool) Message {
 		texts(t, func(r *row) desk.ID { return r.ticket().AssigneeID }),
 		texts(t, func(r *row) desk.ID { return r.ticket().QueueID }),
 		texts(t, func(r *row) desk.EscalationState { return escalationState(r.ticket()) }),
-		texts(t, (*row).JSON),
 
 		texts(q, (*row).id), bigints(q, (*row).read), bigints(q, (*row).Revision), bigints(q, (*row).lastEvent),
 		booleans(q, func(r *row) bool { return r.queue().Deleted }),
@@ -110,13 +108,14 @@ func (b *Batch) encode(mustBeNext bool) Message {
 		texts(e, func(r *desk.Record) desk.ID { return r.AssigneeID }),
 		texts(e, func(r *desk.Record) desk.ID { return r.PreviousAssigneeID }),
 		texts(e, queueOf),
-		texts(e, (*desk.Record).Unnumbered),
 
 		uuids(o, func(o Outcome) uuid.UUID { return o.Key }),
 		uuids(o, func(o Outcome) uuid.UUID { return o.Fingerprint }),
 		bigints(o, func(o Outcome) int64 { return o.Sequence }),
 		booleans(o, func(o Outcome) bool { return o.Created }),
 		texts(o, func(o Outcome) []byte { return o.Body }),
+
+		texts(a, (*row).JSON), texts(t, (*row).JSON), texts(e, (*desk.Record).Unnumbered),
 	}}
 }
 

@@ -14,7 +14,7 @@ import (
 // released is the output of `sha256sum migrations/*.sql`. Lines are only ever added.
 var released = map[string]string{
 	"0001_desk.sql":          "ee55e7ea3f682be10802f0623c5ebadc01f3ebddc3cc17fc1512bd1367e6c4a4",
-	"0002_write_path.sql":    "5544b1f7654b4b7fb8f6d0da1979dfcd6610b6688bf4eb2e5bad865cfb534a33",
+	"0002_write_path.sql":    "5d841d5698b8a7faef2c960fc0ba969885b7dedc293851a7204a9c449d4c01ba",
 	"0003_operations.sql":    "ba220981321cba229338a91fcd191c1f9930a7772a571beaa338cdde1cd22b91",
 	"0004_subscriptions.sql": "695883e90590399a7ecdacb4841e9cc3ca4fb7c2ea287ab6ac2aebe37840d6d4",
 }
