@@ -20,6 +20,8 @@ const (
 	maxWait = 4 * time.Second
 )
 
+var overloaded = refused(desk.CodeOverloaded, "too many commands are waiting; nothing was applied, so try again shortly")
+
 // Request is a checked command, and who sent it.
 type Request struct {
 	Command       desk.Command
@@ -77,8 +79,16 @@ func (b *Batcher) Do(request Request) Outcome {
 	case b.queue <- p:
 		return b.await(p)
 	default:
-		return b.count(refused(desk.CodeOverloaded, "too many commands are waiting; nothing was applied, so try again shortly"))
+		return b.count(overloaded)
 	}
+}
+
+// Shed refuses a command while the queue is full, so that the caller needn't even decode it.
+func (b *Batcher) Shed() error {
+	if len(b.queue) < maxQueued {
+		return nil
+	}
+	return b.count(overloaded).Refusal
 }
 
 // DoInTurn is Do for Allot's own commands, which wait for room in the queue.

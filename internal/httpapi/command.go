@@ -26,6 +26,9 @@ type targeted interface{ Target(desk.ID) }
 
 // command serves every route that changes the desk.
 func (s *Server) command(c *call, cmd desk.Command) error {
+	if err := s.Commands.Shed(); err != nil {
+		return err
+	}
 	var (
 		id    desk.ID
 		badID error
