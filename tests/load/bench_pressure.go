@@ -165,34 +165,42 @@ func (b *bench) visibility(background []actor) contender {
 	}
 }
 
+// overload takes turns between the peak and half as much again, so that each is judged by its own moment's peak.
 func (b *bench) overload(ctx context.Context) error {
-	if err := b.findPeak(ctx); err != nil {
+	usual, err := b.allot.spread(ctx, b.Clients)
+	if err != nil {
 		return err
 	}
-	actors, err := b.allot.spread(ctx, floodFactor*b.Clients)
+	flood, err := b.allot.spread(ctx, floodFactor*b.Clients)
 	if err != nil {
 		return err
 	}
 	var (
+		peak    figure
 		rounds  []offered
 		figures []figure
 	)
+	atPeak := func(ctx context.Context, length time.Duration) (_ figure, err error) {
+		peak, err = b.allot.closedLoop(usual)(ctx, length)
+		return peak, err
+	}
+	beyond := func(ctx context.Context, length time.Duration) (figure, error) {
+		round, err := b.allot.openLoop(ctx, flood, 1.5*peak.rate, length)
+		rounds = append(rounds, round)
+		return round.accepted, err
+	}
 	resident, err := b.allot.peakMemory(ctx, func() (err error) {
-		figures, err = b.alternate(ctx, "Offering 1.5 times the peak rate", b.Round*3/2, func(ctx context.Context, length time.Duration) (figure, error) {
-			round, err := b.allot.openLoop(ctx, actors, 1.5*b.peak, length)
-			rounds = append(rounds, round)
-			return round.accepted, err
-		})
+		figures, err = b.alternate(ctx, "Offering 1.5 times the peak rate", b.Round*3/2, atPeak, beyond)
 		return err
 	})
 	if err != nil {
 		return err
 	}
-	median := rounds[slices.IndexFunc(rounds, func(o offered) bool { return o.accepted.rate == figures[0].rate })]
-	b.screen.section(fmt.Sprintf("Offered %s a second over %s connections, open loop", number(int(1.5*b.peak)), number(len(actors))),
-		figures[0].row("Accepted"), median.refused.row("Refused as overloaded"))
+	median := rounds[slices.IndexFunc(rounds, func(o offered) bool { return o.accepted.rate == figures[1].rate })]
+	b.screen.section(fmt.Sprintf("Offered 1.5 times the peak over %s connections, open loop", number(len(flood))),
+		figures[0].row("The peak"), figures[1].row("Accepted"), median.refused.row("Refused as overloaded"))
 	b.screen.section("Overload",
-		atLeast("Accepted, against the peak", figures[0].rate/b.peak, 0.7),
+		atLeast("Accepted, against the peak", figures[1].rate/figures[0].rate, 0.7),
 		memory("Node's memory", resident),
 		row{"Never sent, as every connection was busy", fmt.Sprintf("%.1f%%", 100*median.unsent)},
 	)
