@@ -24,7 +24,7 @@ import (
 type textbookCommand struct {
 	DatabaseURL string `env:"DATABASE_URL"`
 	Key         string `env:"ALLOT_ADMIN_KEY"`
-	Connections int    `env:"TEXTBOOK_CONNECTIONS" default:"16"`
+	Connections int    `env:"TEXTBOOK_CONNECTIONS" default:"8"`
 }
 
 func (c textbookCommand) Run(ctx context.Context) error {
