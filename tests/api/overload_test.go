@@ -1,10 +1,15 @@
 package api
 
 import (
+	"io"
+	"net"
 	"net/http"
+	"slices"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -44,4 +49,25 @@ func TestAFullQueueRefusesWithoutWaitingAndAppliesNothing(t *testing.T) {
 	require.NoError(t, blocker.Rollback())
 	senders.Wait()
 	require.EqualValues(t, created.Load(), u.head())
+}
+
+func TestRequestsThatNeverFinishHoldNothingUpAndAreDropped(t *testing.T) {
+	desk, u := start(t)
+	const opening = "POST /v1/tickets HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer " + rig.AdminKey + "\r\n"
+	var stalled []net.Conn
+	for _, sent := range slices.Repeat([]string{"", opening, opening + "Content-Length: 1000\r\n\r\n{}"}, 30) {
+		conn, err := net.Dial("tcp", strings.TrimPrefix(desk.App.URL, "http://"))
+		require.NoError(t, err)
+		defer func() { _ = conn.Close() }()
+		require.NoError(t, conn.SetDeadline(time.Now().Add(rig.Patience)))
+		_, err = io.WriteString(conn, sent)
+		require.NoError(t, err)
+		stalled = append(stalled, conn)
+	}
+	u.ok("POST /v1/tickets", "")
+	for _, conn := range stalled {
+		_, err := io.Copy(io.Discard, conn)
+		require.NoError(t, err, "the node closes the connection")
+	}
+	require.EqualValues(t, 1, u.head(), "half a request applies nothing")
 }
