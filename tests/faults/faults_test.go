@@ -34,9 +34,10 @@ func TestFaults(t *testing.T) {
 			t.Parallel()
 			h, err := start(t.Context(), options{Seed: 1, Clients: clientsPerCell, Think: 25 * time.Millisecond}, t.Output())
 			require.NoError(t, err)
-			for i, name := range names {
+			dice := h.random(0)
+			for _, name := range names {
 				if !t.Run(name, func(t *testing.T) {
-					require.NoError(t, h.inject(faults[slices.Index(faultNames(), name)], h.random(uint64(i))))
+					require.NoError(t, h.inject(faults[slices.Index(faultNames(), name)], dice))
 				}) {
 					break
 				}

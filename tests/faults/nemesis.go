@@ -11,9 +11,15 @@ import (
 	"allot/tests/faults/judge"
 )
 
-// maxTries is how often a fault may miss its moment or its time limit in a row.
-// A busy machine makes one try late; a defect makes them all late.
-const maxTries = 3
+const (
+	// maxLate is how often a fault may exceed a time limit before that is a violation.
+	// A busy machine makes one try late; a defect makes them all late.
+	maxLate = 3
+	// maxMisses is how often it may miss its moment, which under heavy contention some do every other time.
+	maxMisses = 20
+	// springWithin is how long a trap waits for its message.
+	springWithin = 10 * time.Second
+)
 
 var (
 	errMissed = errors.New("the fault missed its moment")
@@ -131,7 +137,7 @@ type trial struct {
 
 // inject runs one fault, and notes whether the service recovered.
 func (h *harness) inject(f fault, dice *rand.Rand) (err error) {
-	for range maxTries {
+	for late, misses := 0, 0; late < maxLate && misses < maxMisses; {
 		probes, end := h.openCell(), h.nemesis.begin()
 		if probes == nil {
 			end()
@@ -146,7 +152,11 @@ func (h *harness) inject(f fault, dice *rand.Rand) (err error) {
 			break
 		}
 		h.say("  %s: %v", f.name, err)
-		if !errors.Is(err, errMissed) && !errors.Is(err, errLate) {
+		if errors.Is(err, errLate) {
+			late++
+		} else if errors.Is(err, errMissed) {
+			misses++
+		} else {
 			break
 		}
 	}
@@ -178,7 +188,7 @@ func (t *trial) spring(sprung <-chan int) (node int, err error) {
 		return node, nil
 	case <-t.ctx.Done():
 		return 0, t.ctx.Err()
-	case <-time.After(patience / maxTries):
+	case <-time.After(springWithin):
 		return 0, errMissed
 	}
 }

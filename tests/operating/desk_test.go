@@ -4,7 +4,6 @@ package operating
 
 import (
 	"encoding/json"
-	"fmt"
 	"net/http"
 	"regexp"
 	"strings"
@@ -98,13 +97,6 @@ func (d desk) awaitHealed(want contents) {
 	d.t.Helper()
 	rig.Await(d.t, "Redis to hold what it held", func() bool { return d.contents().equal(want) })
 	rig.Await(d.t, "the read model to answer every query", func() bool { return d.requireTrueAnswers() == 0 })
-}
-
-func (d desk) addTickets(n int, subject string) {
-	for i := range n {
-		rig.Must(d.CreateTicket(d.t.Context(), client.NewTicket{ID: fmt.Sprintf("bulk-%d", i), Subject: subject}))
-	}
-	d.Settle()
 }
 
 func (d desk) pause()  { require.NoError(d.t, d.PauseReplicator(d.t.Context())) }

@@ -27,6 +27,7 @@ func decide(command *Command, get func(id string) Entity) (next Entity, refusal 
 		}
 		to := get(body.AssigneeID)
 		return moved(next, Assigned, to.ID), cmp.Or(refusal, staleUpdateID(to, body), noRoom(to, next))
+	default:
 	}
 	if !live {
 		return next, client.NotFound
