@@ -28,6 +28,10 @@ const (
 	busyFor  = 10 * time.Second
 
 	maxFetches = 3
+
+	// The log is crowded once it has grown by crowdSize records at a time, crowdRuns times running.
+	crowdSize = 32
+	crowdRuns = 10
 )
 
 // ErrForked means that the log doesn't hold a position: Postgres was restored to before it.
@@ -44,6 +48,7 @@ type Tail struct {
 	moved   chan struct{}
 	movedAt time.Time
 	recent  window
+	crowds  int
 }
 
 // New returns a Tail at the head of the log. Run keeps it there.
@@ -103,7 +108,17 @@ func (t *Tail) Head() (desk.Position, <-chan struct{}) {
 	return t.head, t.moved
 }
 
+// Crowded reports whether commands are coming about as fast as they can be committed.
+func (t *Tail) Crowded() bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.crowds >= crowdRuns
+}
+
 func (t *Tail) move(head desk.Position) {
+	if t.crowds++; head.Sequence-t.head.Sequence < crowdSize {
+		t.crowds = 0
+	}
 	close(t.moved)
 	t.head, t.moved, t.movedAt = head, make(chan struct{}), time.Now()
 }

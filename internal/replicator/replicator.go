@@ -19,10 +19,10 @@ import (
 const (
 	// idleInterval keeps lag near zero, and bounds how long damage goes unnoticed, when nothing is written.
 	idleInterval = 100 * time.Millisecond
-	// passInterval lets events gather, as a pass costs much the same for one as for fifty. When passes
-	// are slow they are spaced further, up to maxPassInterval, which leaves the time to commands.
-	passInterval    = 4 * time.Millisecond
-	maxPassInterval = 30 * time.Millisecond
+	// passInterval lets events gather, as a pass costs much the same for one as for fifty.
+	passInterval = 4 * time.Millisecond
+	// crowdedInterval takes its place at the peak, where commands wait about as long anyway and need the time.
+	crowdedInterval = 25 * time.Millisecond
 )
 
 // Replicator's methods work on any node. Run is for the one that holds the lease.
@@ -71,7 +71,10 @@ func (r *Replicator) Run(ctx context.Context) {
 		case unusable || outage.Note(ctx, err) || pass.Paused:
 			pace.Sleep(ctx, idleInterval/2)
 		case pass.complete:
-			interval := min(max(4*time.Since(started), passInterval), maxPassInterval)
+			interval := passInterval
+			if r.Tail.Crowded() {
+				interval = crowdedInterval
+			}
 			pace.Wait(ctx, idleInterval, moved)
 			pace.Sleep(ctx, interval-time.Since(started))
 		}
