@@ -20,10 +20,10 @@ import (
 // node is a Batcher that the test steps by hand, which is the only way to know what shares a batch.
 type node struct {
 	*Batcher
-	t *testing.T
+	t testing.TB
 }
 
-func newNode(t *testing.T, url string) node {
+func newNode(t testing.TB, url string) node {
 	db, err := store.Open(t.Context(), url)
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, db.Close()) })
