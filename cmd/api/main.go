@@ -75,7 +75,7 @@ func main() {
 type serveCommand struct{}
 
 func (serveCommand) Run(ctx context.Context, settings *Settings) error {
-	go limitGarbage(ctx)
+	go paceCollector(ctx)
 	log := settings.logger()
 	node, err := app.Start(ctx, settings.Config, log)
 	if node.FirstKey != "" {

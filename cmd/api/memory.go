@@ -11,17 +11,19 @@ import (
 )
 
 const (
+	gcPercent       = 250
 	softMemoryLimit = 150 << 20
 	memoryStep      = 16 << 20
 	memoryInterval  = 250 * time.Millisecond
 )
 
-// limitGarbage has the collector run sooner once the node is large, where Go would let the heap double.
+// paceCollector lets a small heap grow further between collections than Go would, and a large one less far.
 // The limit rises with what is really in use: a fixed one would keep a node with a large backlog collecting without end.
-func limitGarbage(ctx context.Context) {
-	if os.Getenv("GOMEMLIMIT") != "" {
+func paceCollector(ctx context.Context) {
+	if os.Getenv("GOGC") != "" || os.Getenv("GOMEMLIMIT") != "" {
 		return
 	}
+	debug.SetGCPercent(gcPercent)
 	samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/memory/classes/heap/stacks:bytes"}}
 	for set := uint64(0); pace.Sleep(ctx, memoryInterval); {
 		metrics.Read(samples)
