@@ -38,11 +38,13 @@ build: go ## Build bin/allot
 	$(BUILD) -o bin/allot ./cmd/api
 
 # -count=1, as the test cache can't see that a test builds and runs cmd/api.
+# -p 3, as some packages mostly wait on timeouts. Vetting is left to lint.
 test: go ## Run every test on real stores, with the race detector
 	@scripts/need $(TEST_PROGRAMS)
-	CGO_ENABLED=1 go test -race -count=1 -timeout 10m ./...
+	CGO_ENABLED=1 go test -race -count=1 -p 3 -vet=off -timeout 10m ./...
 
 lint: $(GOLANGCI) lint-console ## Check style, formatting and the import rules
+	go vet ./...
 	$(GOLANGCI) run
 
 lint-console: $(CONSOLE_TOOLS) ## Check the console's types, style and vendored libraries
