@@ -44,6 +44,7 @@ var (
 	discardScript = script("discard")
 	dropScript    = script("drop")
 	fenceScript   = script("fence")
+	getScript     = script("get")
 	inspectScript = script("inspect")
 	listScript    = script("list")
 	repairScript  = script("repair")

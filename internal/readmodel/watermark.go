@@ -90,21 +90,30 @@ func parseWatermark(slot Slot, text string, now time.Time) (Watermark, error) {
 func readKeys(ctx context.Context, client redis.Cmdable, slot Slot, keys ...string) (Watermark, []any, error) {
 	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
-	pipeline := client.Pipeline()
-	values := pipeline.MGet(ctx, append(keys, string(slot))...)
-	// Read second, the clock can only overstate lag.
-	clock := redis.NewTimeCmd(ctx, "time")
-	if _, isCluster := client.(*redis.ClusterClient); isCluster {
-		// TIME names no key, so it would go to any server.
-		clock = redis.NewTimeCmd(ctx, "eval", "return redis.call('TIME')", 1, string(slot))
-	}
-	_ = pipeline.Process(ctx, clock) // It only queues.
-	if _, err := pipeline.Exec(ctx); err != nil {
+	values, clock, err := getWithClock(ctx, client, append(keys, string(slot)))
+	if err != nil {
 		return Watermark{}, nil, err
 	}
-	text, _ := values.Val()[len(keys)].(string)
-	w, err := parseWatermark(slot, text, clock.Val())
-	return w, values.Val()[:len(keys)], err
+	text, _ := values[len(keys)].(string)
+	w, err := parseWatermark(slot, text, clock)
+	return w, values[:len(keys)], err
+}
+
+// getWithClock reads the clock second, so that it can only overstate lag.
+func getWithClock(ctx context.Context, client redis.Cmdable, keys []string) ([]any, time.Time, error) {
+	if _, isCluster := client.(*redis.ClusterClient); isCluster {
+		// No pipeline here: while the slot moves, go-redis can retry one of its commands on two servers at once.
+		reply, err := getScript.Run(ctx, client, keys).Slice()
+		if err != nil {
+			return nil, time.Time{}, err
+		}
+		micros, _ := reply[len(keys)].(int64)
+		return reply[:len(keys)], time.UnixMicro(micros), nil
+	}
+	pipeline := client.Pipeline()
+	values, clock := pipeline.MGet(ctx, keys...), pipeline.Time(ctx)
+	_, err := pipeline.Exec(ctx)
+	return values.Val(), clock.Val(), err
 }
 
 // readReply splits the reply of a script that reads: watermark, time, "whole" and the rest.

@@ -143,6 +143,10 @@ func TestCluster(t *testing.T) {
 	d.Settle()
 	d.AwaitRebuild()
 	require.Equal(t, client.FromReadModel, rig.Must(d.Tickets(ctx, client.TicketFilter{}, client.Paging{}, client.Freshness{})).Projection.Source)
+	rig.Await(t, "an entity's lag to be read from the master's clock", func() bool {
+		at := rig.Must(d.Assignee(ctx, "traffic-holder", client.Freshness{})).Projection
+		return at.Source == client.FromReadModel && at.LagSeconds > 0 && !at.Stale
+	})
 
 	t.Log("the slot moves to another master, key by key")
 	from, to := rig.Must(holder.ClusterMyID(ctx).Result()), rig.Must(seed.ClusterMyID(ctx).Result())
