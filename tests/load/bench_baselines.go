@@ -35,12 +35,17 @@ func (c textbookCommand) Run(ctx context.Context) error {
 	return textbook.Serve(ctx, listener, c.DatabaseURL, c.Key, c.Connections)
 }
 
-func runSQL(ctx context.Context, url, script string) error {
+// runSQL sends each script by itself, as some statements can't share a transaction.
+func runSQL(ctx context.Context, url string, scripts ...string) error {
 	db, err := sql.Open("postgres", url)
 	if err != nil {
 		return err
 	}
-	_, err = db.ExecContext(ctx, script)
+	for _, script := range scripts {
+		if _, err = db.ExecContext(ctx, script); err != nil {
+			break
+		}
+	}
 	return errors.Join(err, db.Close())
 }
 

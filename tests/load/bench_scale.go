@@ -54,7 +54,7 @@ func (b *bench) openDesk(ctx context.Context, s *stack.Stack, tickets int) (d si
 	d.heldListers = readersOf(b.Clients/4, func() string { return "/v1/tickets?status=assigned&assignee_id=" + anyAssignee() })
 	d.statusListers = readersOf(b.Clients/4, func() string { return "/v1/tickets?status=assigned&limit=20" })
 	// As autovacuum and the checkpointer would have done by the time that a real desk is this large.
-	return d, errors.Join(d.keepRouterBusy(ctx), d.settle(ctx), runSQL(ctx, s.DatabaseURL, "VACUUM ANALYZE"), runSQL(ctx, s.DatabaseURL, "CHECKPOINT"))
+	return d, errors.Join(d.keepRouterBusy(ctx), d.settle(ctx), runSQL(ctx, s.DatabaseURL, "VACUUM ANALYZE", "CHECKPOINT"))
 }
 
 func (b *bench) scale(ctx context.Context) (err error) {

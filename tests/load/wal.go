@@ -2,8 +2,6 @@ package main
 
 import (
 	"context"
-	"database/sql"
-	"errors"
 	"fmt"
 )
 
@@ -15,18 +13,9 @@ func reserveWAL(ctx context.Context, url string, megabytes int) error {
 	if megabytes == 0 {
 		return nil
 	}
-	db, err := sql.Open("postgres", url)
-	if err != nil {
-		return err
-	}
 	statements := []string{fmt.Sprintf(`ALTER SYSTEM SET min_wal_size = '%dMB'`, megabytes), `SELECT pg_reload_conf()`}
 	for range megabytes / walSegmentMB {
 		statements = append(statements, `SELECT pg_create_restore_point('reserve'), pg_switch_wal()`)
 	}
-	for _, statement := range append(statements, `CHECKPOINT`) {
-		if _, err = db.ExecContext(ctx, statement); err != nil {
-			break
-		}
-	}
-	return errors.Join(err, db.Close())
+	return runSQL(ctx, url, append(statements, `CHECKPOINT`)...)
 }
