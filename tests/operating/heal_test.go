@@ -19,7 +19,7 @@ func TestALostReadModelReturnsWithNoNewWrites(t *testing.T) {
 	for name, lose := range map[string]func(desk){
 		"flushed":                func(d desk) { rig.Must(d.Redis.FlushAll(ctx).Result()) },
 		"watermark deleted":      func(d desk) { rig.Must(d.Redis.Del(ctx, liveKey).Result()) },
-		"watermark garbled":      func(d desk) { rig.Must(d.Redis.Append(ctx, liveKey, "x").Result()) },
+		"watermark garbled":      func(d desk) { rig.Must(d.Redis.SetRange(ctx, liveKey, 0, "x").Result()) },
 		"a script died midway":   func(d desk) { rig.Must(d.Redis.Set(ctx, liveKey, "dirty", 0).Result()) },
 		"counts deleted":         func(d desk) { d.do("DEL", "counts") },
 		"counts of a wrong type": func(d desk) { d.do("SET", "counts", "x") },
