@@ -6,13 +6,12 @@ import (
 	"github.com/gofiber/fiber/v2"
 
 	"allot/internal/desk"
-	"allot/internal/store"
 	"allot/internal/webhook"
 )
 
 // SubscriptionResponse is one subscription.
 type SubscriptionResponse struct {
-	Subscription store.Subscription `json:"subscription"`
+	Subscription webhook.Subscription `json:"subscription"`
 }
 
 // NewSubscriptionResponse is the only answer that has the secret.
@@ -24,7 +23,7 @@ type NewSubscriptionResponse struct {
 
 // SubscriptionList is a page of subscriptions.
 type SubscriptionList struct {
-	Items      []store.Subscription `json:"items"`
+	Items      []webhook.Subscription `json:"items"`
 	NextCursor *string              `json:"next_cursor" extensions:"x-nullable"`
 }
 
@@ -42,8 +41,8 @@ type SubscriptionList struct {
 func (s *Server) subscribe(c *call) error {
 	request := new(webhook.Subscribe)
 	return respond(c, fiber.StatusCreated, request, func() (NewSubscriptionResponse, error) {
-		sub, err := s.Webhooks.Subscribe(context.Background(), *request)
-		return NewSubscriptionResponse{SubscriptionResponse{sub}, sub.Secret}, err
+		sub, secret, err := s.Webhooks.Subscribe(context.Background(), *request)
+		return NewSubscriptionResponse{SubscriptionResponse{sub}, secret}, err
 	})
 }
 
@@ -62,7 +61,7 @@ func (s *Server) listSubscriptions(c *call) error {
 	if err := p.done(); err != nil {
 		return err
 	}
-	subscriptions, err := s.Operator.Store.Subscriptions(context.Background(), after, limit+1)
+	subscriptions, err := s.Webhooks.Subscriptions(context.Background(), after, limit+1)
 	if err != nil {
 		return err
 	}
@@ -82,7 +81,7 @@ func (s *Server) listSubscriptions(c *call) error {
 // @Failure default {object} Problem
 // @Router /v1/subscriptions/{id} [get]
 func (s *Server) getSubscription(c *call) error {
-	return onSubscription(c, new(noInput), s.Operator.Store.Subscription)
+	return onSubscription(c, new(noInput), s.Webhooks.Subscription)
 }
 
 // @Summary Change, pause or rewind a subscription
@@ -97,7 +96,7 @@ func (s *Server) getSubscription(c *call) error {
 // @Router /v1/subscriptions/{id} [patch]
 func (s *Server) amendSubscription(c *call) error {
 	request := new(webhook.Amend)
-	return onSubscription(c, request, func(ctx context.Context, id desk.ID) (store.Subscription, error) {
+	return onSubscription(c, request, func(ctx context.Context, id desk.ID) (webhook.Subscription, error) {
 		return s.Webhooks.Amend(ctx, id, *request)
 	})
 }
@@ -114,7 +113,7 @@ func (s *Server) unsubscribe(c *call) error {
 	return onSubscription(c, new(noInput), s.Webhooks.Unsubscribe)
 }
 
-func onSubscription(c *call, in input, act func(context.Context, desk.ID) (store.Subscription, error)) error {
+func onSubscription(c *call, in input, act func(context.Context, desk.ID) (webhook.Subscription, error)) error {
 	id, err := c.id()
 	if err != nil {
 		return err

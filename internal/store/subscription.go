@@ -12,30 +12,25 @@ import (
 
 // Subscription is a webhook receiver and its place in the log.
 type Subscription struct {
-	ID  desk.ID `json:"id" example:"helpdesk"`
-	URL string  `json:"url" example:"https://helpdesk.example/allot"`
-	// Empty means every type.
-	Types       []desk.EventType `json:"types" bun:",array"`
-	MaxAttempts int64            `json:"max_attempts" example:"8"`
-	Paused      bool             `json:"paused" example:"false"`
-	// Every event up to this has been delivered, dead-lettered or filtered out.
-	Position int64 `json:"position"`
-	// How far the position is behind the head of the log.
-	LagEvents int64     `json:"lag_events"`
-	CreatedAt time.Time `json:"created_at" format:"date-time"`
-	// Set from a failed attempt until a delivery succeeds.
-	FailingSince *time.Time `json:"failing_since" format:"date-time" extensions:"x-nullable"`
-	// Why the latest attempt failed. A delivery clears it.
-	LastError       *string    `json:"last_error" extensions:"x-nullable"`
-	LastErrorAt     *time.Time `json:"last_error_at" format:"date-time" extensions:"x-nullable"`
-	LastDeliveredAt *time.Time `json:"last_delivered_at" format:"date-time" extensions:"x-nullable"`
+	ID desk.ID
+	// URL may hold a password.
+	URL         string
+	Secret      string
+	Types       []desk.EventType `bun:",array"`
+	MaxAttempts int64
+	Paused      bool
+	CreatedAt   time.Time
+	// Revision changes with any setting. Run changes with the position or the types.
+	Revision, Run uuid.UUID
 
-	Secret        string    `json:"-" swaggerignore:"true"`
-	Revision, Run uuid.UUID `json:"-" swaggerignore:"true"`
-	Attempts      int64     `json:"-" swaggerignore:"true"`
-	DeadInARow    int64     `json:"-" swaggerignore:"true" bun:"dead_in_a_row"`
+	Position, LagEvents int64
+	// Attempts counts the rejections of the next event.
+	Attempts   int64
+	DeadInARow int64 `bun:"dead_in_a_row"`
 	// RetryIn is what is left, in seconds, of the wait after a failure.
-	RetryIn float64 `json:"-" swaggerignore:"true"`
+	RetryIn                                    float64
+	LastError                                  *string
+	FailingSince, LastErrorAt, LastDeliveredAt *time.Time
 }
 
 const subscriptionColumns = `id, url, types, max_attempts, paused, position, secret, revision, run, attempts, dead_in_a_row, last_error,
@@ -126,7 +121,8 @@ type Delivery struct {
 func (s *Store) SaveDelivery(ctx context.Context, sub Subscription, d Delivery) (current bool, err error) {
 	var revisions []uuid.UUID
 	err = scan(ctx, s.db.NewRaw(`
-		UPDATE subscriptions SET position = greatest(position, ?2), attempts = ?4, dead_in_a_row = ?5,
+		UPDATE subscriptions SET position = greatest(position, ?2), attempts = ?4,
+			dead_in_a_row = CASE WHEN revision = ?9 OR ?6 THEN ?5 ELSE dead_in_a_row END,
 			last_delivered_at = CASE WHEN ?6 THEN now() ELSE last_delivered_at END,
 			last_error = CASE WHEN ?7 <> '' THEN ?7 WHEN NOT ?6 THEN last_error END,
 			last_error_at = CASE WHEN ?7 <> '' THEN now() WHEN NOT ?6 THEN last_error_at END,
@@ -136,4 +132,28 @@ func (s *Store) SaveDelivery(ctx context.Context, sub Subscription, d Delivery) 
 		sub.ID, sub.Run, d.At.Sequence, d.At.EventID, d.Attempts, d.DeadInARow, d.Delivered, storable(d.Failure), d.RetryIn.Seconds(),
 		sub.Revision, uuid.Nil), &revisions)
 	return len(revisions) == 1 && revisions[0] == sub.Revision, err
+}
+
+// PauseSubscription pauses one and records why, unless its settings have changed since sub was read.
+func (s *Store) PauseSubscription(ctx context.Context, sub Subscription, reason string) error {
+	_, err := s.exec(ctx, `
+		UPDATE subscriptions SET paused = true, revision = ?2, retry_at = NULL,
+			last_error = ?3, last_error_at = now(), failing_since = coalesce(failing_since, now())
+		WHERE id = ?0 AND revision = ?1`, sub.ID, sub.Revision, uuid.New(), storable(reason))
+	return err
+}
+
+// SaveRedelivery records that the event at sequence was delivered out of order. That ends a
+// failure, unless a later event is still waiting: then the attempts at that one tell how the receiver is.
+// The new revision restarts the worker, which would otherwise go on from its own count of dead letters.
+func (s *Store) SaveRedelivery(ctx context.Context, id desk.ID, sequence int64) error {
+	if _, err := s.exec(ctx, `UPDATE subscriptions SET last_delivered_at = now() WHERE id = ?`, id); err != nil {
+		return err
+	}
+	_, err := s.exec(ctx, `
+		UPDATE subscriptions s SET failing_since = NULL, last_error = NULL, last_error_at = NULL, retry_at = NULL, dead_in_a_row = 0, revision = ?2
+		WHERE id = ?0 AND failing_since IS NOT NULL AND NOT EXISTS (
+			SELECT FROM events e WHERE e.sequence > greatest(s.position, ?1) AND (s.types = '{}' OR e.type = ANY (s.types)))`,
+		id, sequence, uuid.New())
+	return err
 }

@@ -8,8 +8,8 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"slices"
 	"strconv"
+	"strings"
 	"time"
 
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
@@ -24,17 +24,24 @@ const (
 	maxRetryAfter  = time.Hour
 )
 
-// outageStatuses say nothing about the event: the receiver is down, busy or not set up yet.
-var outageStatuses = []int{
-	http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound, http.StatusRequestTimeout,
-	http.StatusTooManyRequests, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout,
+// isOutage is true of a status that says nothing about the event: the receiver is down, busy or not set up yet.
+func isOutage(status int) bool {
+	switch status {
+	case http.StatusUnauthorized, http.StatusForbidden, http.StatusNotFound, http.StatusRequestTimeout,
+		http.StatusTooManyRequests, http.StatusBadGateway, http.StatusServiceUnavailable, http.StatusGatewayTimeout:
+		return true
+	}
+	// A proxy such as Cloudflare answers these when it can't reach the receiver.
+	return status >= 520 && status <= 530
 }
 
 // failure is an attempt that didn't deliver. Its reason is stored and logged, so
 // it holds neither the URL, which may carry a token, nor anything that the receiver wrote.
 type failure struct {
-	reason     string
-	outage     bool
+	reason string
+	outage bool
+	// gone means that the receiver wants no more events.
+	gone       bool
 	retryAfter time.Duration
 }
 
@@ -49,6 +56,9 @@ func (s *Service) post(ctx context.Context, sub store.Subscription, record *desk
 		}
 		if errors.Is(err, context.DeadlineExceeded) {
 			err = fmt.Errorf("no answer within %v", attemptTimeout)
+		} else if strings.Contains(err.Error(), "malformed") {
+			// net/http quotes such a reply, which may repeat the request's Authorization header.
+			err = errors.New("the receiver's answer is not valid HTTP")
 		}
 		if ctx.Err() == nil {
 			s.metrics.Deliveries.WithLabelValues("outage").Inc()
@@ -63,12 +73,16 @@ func (s *Service) post(ctx context.Context, sub store.Subscription, record *desk
 		return nil
 	}
 	f := &failure{
-		reason:     fmt.Sprintf("the receiver answered %d %s", response.StatusCode, http.StatusText(response.StatusCode)),
-		outage:     slices.Contains(outageStatuses, response.StatusCode),
+		reason:     strings.TrimSpace(fmt.Sprintf("the receiver answered %d %s", response.StatusCode, http.StatusText(response.StatusCode))),
+		outage:     isOutage(response.StatusCode),
+		gone:       response.StatusCode == http.StatusGone,
 		retryAfter: retryAfter(response.Header.Get("Retry-After"), time.Now()),
 	}
 	if response.StatusCode/100 == 3 {
 		f.reason += ", and redirects are not followed"
+	}
+	if f.gone {
+		f.reason += ", which pauses the subscription; set paused to false to go on"
 	}
 	result := "rejected"
 	if f.outage {

@@ -98,8 +98,19 @@ func (s *Service) Redeliver(ctx context.Context, id desk.ID, record *desk.Record
 	if err != nil {
 		return nil, err
 	}
-	if failure := s.post(ctx, sub, record); failure != nil {
+	defer s.wake()
+	switch failure := s.post(ctx, sub, record); {
+	case failure == nil:
+		return nil, s.store.SaveRedelivery(ctx, id, record.Sequence)
+	case failure.gone:
+		return failure, s.pause(ctx, sub, failure)
+	default:
 		return failure, nil
 	}
-	return nil, nil
+}
+
+// pause stops a subscription whose receiver is gone. It keeps its position, so resuming loses nothing.
+func (s *Service) pause(ctx context.Context, sub store.Subscription, why *failure) error {
+	s.log.Warn("pausing a subscription", "subscription", sub.ID, "because", why)
+	return s.store.PauseSubscription(ctx, sub, why.Error())
 }

@@ -40,11 +40,18 @@ func (s *Subscribe) Check() error {
 	if s.ID == store.ReplicatorConsumer {
 		return desk.Invalid("id %q is the replicator's name among dead letters; choose another", s.ID)
 	}
-	return cmp.Or(checkURL(&s.URL), checkSettings(&s.Types, s.After, s.MaxAttempts))
+	if err := checkURL(&s.URL); err != nil {
+		return err
+	}
+	if isMasked(s.URL) {
+		return desk.Invalid("url has %s for a password, as answers show it; send the password itself", mask)
+	}
+	return checkSettings(&s.Types, s.After, s.MaxAttempts)
 }
 
 // Amend is a request to change a subscription. Null puts a field back to its default.
 type Amend struct {
+	// A URL that is sent back masked keeps its password.
 	URL   desk.Patch[string]           `json:"url" validate:"optional" swaggertype:"string"`
 	Types desk.Patch[[]desk.EventType] `json:"types" validate:"optional" swaggertype:"array,string" extensions:"x-nullable"`
 	// Rewinds, or skips ahead, to this sequence.
@@ -101,45 +108,57 @@ func (s *Service) position(ctx context.Context, after *desk.Int) (int64, error) 
 	return position, err
 }
 
-// Subscribe adds a subscription with a new secret.
-func (s *Service) Subscribe(ctx context.Context, request Subscribe) (store.Subscription, error) {
+// Subscribe adds a subscription, and returns it with its new signing secret.
+func (s *Service) Subscribe(ctx context.Context, request Subscribe) (Subscription, string, error) {
 	position, err := s.position(ctx, request.After)
 	if err != nil {
-		return store.Subscription{}, err
+		return Subscription{}, "", err
 	}
 	if existing, err := s.store.Subscriptions(ctx, "", MaxSubscriptions); err != nil || len(existing) == MaxSubscriptions {
-		return store.Subscription{}, cmp.Or(err, error(desk.Refuse(desk.CodeInvalidState, "there are already %d subscriptions, which is the limit", MaxSubscriptions)))
+		return Subscription{}, "", cmp.Or(err, error(desk.Refuse(desk.CodeInvalidState, "there are already %d subscriptions, which is the limit", MaxSubscriptions)))
 	}
 	secret := make([]byte, 32)
 	_, _ = rand.Read(secret) // It never fails.
 	defer s.wake()
-	return s.store.AddSubscription(ctx, store.Subscription{
+	sub, err := s.store.AddSubscription(ctx, store.Subscription{
 		ID: cmp.Or(request.ID, desk.NewID()), URL: request.URL, Types: request.Types, Paused: request.Paused, Position: position,
 		MaxAttempts: request.MaxAttempts.Or(defaultMaxAttempts), Secret: "whsec_" + base64.StdEncoding.EncodeToString(secret),
 	})
+	return shown(sub), sub.Secret, err
 }
 
 // Amend changes a subscription. No event committed after it returns is sent under the old settings.
-func (s *Service) Amend(ctx context.Context, id desk.ID, request Amend) (store.Subscription, error) {
+func (s *Service) Amend(ctx context.Context, id desk.ID, request Amend) (Subscription, error) {
 	change := store.SubscriptionChange{URL: given(request.URL), Types: given(request.Types), Paused: given(request.Paused)}
+	if isMasked(request.URL.Value) {
+		stored, err := s.store.Subscription(ctx, id)
+		if err != nil {
+			return Subscription{}, err
+		}
+		if *change.URL, err = unmaskURL(request.URL.Value, stored.URL); err != nil {
+			return Subscription{}, err
+		}
+	}
 	if request.MaxAttempts.Given {
 		change.MaxAttempts = new(request.MaxAttempts.Value.Or(defaultMaxAttempts))
 	}
 	if request.After != nil {
 		position, err := s.position(ctx, request.After)
 		if err != nil {
-			return store.Subscription{}, err
+			return Subscription{}, err
 		}
 		change.Position = &position
 	}
 	defer s.wake()
-	return s.store.ChangeSubscription(ctx, id, change)
+	sub, err := s.store.ChangeSubscription(ctx, id, change)
+	return shown(sub), err
 }
 
 // Unsubscribe deletes a subscription.
-func (s *Service) Unsubscribe(ctx context.Context, id desk.ID) (store.Subscription, error) {
+func (s *Service) Unsubscribe(ctx context.Context, id desk.ID) (Subscription, error) {
 	defer s.wake()
-	return s.store.DeleteSubscription(ctx, id)
+	sub, err := s.store.DeleteSubscription(ctx, id)
+	return shown(sub), err
 }
 
 func given[T any](patch desk.Patch[T]) *T {

@@ -1,6 +1,7 @@
 package webhook
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -86,7 +87,7 @@ func (w *worker) save(ctx context.Context) error {
 
 // deliver returns nil once the event is delivered or dead-lettered.
 func (w *worker) deliver(ctx context.Context, record *desk.Record) error {
-	pause := backoff.ExponentialBackOff{InitialInterval: firstRetry, MaxInterval: lastRetry, Multiplier: 2, RandomizationFactor: 0.2}
+	retry := backoff.ExponentialBackOff{InitialInterval: firstRetry, MaxInterval: lastRetry, Multiplier: 2, RandomizationFactor: 0.2}
 	p := &w.progress
 	for since, tries := time.Now(), 0; ; tries++ {
 		failure := w.post(ctx, w.sub, record)
@@ -100,6 +101,13 @@ func (w *worker) deliver(ctx context.Context, record *desk.Record) error {
 		if ctx.Err() != nil {
 			return ctx.Err()
 		}
+		if failure.gone {
+			// Progress is saved first, as saving a delivery would clear the reason for the pause.
+			if err := w.save(ctx); err != nil {
+				return err
+			}
+			return cmp.Or(w.pause(ctx, w.sub, failure), errSuperseded)
+		}
 		if tries == 0 {
 			w.log.Warn("a webhook failed", "subscription", w.sub.ID, "sequence", record.Sequence, "error", failure)
 		}
@@ -107,6 +115,14 @@ func (w *worker) deliver(ctx context.Context, record *desk.Record) error {
 			p.Attempts++
 		}
 		dead, wait := p.Attempts >= w.sub.MaxAttempts && !failure.outage, failure.retryAfter
+		if !dead {
+			wait = max(wait, retry.NextBackOff())
+		}
+		// The failure is saved before its dead letter exists, so that it can't land after a replay has cleared it.
+		p.Failure, p.RetryIn = failure.Error(), wait
+		if err := w.save(ctx); err != nil {
+			return err
+		}
 		if dead {
 			if err := w.store.AddDeadLetter(ctx, store.Failure{
 				SubscriptionID: w.sub.ID, Record: record, Reason: failure.Error(), Since: since, Attempts: p.Attempts,
@@ -114,12 +130,9 @@ func (w *worker) deliver(ctx context.Context, record *desk.Record) error {
 				return err
 			}
 			p.At, p.Attempts, p.DeadInARow = record.Position, 0, p.DeadInARow+1
-		} else {
-			wait = max(wait, pause.NextBackOff())
-		}
-		p.Failure, p.RetryIn = failure.Error(), wait
-		if err := w.save(ctx); err != nil {
-			return err
+			if err := w.save(ctx); err != nil {
+				return err
+			}
 		}
 		if !pace.Sleep(ctx, wait) || dead {
 			return ctx.Err()

@@ -13,14 +13,24 @@ import (
 	"allot/tests/internal/rig"
 )
 
-func TestASecretIsShownOnceAndNeverLogged(t *testing.T) {
-	t.Parallel()
-	d, ctx := rig.Stores(t), t.Context()
+// loggingNode starts a node that logs everything. stop ends it, and returns the log.
+func loggingNode(t *testing.T) (node *rig.Node, stop func() string) {
+	d := rig.Stores(t)
 	allowLoopback(&d.Config)
 	var logged strings.Builder // The handler locks around its writes, and it is read once the node has stopped.
-	running := rig.Must(app.Start(ctx, d.Config, slog.New(slog.NewTextHandler(&logged, &slog.HandlerOptions{Level: slog.LevelDebug}))))
-	defer func() { require.NoError(t, running.Stop()) }()
-	node := &rig.Node{Client: rig.Must(client.New(running.URL, rig.AdminKey)), App: running}
+	running := rig.Must(app.Start(t.Context(), d.Config, slog.New(slog.NewTextHandler(&logged, &slog.HandlerOptions{Level: slog.LevelDebug}))))
+	stop = func() string {
+		require.NoError(t, running.Stop())
+		return logged.String()
+	}
+	t.Cleanup(func() { stop() })
+	return &rig.Node{Client: rig.Must(client.New(running.URL, rig.AdminKey)), App: running}, stop
+}
+
+func TestASecretIsShownOnceAndNeverLogged(t *testing.T) {
+	t.Parallel()
+	ctx := t.Context()
+	node, stop := loggingNode(t)
 
 	const token = "the-token-in-the-url"
 	r := listen(t, node, func(w http.ResponseWriter, a attempt) {
@@ -42,8 +52,8 @@ func TestASecretIsShownOnceAndNeverLogged(t *testing.T) {
 		require.Equal(t, http.StatusOK, raw.HTTPStatus, request)
 		require.NotContains(t, string(raw.Body), secret, request)
 	}
-	require.NoError(t, running.Stop())
-	require.Contains(t, logged.String(), "a webhook failed")
-	require.NotContains(t, logged.String(), secret)
-	require.NotContains(t, logged.String(), token)
+	logged := stop()
+	require.Contains(t, logged, "a webhook failed")
+	require.NotContains(t, logged, secret)
+	require.NotContains(t, logged, token)
 }

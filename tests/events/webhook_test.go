@@ -106,6 +106,22 @@ func TestDelivery(t *testing.T) {
 			require.Equal(t, client.InvalidState, client.CodeOf(d.ReplayDeadLetter(t.Context(), letter.ID)))
 			require.Equal(t, []int64{3, 4, 4, 5, 4, 4}, r.seen())
 		},
+		"410 pauses it, says why, and loses nothing": func(t *testing.T) {
+			r := listen(t, d.Node, func(w http.ResponseWriter, a attempt) {
+				if a.Sequence == 4 {
+					failFirst(1, http.StatusGone)(w, a)
+				}
+			}).subscribe(from(2, 1))
+			r.awaitError("410 Gone, which pauses")
+			require.True(t, r.state().Paused)
+			require.EqualValues(t, 3, r.state().Position)
+			require.Equal(t, []int64{3, 4}, r.seen())
+			r.change(client.SubscriptionPatch{Paused: client.Set(false)})
+			r.awaitPosition(5)
+			require.Equal(t, []int64{3, 4, 4, 5}, r.seen())
+			require.Empty(t, r.state().LastError)
+			require.Empty(t, r.deadLetters())
+		},
 		"three dead letters in a row make an outage": func(t *testing.T) {
 			r := listen(t, d.Node, failFirst(2, http.StatusInternalServerError)).subscribe(from(0, 1))
 			r.awaitPosition(5)
@@ -150,7 +166,7 @@ func TestDelivery(t *testing.T) {
 			require.Empty(t, r.state().LastError)
 		},
 	}
-	for _, status := range []int{401, 403, 404, 408, 429, 502, 503, 504} {
+	for _, status := range []int{401, 403, 404, 408, 429, 502, 503, 504, 520, 524, 530} {
 		tests[fmt.Sprint(status, " is an outage")] = func(t *testing.T) {
 			r := listen(t, d.Node, failFirst(2, status)).subscribe(from(4, 1))
 			r.awaitPosition(5)
@@ -158,7 +174,7 @@ func TestDelivery(t *testing.T) {
 			require.Empty(t, r.deadLetters())
 		}
 	}
-	for status, letters := range map[int]int{202: 0, 204: 0, 400: 1, 410: 1, 500: 1} {
+	for status, letters := range map[int]int{202: 0, 204: 0, 400: 1, 500: 1, 519: 1, 531: 1} {
 		tests[fmt.Sprint(status, " is final")] = func(t *testing.T) {
 			r := listen(t, d.Node, failFirst(1, status)).subscribe(from(4, 1))
 			r.awaitPosition(5)

@@ -44,10 +44,10 @@ const letterRow = (letter) => html`<li>
 
 /** @param {Api.Subscription} subscription */
 function health({ paused, failing_since, last_error }) {
-  if (paused) return tag("paused", "warn");
+  const why = last_error ? html`<small>${last_error}</small>` : nothing;
+  if (paused) return html`${tag("paused", "warn")} ${why}`;
   if (!failing_since) return tag("delivering", "good");
-  return html`${tag(`failing for ${duration(secondsSince(failing_since))}`, "bad")}
-    ${last_error ? html`<small>${last_error}</small>` : nothing}`;
+  return html`${tag(`failing for ${duration(secondsSince(failing_since))}`, "bad")} ${why}`;
 }
 
 /** @param {Api.Subscription} subscription */
