@@ -1,6 +1,9 @@
 package desk
 
-import "cmp"
+import (
+	"cmp"
+	"time"
+)
 
 // MaxReviewDepth bounds reviews of reviews, and so what one close can cancel.
 const MaxReviewDepth = 8
@@ -80,6 +83,17 @@ func (tx *tx) followReview(review *Ticket) {
 		tx.setEscalation(original, EscalationOverdue)
 	}
 }
+
+// reviewOverdueAt is never while the review is on offer: followReview settles the escalation when the offer ends.
+func reviewOverdueAt(original *Ticket, related Related) time.Time {
+	escalation, review := original.Escalation, related.Review
+	if escalation == nil || escalation.State != EscalationAwaiting || review != nil && review.Status == TicketOffered {
+		return time.Time{}
+	}
+	return escalation.Deadline
+}
+
+func (tx *tx) markReviewOverdue(original *Ticket) { tx.setEscalation(original, EscalationOverdue) }
 
 func (tx *tx) cancelReview(original *Ticket) {
 	tx.setEscalation(original, EscalationCancelled)

@@ -1,6 +1,9 @@
 package desk
 
-import "cmp"
+import (
+	"cmp"
+	"time"
+)
 
 // Offer holds a slot for an open ticket until it is accepted, declined or expired.
 type Offer struct {
@@ -28,6 +31,15 @@ func (tx *tx) offer(ticket *Ticket, to ID, seconds int64) {
 	tx.changeTicket(EventTicketOffered, ticket, next)
 }
 
+func offerExpiresAt(ticket *Ticket, _ Related) time.Time {
+	if ticket.OfferExpiresAt == nil {
+		return time.Time{}
+	}
+	return *ticket.OfferExpiresAt
+}
+
+func (tx *tx) expireOffer(ticket *Ticket) { tx.giveBack(EventOfferExpired, ticket) }
+
 // Reply is an assignee's answer to an offer.
 type Reply struct {
 	// The holder of the offer.
@@ -47,7 +59,7 @@ func (c *Reply) liveOffer(tx *tx, verb string) (*Ticket, *Error) {
 		return nil, refusal
 	case ticket.AssigneeID != c.AssigneeID:
 		refusal = Refuse(CodeInvalidState, "%s is offered to %q, not to assignee_id %q", ticket.Ref(), ticket.AssigneeID, c.AssigneeID)
-	case !tx.now.Before(*ticket.OfferExpiresAt):
+	case Due(offerExpiresAt(ticket, Related{}), tx.now):
 		refusal = Refuse(CodeInvalidState, "the offer of %s has expired", ticket.Ref())
 	default:
 		return ticket, nil

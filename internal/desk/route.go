@@ -54,39 +54,3 @@ func (q *Queue) OverflowAt(queuedAt time.Time) (at time.Time, ever bool) {
 	}
 	return queuedAt.Add(time.Duration(*q.OverflowAfterSeconds) * time.Second), true
 }
-
-// MeetDeadlines acts on whichever of these tickets' deadlines have passed:
-// an offer expires, a wait overflows, a review becomes overdue.
-type MeetDeadlines struct {
-	TicketIDs []ID
-	Note
-}
-
-func (*MeetDeadlines) verb() string   { return "deadline" }
-func (*MeetDeadlines) Check() error   { return nil }
-func (c *MeetDeadlines) Needs() Needs { return needs(KindTicket, c.TicketIDs...) }
-
-func (c *MeetDeadlines) apply(tx *tx) *Error {
-	for _, id := range c.TicketIDs {
-		ticket := tx.ticket(id)
-		if ticket == nil {
-			continue
-		}
-		if ticket.Status == TicketOffered && !tx.now.Before(*ticket.OfferExpiresAt) {
-			tx.giveBack(EventOfferExpired, ticket)
-		}
-		// Straight after an expiry too, or a ticket that everyone ignores would be offered round for ever.
-		if ticket = tx.ticket(id); ticket.Waiting() {
-			queue := tx.queue(ticket.QueueID)
-			if at, ever := queue.OverflowAt(*ticket.QueuedAt); ever && !tx.now.Before(at) {
-				next := *ticket
-				next.QueueID = queue.OverflowQueueID
-				tx.changeTicket(EventTicketOverflowed, ticket, next)
-			}
-		}
-		if ticket.Escalation.Active() {
-			tx.followReview(tx.ticket(ticket.Escalation.ReviewTicketID))
-		}
-	}
-	return nil
-}

@@ -113,12 +113,12 @@ func TestBoardPlansAsBruteForceDoes(t *testing.T) {
 func requireAlarmsCoverDeadlines(t *testing.T, w *world) {
 	t.Helper()
 	for due := w.board.due(w.now.Add(grace), maxProposals); due != nil; due = w.board.due(w.now.Add(grace), maxProposals) {
-		w.do(&desk.MeetDeadlines{TicketIDs: due})
+		w.do(wake(due...))
 	}
 	for _, ticket := range all[*desk.Ticket](w) {
 		if held := w.board.tickets[ticket.ID]; held != nil && held.deadline.After(w.now) && held.deadline.Before(w.now.Add(time.Second)) {
 			continue // Snoozed: the clock here moves by whole seconds.
 		}
-		require.Empty(t, desk.Decide(&desk.MeetDeadlines{TicketIDs: []desk.ID{ticket.ID}}, w, w.now).Events, "%s has no alarm", ticket.ID)
+		require.Empty(t, desk.Decide(wake(ticket.ID), w, w.now).Events, "%s has no alarm", ticket.ID)
 	}
 }

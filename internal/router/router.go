@@ -81,7 +81,11 @@ func (r *Router) load(ctx context.Context) (*shift, error) {
 		return nil, err
 	}
 	s := &shift{Router: r, board: newBoard(), at: head}
-	if err := r.Store.WalkRouting(ctx, s.board.put); err != nil {
+	if err := r.Store.WalkRouting(ctx, func(row store.RoutingRow) {
+		if row.Unreadable == nil {
+			s.board.put(row.Entity, row.LastGiven)
+		}
+	}); err != nil {
 		return nil, err
 	}
 	// Rows newer than the head above are put right by following the log at least this far.
@@ -118,7 +122,7 @@ func (s *shift) pass(ctx context.Context) error {
 		due = slices.DeleteFunc(due, s.board.waits)
 	}
 	if len(due) > 0 {
-		_, err := s.send(ctx, &desk.MeetDeadlines{TicketIDs: due})
+		_, err := s.send(ctx, wake(due...))
 		return err
 	}
 	if len(plan.proposals) == 0 {
@@ -195,4 +199,12 @@ func (s *shift) follow(ctx context.Context, until int64, correlation string) (pl
 		more = len(records) > 0 && s.at.Sequence < until
 	}
 	return placed, nil
+}
+
+func wake(tickets ...desk.ID) *desk.Wake {
+	cmd := new(desk.Wake)
+	for _, id := range tickets {
+		cmd.Refs = append(cmd.Refs, desk.Ref{Kind: desk.KindTicket, ID: id})
+	}
+	return cmd
 }
