@@ -22,17 +22,17 @@ type draft struct {
 
 func (b *Batcher) draft(ctx context.Context, turn *store.Turn, batch []*pending) (d *draft, err error) {
 	wanted := store.Wanted{Needs: desk.Needs{HeldBy: batch[0].needs.HeldBy, UsersOf: batch[0].needs.UsersOf}}
+	mustLoad := wanted.Survey()
 	for _, p := range batch {
 		wanted.Refs = append(wanted.Refs, p.needs.Refs...)
-		if p.Idempotency.given() {
-			wanted.Keys = append(wanted.Keys, p.Idempotency.key)
-		}
+		wanted.Keys = p.Idempotency.appendKeys(wanted.Keys)
+		mustLoad = mustLoad || p.Idempotency.hasFormer()
 	}
 	for d = new(draft); d.plan == nil || len(d.plan.missing) > 0; d.plan = decide(batch, &b.view, d.loaded) {
 		if d.plan != nil {
 			wanted.Refs = append(wanted.Refs, d.plan.missing...)
 		}
-		if d.loaded, err = b.view.fill(ctx, turn, wanted); err != nil {
+		if d.loaded, err = b.view.fill(ctx, turn, wanted, mustLoad); err != nil {
 			return nil, err
 		}
 	}

@@ -53,7 +53,7 @@ func decide(batch []*pending, view *view, loaded *store.Loaded) *plan {
 
 func (p *plan) decide(request Request) result {
 	key := request.Idempotency
-	if stored, found := p.loaded.Outcomes[key.key]; found {
+	if stored, found := key.find(p.loaded.Outcomes); found {
 		return key.replay(stored.Fingerprint, result{Outcome: decodeOutcome(stored)})
 	}
 	if i, found := p.firsts[key.key]; found {

@@ -58,8 +58,8 @@ func (v *view) now() time.Time {
 	return v.given
 }
 
-// fill loads what the view lacks. It returns nil if that was nothing.
-func (v *view) fill(ctx context.Context, turn *store.Turn, wanted store.Wanted) (*store.Loaded, error) {
+// fill loads what the view lacks. It returns nil if that was nothing, unless mustLoad.
+func (v *view) fill(ctx context.Context, turn *store.Turn, wanted store.Wanted, mustLoad bool) (*store.Loaded, error) {
 	lacking := wanted
 	if v.rows != nil {
 		lacking.Refs = nil
@@ -68,7 +68,7 @@ func (v *view) fill(ctx context.Context, turn *store.Turn, wanted store.Wanted) 
 				lacking.Refs = append(lacking.Refs, ref)
 			}
 		}
-		if len(lacking.Refs) == 0 && !wanted.Survey() {
+		if len(lacking.Refs) == 0 && !mustLoad {
 			return nil, nil
 		}
 	}
@@ -78,7 +78,7 @@ func (v *view) fill(ctx context.Context, turn *store.Turn, wanted store.Wanted) 
 	}
 	if v.rows != nil && loaded.Basis != v.basis && loaded.Basis != v.before {
 		v.reset()
-		return v.fill(ctx, turn, wanted)
+		return v.fill(ctx, turn, wanted, mustLoad)
 	}
 	if v.rows == nil {
 		v.basis, v.rows = loaded.Basis, make(map[desk.Ref]*row, len(lacking.Refs))

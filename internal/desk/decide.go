@@ -76,7 +76,7 @@ type State interface {
 // Answer is the state that a command leaves.
 type Answer struct {
 	Entities
-	// Created tells a 201 from a 200.
+	// Created means that the command made the entity that it answers with.
 	Created bool
 }
 

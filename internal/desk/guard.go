@@ -143,7 +143,7 @@ func exists(entity Entity) *Error {
 }
 
 // notFoundFirst picks between a refusal about a command's target and one about
-// something its body names: a 404 for either comes before a conflict.
+// something its body names: that either is missing comes before a conflict.
 func notFoundFirst(target, named *Error) *Error {
 	if target != nil && target.Code == CodeNotFound {
 		return target

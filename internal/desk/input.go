@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -85,12 +86,28 @@ func (n *Int) Or(fallback int64) int64 {
 	return int64(*n)
 }
 
-// Time is an RFC 3339 time, held in UTC.
+// Time is a time with a zone, held in UTC: RFC 3339, or one of the spellings near it that common libraries print.
 type Time time.Time
 
+// timeSpelling captures the date, the hour and minute, the seconds, and the offset's hours and minutes.
+// A zone's name in brackets, as Java appends it, adds nothing to the offset.
+var timeSpelling = regexp.MustCompile(
+	`^(?i)(\d{4}-\d\d-\d\d)[T ](\d\d?:\d\d)(?::(\d\d(?:[.,]\d+)?))? ?(?:Z|UTC|([+-]\d\d)(?::?(\d\d))?)(?:\[[^\]]+\])?$`)
+
+// asRFC3339 respells a time. What it doesn't recognize, it leaves for time.Parse to refuse.
+func asRFC3339(text string) string {
+	part := timeSpelling.FindStringSubmatch(text)
+	if part == nil {
+		return text
+	}
+	return part[1] + "T" + part[2] + ":" + cmp.Or(part[3], "00") + cmp.Or(part[4], "+00") + ":" + cmp.Or(part[5], "00")
+}
+
 func (t *Time) UnmarshalText(text []byte) error {
-	// RFC 3339 allows lower case and a space for the T; time.Parse doesn't.
-	parsed, err := time.Parse(time.RFC3339, strings.ToUpper(strings.Replace(string(text), " ", "T", 1)))
+	parsed, err := time.Parse(time.RFC3339, string(text))
+	if err != nil {
+		parsed, err = time.Parse(time.RFC3339, asRFC3339(string(text)))
+	}
 	if err != nil {
 		return fmt.Errorf("must be an RFC 3339 time with a zone, such as 2026-03-01T09:30:00Z, not %s", Quote(string(text)))
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"strconv"
+	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/gofiber/fiber/v2"
@@ -37,7 +38,7 @@ func (s *Server) command(c *call, cmd desk.Command) error {
 		id, badID = c.id()
 		cmd.Target(id)
 	}
-	key, badKey := c.label(headerIdempotencyKey, command.MaxKeyLength)
+	key, badKey := c.idempotencyKey()
 	onBehalfOf, badActor := c.label("X-Actor", maxHeaderLength)
 	body, badBody := c.body()
 	if err := cmp.Or(badID, badKey, badActor, badBody, c.params().done()); err != nil {
@@ -62,6 +63,15 @@ func (s *Server) command(c *call, cmd desk.Command) error {
 		return outcome.Refusal
 	}
 	return c.sendJSON(encodeAnswer(c.Response().SwapBody(nil)[:0], outcome))
+}
+
+// idempotencyKey returns the header as it was spelled, or "" if it is absent.
+func (c *call) idempotencyKey() (string, error) {
+	key := strings.Clone(c.Get(headerIdempotencyKey))
+	if err := command.CheckKey(key); err != nil {
+		return "", desk.Invalid("the %s header %v", headerIdempotencyKey, err)
+	}
+	return key, nil
 }
 
 // encodeAnswer writes a CommandResponse around the JSON that its entities already have.
@@ -94,7 +104,7 @@ func (s *Server) getCommand(c *call) error {
 	if err = cmp.Or(err, c.params().done()); err != nil {
 		return err
 	}
-	if err := desk.CheckLabel(key, command.MaxKeyLength); err != nil {
+	if err := command.CheckKey(key); err != nil {
 		return desk.Invalid("the key in the path %v", err)
 	}
 	outcome, err := s.Commands.Lookup(context.Background(), c.caller.Name, key)

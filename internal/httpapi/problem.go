@@ -15,6 +15,8 @@ import (
 	"allot/internal/store"
 )
 
+const problemMediaType = "application/problem+json"
+
 // Problem is an error, as RFC 9457 has it.
 type Problem struct {
 	Type   string `json:"type" example:"about:blank"`
@@ -94,7 +96,7 @@ func (c *call) sendProblem(problem Problem) {
 	case fiber.StatusUnauthorized:
 		c.Set(fiber.HeaderWWWAuthenticate, "Bearer")
 	}
-	c.Response().Header.SetContentType("application/problem+json")
+	c.Response().Header.SetContentType(problemMediaType)
 	c.Status(problem.Status).Response().SetBody(problem.encode())
 }
 

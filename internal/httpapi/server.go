@@ -8,6 +8,7 @@ import (
 	"log/slog"
 	"net"
 	"runtime/debug"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/gofiber/fiber/v2"
 	"github.com/prometheus/client_golang/prometheus"
+	"github.com/valyala/fasthttp"
 
 	"allot/internal/auth"
 	"allot/internal/command"
@@ -27,7 +29,7 @@ import (
 
 const (
 	maxBodyBytes   = 256 << 10
-	maxHeaderBytes = 8 << 10
+	maxHeaderBytes = 16 << 10
 	maxConnections = 10_000
 	readTimeout    = 10 * time.Second
 	writeTimeout   = 30 * time.Second
@@ -64,19 +66,34 @@ func New(services Services) *Server {
 	s := &Server{Services: services}
 	s.open, s.close = context.WithCancel(context.Background())
 	s.app = fiber.New(fiber.Config{
-		BodyLimit: maxBodyBytes, ReadBufferSize: maxHeaderBytes, Concurrency: maxConnections,
+		BodyLimit: maxBodyBytes, ReadBufferSize: maxHeaderBytes,
+		// A connection then borrows its buffers for a request, and holds none while it waits.
+		ReduceMemoryUsage: true,
+		// The listener keeps the limit. This leaves room for connections that are still closing.
+		Concurrency: 2 * maxConnections,
 		ReadTimeout: readTimeout, WriteTimeout: writeTimeout, IdleTimeout: idleTimeout,
 		CaseSensitive: true, DisableStartupMessage: true, DisablePreParseMultipartForm: true,
 		ErrorHandler: s.unrouted,
 	})
 	s.app.Server().CloseOnShutdown = true
+	s.app.Server().Handler = withAnyMethod(s.app.Server().Handler)
 	s.routes()
 	return s
 }
 
+// withAnyMethod passes off a method that Fiber doesn't know, and would refuse in plain text, as one that no route takes.
+func withAnyMethod(next fasthttp.RequestHandler) fasthttp.RequestHandler {
+	return func(ctx *fasthttp.RequestCtx) {
+		if !slices.Contains(fiber.DefaultMethods, string(ctx.Method())) {
+			ctx.Request.Header.SetMethod(fiber.MethodTrace)
+		}
+		next(ctx)
+	}
+}
+
 // Serve answers requests until Shutdown.
 func (s *Server) Serve(listener net.Listener) error {
-	return s.app.Listener(lingeringListener{listener})
+	return s.app.Listener(newListener(listener, maxConnections, s.app.Server().GetOpenConnectionsCount))
 }
 
 // Shutdown stops accepting, and waits for the requests in hand.

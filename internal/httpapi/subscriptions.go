@@ -24,7 +24,7 @@ type NewSubscriptionResponse struct {
 // SubscriptionList is a page of subscriptions.
 type SubscriptionList struct {
 	Items      []webhook.Subscription `json:"items"`
-	NextCursor *string              `json:"next_cursor" extensions:"x-nullable"`
+	NextCursor *string                `json:"next_cursor" extensions:"x-nullable"`
 }
 
 // @Summary Subscribe a webhook

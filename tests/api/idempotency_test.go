@@ -2,6 +2,7 @@ package api
 
 import (
 	"fmt"
+	"net/url"
 	"strings"
 	"testing"
 
@@ -111,6 +112,40 @@ func TestWhatCountsAsTheSameRequest(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, desk.App.Stop())
 	requireReplayOf(t, first, user{t, desk.AddNode().Client}.send("POST /v1/tickets/T-1/park", body, key))
+}
+
+func TestAKeyInQuotesIsTheKeyWithoutThem(t *testing.T) {
+	_, u := start(t)
+	long := strings.Repeat("k", 255)
+	for spelled, key := range map[string]string{`"k"`: "k", `"a \"b\" \\"`: `a "b" \`, `"` + long + `"`: long} {
+		first := u.ok("POST /v1/tickets", "", client.IdempotencyKey(spelled))
+		for _, same := range []string{spelled, key} {
+			requireReplayOf(t, first, u.send("POST /v1/tickets", "", client.IdempotencyKey(same)))
+			require.JSONEq(t, string(first.Body), u.get("/v1/commands/"+url.PathEscape(same)).member("body"))
+		}
+	}
+	for _, itsOwn := range []string{`"k`, `k"`, `"\k"`, `"k"k"`, `""`} {
+		requireReplayOf(t, u.ok("POST /v1/tickets", "", client.IdempotencyKey(itsOwn)), u.send("POST /v1/tickets", "", client.IdempotencyKey(itsOwn)))
+	}
+}
+
+// The first release stored `"k"` with its quotes. Today that key is spelled `"\"k\""`, which lets a test store one.
+func TestAKeyThatWasStoredWithItsQuotesStillReplays(t *testing.T) {
+	_, u := start(t)
+	u.open("T-1")
+	const request, body = "PATCH /v1/tickets/T-1", `{"subject":"first"}`
+	former := u.ok(request, body, client.IdempotencyKey(`"\"k\""`))
+	// Straight after a change to the ticket, the node has all that it needs to decide without a load.
+	for i := range 10 {
+		u.ok(request, fmt.Sprintf(`{"subject":"%d"}`, i))
+		requireReplayOf(t, former, u.send(request, body, client.IdempotencyKey(`"k"`)))
+	}
+
+	bare := u.ok(request, `{"subject":"another"}`, client.IdempotencyKey("k"))
+	requireReplayOf(t, bare, u.send(request, `{"subject":"another"}`, client.IdempotencyKey("k")))
+	requireReplayOf(t, former, u.send(request, body, client.IdempotencyKey(`"k"`)))
+	require.JSONEq(t, string(bare.Body), u.get("/v1/commands/k").member("body"))
+	require.JSONEq(t, string(former.Body), u.get("/v1/commands/%22k%22").member("body"))
 }
 
 // Stored outcomes outlive a release. If these hashes change, a retry across an upgrade applies twice or gets a 422.

@@ -60,6 +60,10 @@ func TestBadInputIsRefusedByName(t *testing.T) {
 		{tickets, `{"attributes":` + attributesOfSize(16<<10+1) + `}`, "attributes"},
 		{tickets, `{"created_at":"2026-03-01"}`, "created_at"},
 		{tickets, `{"created_at":"2026-03-01T09:30:00"}`, "zone"},
+		{tickets, `{"created_at":"2026-03-01T09:30:00+090"}`, "created_at"},
+		{tickets, `{"created_at":"2026-03-01T09:30:00+2500"}`, "created_at"},
+		{tickets, `{"created_at":"2026-03-01T09:30:00 CST"}`, "zone"},
+		{tickets, `{"created_at":"2026-03-01T09:30:00[Asia/Tokyo]"}`, "zone"},
 		{tickets, `{"created_at":"2026-02-30T09:30:00Z"}`, "created_at"},
 		{tickets, `{"created_at":"0000-01-01T00:00:00Z"}`, "created_at"},
 		{tickets, `{"occurred_at":"9999-12-31T23:59:59-10:00"}`, "occurred_at"},
@@ -159,11 +163,22 @@ func TestInputAsPeopleSendItIsTaken(t *testing.T) {
 	u.run("other spellings of a value", func(t *testing.T, u user) {
 		require.Equal(t, 3, u.ok("POST /v1/assignees", `{"id":12345678901234567890123,"status":"AWAY","capacity":3.0}`).Assignee.Capacity)
 		require.Equal(t, []string{"12345678901234567890123"}, u.get("/v1/assignees?status=Away&consistency=STRONG&cursor=").ids())
-		for _, at := range []string{"2026-03-01T11:30:00.5+02:00", "2026-03-01 09:30:00.500z"} {
+		for _, at := range []string{
+			"2026-03-01T11:30:00.5+02:00", "2026-03-01 09:30:00.500z", "2026-03-01T18:30:00.500+0900", "2026-03-01 18:30:00.5+09",
+			"2026-03-01 06:00:00.5 -0330", "2026-03-01t09:30:00,5 UTC", "2026-03-01T18:30:00.5+09:00[Asia/Tokyo]",
+		} {
 			a := u.ok("POST /v1/tickets", `{"priority":"Urgent","created_at":"`+at+`"}`)
 			require.Contains(t, a.member("ticket"), `"created_at":"2026-03-01T09:30:00.5Z"`)
 			require.Equal(t, client.Urgent, a.Ticket.Priority)
 		}
+	})
+
+	u.run("a time without seconds", func(t *testing.T, u user) {
+		require.Contains(t, u.ok("POST /v1/tickets", `{"created_at":"2026-03-01T18:30+09:00"}`).member("ticket"), `"created_at":"2026-03-01T09:30:00Z"`)
+	})
+
+	u.run("the cookies of a shared domain", func(_ *testing.T, u user) {
+		u.ok("POST /v1/tickets", "", client.Header{Name: "Cookie", Value: "session=" + strings.Repeat("c", 15<<10)})
 	})
 
 	u.run("values at each limit", func(t *testing.T, u user) {
