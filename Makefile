@@ -8,11 +8,8 @@ PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 FUZZTIME  ?= 30s
 BUILD      = CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X main.version=$(VERSION)'
 
-# The version is part of a tool's path, so changing it here installs it again.
+# The version is part of the linter's path, so changing it here installs it again.
 GOLANGCI := .tools/v2.15.0/golangci-lint
-SWAG     := .tools/v1.16.6/swag
-$(GOLANGCI): PACKAGE := github.com/golangci/golangci-lint/v2/cmd/golangci-lint
-$(SWAG):     PACKAGE := github.com/swaggo/swag/cmd/swag
 
 SPEC_DIR ?= docs/swagger
 SPEC_PACKAGES := internal/httpapi,internal/desk,internal/query,internal/store,internal/operate,internal/replicator,internal/audit,internal/auth,internal/webhook
@@ -54,8 +51,8 @@ format: $(GOLANGCI) $(CONSOLE_TOOLS) ## Format the code
 	$(GOLANGCI) fmt
 	cd $(CONSOLE) && npm run --silent format
 
-generate: $(SWAG) ## Write the OpenAPI spec from the annotations
-	$(SWAG) init --quiet -g doc.go -d $(SPEC_PACKAGES) --md internal/httpapi --parseInternal --parseDependency=false --requiredByDefault -o $(SPEC_DIR) --outputTypes json
+generate: go ## Write the OpenAPI spec from the annotations
+	go tool swag init --quiet -g doc.go -d $(SPEC_PACKAGES) --md internal/httpapi --parseInternal --parseDependency=false --requiredByDefault -o $(SPEC_DIR) --outputTypes json
 
 check-generated: ## Fail if the OpenAPI spec has drifted from the annotations
 	@$(MAKE) --no-print-directory generate SPEC_DIR=.tools/spec
@@ -91,8 +88,8 @@ clean: ## Delete what was built; local mode's data stays
 go:
 	@command -v go >/dev/null || { echo 'Allot is built with Go: install it from https://go.dev/dl/ and put it on PATH.' >&2; exit 1; }
 
-$(GOLANGCI) $(SWAG): | go
-	GOBIN="$(CURDIR)/$(@D)" go install $(PACKAGE)@$(notdir $(@D))
+$(GOLANGCI): | go
+	GOBIN="$(CURDIR)/$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(notdir $(@D))
 
 $(CONSOLE_TOOLS): $(CONSOLE)/package-lock.json
 	@scripts/need npm
