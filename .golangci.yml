@@ -50,9 +50,9 @@ linters:
           deny:
             - { pkg: allot/, desc: the rules depend on nothing else in Allot }
         client:
-          files: ["**/tests/internal/client/**"]
+          files: ["**/tests/internal/client/**", "**/tests/internal/model/**"]
           deny:
-            - { pkg: allot/internal, desc: the client is written from the HTTP contract alone }
+            - { pkg: allot/internal, desc: the client and the model are written from the HTTP contract alone }
   exclusions:
     rules:
       # These run programs and open files that their own user chose.

@@ -1,16 +1,20 @@
 package api
 
 import (
+	"cmp"
 	"flag"
 	"fmt"
 	"maps"
 	"slices"
 	"testing"
 
+	"github.com/go-json-experiment/json"
 	"github.com/stretchr/testify/require"
 	"pgregory.net/rapid"
 
 	"allot/tests/internal/client"
+	"allot/tests/internal/model"
+	"allot/tests/internal/rig"
 )
 
 // The same runs every time, unless -rapid.seed or -rapid.checks asks for others.
@@ -22,12 +26,12 @@ func init() {
 	}
 }
 
-// trial is one run of random commands. Its ids are its own, so runs share a desk.
+// trial is one run of random commands. Its ids are its own, so runs share a deployment.
 type trial struct {
-	model
+	desk              *model.Desk
+	events            []client.EventType
 	nodes             [2]user
 	people, ticketIDs []string
-	start             int64
 	outcomes          tally
 }
 
@@ -40,65 +44,56 @@ func revision(t *rapid.T, label string, current int64) *int64 {
 	return rapid.SampledFrom([]*int64{nil, &current, nil, &current, new(current + 1)}).Draw(t, label)
 }
 
-func (r *trial) drawAssignee(t *rapid.T) (client.Holder, guards) {
-	id, current := rapid.SampledFrom(r.people).Draw(t, "assignee"), int64(0)
-	if a := r.assignees[id]; a != nil {
-		current = a.updateID
-	}
-	updateID := revision(t, "update_id", current)
-	return client.Holder{AssigneeID: id, UpdateID: updateID, IfRoom: updateID == nil}, guards{updateID: updateID}
+// drawAssignee returns a body that names one, with a guard.
+func (r *trial) drawAssignee(t *rapid.T) model.Body {
+	id := rapid.SampledFrom(r.people).Draw(t, "assignee")
+	updateID := revision(t, "update_id", r.desk.Assignees[id].UpdateID)
+	return model.Body{AssigneeID: id, UpdateID: updateID, IfRoom: updateID == nil}
 }
 
-func (r *trial) drawTicket(t *rapid.T, g *guards) (id string, version int64) {
-	id, current := rapid.SampledFrom(r.ticketIDs).Draw(t, "ticket"), int64(1)
-	if ticket := r.tickets[id]; ticket != nil {
-		current = ticket.version
-	}
-	if g.version = revision(t, "version", current); g.version != nil {
-		version = *g.version
-	}
-	return id, version
+func (r *trial) drawTicket(t *rapid.T) (id string, version int64) {
+	id = rapid.SampledFrom(r.ticketIDs).Draw(t, "ticket")
+	return id, *cmp.Or(revision(t, "version", max(1, r.desk.Tickets[id].Version)), new(int64))
 }
 
-func (r *trial) matches(t *rapid.T, ticket *client.Ticket, assignees ...*client.Assignee) {
-	if ticket != nil {
-		require.Equal(t, r.tickets[ticket.ID], &modelTicket{ticket.Status, ticket.Priority, ticket.AssigneeID, ticket.LastAssigneeID, ticket.Weight, ticket.Version})
-	}
-	for _, a := range assignees {
-		if a != nil {
-			require.Equal(t, r.assignees[a.ID], &modelAssignee{a.Status, a.Capacity, a.UpdateID})
-			require.Equal(t, r.load(a.ID), a.Load)
-		}
-	}
+func (r *trial) matches(t *rapid.T, shown *model.Entity) {
+	require.Equal(t, r.desk.Get(shown.ID), shown.Predicted())
 }
 
-// expect returns a check that the service answers as the model did.
-func (r *trial) expect(t *rapid.T, want client.Code) func(client.Result, error) {
-	return func(result client.Result, err error) {
-		r.outcomes[want]++
-		require.Equal(t, want, client.CodeOf(err), "%v", err)
-		if problem := client.ProblemOf(err); problem != nil {
-			r.matches(t, problem.Ticket, problem.Assignee)
-			return
-		}
-		require.NoError(t, err)
-		require.Equal(t, r.start+int64(len(r.events)), result.Sequence)
-		r.matches(t, result.Ticket, result.Assignee, result.PreviousAssignee)
+// do gives a command to the model and to the service, which must answer alike.
+func (r *trial) do(t *rapid.T, verb model.Verb, target string, body model.Body) {
+	request := model.NewRequest(verb, target, body)
+	events, refusal := r.desk.Apply(request)
+	for _, event := range events {
+		r.events = append(r.events, event.Type)
+	}
+	r.outcomes[refusal]++
+
+	method, path := request.Route()
+	raw, err := r.node(t).Do(t.Context(), method, path, rig.Must(json.Marshal(request.Body)))
+	require.NoError(t, err)
+	var answer model.Answer
+	require.NoError(t, json.Unmarshal(raw.Body, &answer))
+	require.Equal(t, refusal, answer.Code, "%s", raw.Body)
+	if refusal == succeeded {
+		require.Equal(t, r.desk.Head, answer.Sequence)
+	}
+	for shown := range answer.All() {
+		r.matches(t, shown)
 	}
 }
 
 func (r *trial) hire(t *rapid.T, id string) {
-	capacity := rapid.SampledFrom([]int{2, 3, 1, 0}).Draw(t, "capacity")
-	r.expect(t, r.createAssignee(id, capacity))(r.node(t).CreateAssignee(t.Context(), client.NewAssignee{ID: id, Capacity: &capacity}))
+	r.do(t, model.CreateAssignee, id, model.Body{Capacity: new(rapid.SampledFrom([]int{2, 3, 1, 0}).Draw(t, "capacity"))})
 }
 
 func (r *trial) file(t *rapid.T, id string) {
-	holder, g := r.drawAssignee(t)
+	body := r.drawAssignee(t)
 	if rapid.Bool().Draw(t, "unassigned") {
-		holder = client.Holder{}
+		body = model.Body{}
 	}
-	weight := rapid.IntRange(1, 2).Draw(t, "weight")
-	r.expect(t, r.createTicket(id, weight, holder.AssigneeID, g))(r.node(t).CreateTicket(t.Context(), client.NewTicket{ID: id, Weight: weight, Holder: holder}))
+	body.Weight = rapid.IntRange(1, 2).Draw(t, "weight")
+	r.do(t, model.CreateTicket, id, body)
 }
 
 func (r *trial) actions() map[string]func(*rapid.T) {
@@ -106,65 +101,54 @@ func (r *trial) actions() map[string]func(*rapid.T) {
 		"create assignee": func(t *rapid.T) { r.hire(t, rapid.SampledFrom(r.people).Draw(t, "assignee")) },
 		"create ticket":   func(t *rapid.T) { r.file(t, rapid.SampledFrom(r.ticketIDs).Draw(t, "ticket")) },
 		"patch or remove assignee": func(t *rapid.T) {
-			who, g := r.drawAssignee(t)
-			status := rapid.SampledFrom([]client.AssigneeStatus{client.Available, client.Away, client.Removed}).Draw(t, "status")
-			if status == client.Removed {
-				r.expect(t, r.changeAssignee(who.AssigneeID, status, 0, guards{}))(r.node(t).RemoveAssignee(t.Context(), who.AssigneeID, client.Note{}))
+			who := r.drawAssignee(t)
+			status := rapid.SampledFrom([]model.Status{model.Available, model.Away, model.Removed}).Draw(t, "status")
+			if status == model.Removed {
+				r.do(t, model.RemoveAssignee, who.AssigneeID, model.Body{})
 				return
 			}
 			capacity := rapid.IntRange(0, 4).Draw(t, "capacity")
-			r.expect(t, r.changeAssignee(who.AssigneeID, status, capacity, g))(r.node(t).UpdateAssignee(t.Context(), who.AssigneeID,
-				client.AssigneePatch{Status: client.Set(status), Capacity: client.Set(capacity), UpdateID: g.updateID}))
+			r.do(t, model.UpdateAssignee, who.AssigneeID, model.Body{Status: status, Capacity: &capacity, UpdateID: who.UpdateID})
 		},
 		"patch ticket": func(t *rapid.T) {
-			var g guards
-			id, version := r.drawTicket(t, &g)
+			id, version := r.drawTicket(t)
 			priority := rapid.SampledFrom([]client.Priority{client.Normal, client.Urgent}).Draw(t, "priority")
-			r.expect(t, r.patchTicket(id, priority, g))(r.node(t).UpdateTicket(t.Context(), id, client.TicketPatch{Priority: client.Set(priority), Version: version}))
+			r.do(t, model.UpdateTicket, id, model.Body{Priority: priority, Version: version})
 		},
 		"read your writes": func(t *rapid.T) {
-			who, _ := r.drawAssignee(t)
-			page, err := r.node(t).Tickets(t.Context(), client.TicketFilter{AssigneeID: who.AssigneeID}, client.Paging{},
-				client.Freshness{MinSequence: r.start + int64(len(r.events))})
-			if r.assignees[who.AssigneeID] == nil {
+			id := r.drawAssignee(t).AssigneeID
+			page, err := r.node(t).Tickets(t.Context(), client.TicketFilter{AssigneeID: id}, client.Paging{}, client.Freshness{MinSequence: r.desk.Head})
+			if !r.desk.Get(id).Exists() {
 				require.Equal(t, client.NotFound, client.CodeOf(err))
 				return
 			}
 			require.NoError(t, err)
-			weight := 0
+			var held []model.Entity
 			for _, ticket := range page.Items {
-				r.matches(t, &ticket)
-				weight += ticket.Weight
+				held = append(held, model.EntityOf(&ticket).Predicted())
 			}
-			r.matches(t, nil, page.Assignee)
-			require.Equal(t, r.load(who.AssigneeID), weight)
+			require.Equal(t, r.desk.Lists()[model.List{Of: model.Tickets, AssigneeID: id}], held)
+			r.matches(t, model.EntityOf(page.Assignee))
 		},
 	}
-	for verb := range verbs {
-		actions[verb] = func(t *rapid.T) { r.actOnTicket(t, verb) }
+	for _, verb := range []model.Verb{model.Assign, model.Transfer, model.Release, model.Park, model.Close, model.Reopen} {
+		actions[string(verb)] = func(t *rapid.T) { r.actOnTicket(t, verb) }
 	}
 	return actions
 }
 
-func (r *trial) actOnTicket(t *rapid.T, verb string) {
-	holder, g := r.drawAssignee(t)
-	id, version := r.drawTicket(t, &g)
-	node, ctx, give, change := r.node(t), t.Context(), client.Give{Holder: holder, Version: version}, client.Change{Version: version}
+func (r *trial) actOnTicket(t *rapid.T, verb model.Verb) {
+	var body model.Body
 	switch verb {
-	case "assign":
-		r.expect(t, r.act(verb, id, holder.AssigneeID, false, g))(node.Assign(ctx, id, give))
-	case "transfer":
-		r.expect(t, r.act(verb, id, holder.AssigneeID, false, g))(node.Transfer(ctx, id, give))
-	case "release":
-		r.expect(t, r.act(verb, id, "", false, g))(node.Release(ctx, id, change))
-	case "park":
-		r.expect(t, r.act(verb, id, "", false, g))(node.Park(ctx, id, change))
-	case "close":
-		r.expect(t, r.act(verb, id, "", false, g))(node.Close(ctx, id, change))
-	case "reopen":
-		toLast := rapid.SampledFrom([]*bool{nil, new(true), new(false)}).Draw(t, "to_last_assignee")
-		r.expect(t, r.act(verb, id, "", toLast == nil || *toLast, g))(node.Reopen(ctx, id, client.Reopen{ToLastAssignee: toLast, Version: version}))
+	case model.Assign, model.Transfer:
+		body = r.drawAssignee(t)
+	case model.Reopen:
+		body.ToLastAssignee = rapid.SampledFrom([]*bool{nil, new(true), new(false)}).Draw(t, "to_last_assignee")
+	default:
 	}
+	id, version := r.drawTicket(t)
+	body.Version = version
+	r.do(t, verb, id, body)
 }
 
 func TestRandomCommandsAgreeWithASimpleModel(t *testing.T) {
@@ -174,7 +158,7 @@ func TestRandomCommandsAgreeWithASimpleModel(t *testing.T) {
 		runs++
 		head, err := desk.Head(t.Context())
 		require.NoError(t, err)
-		r := &trial{model: model{assignees: map[string]*modelAssignee{}, tickets: map[string]*modelTicket{}}, nodes: nodes, start: head, outcomes: outcomes}
+		r := &trial{desk: model.NewDesk("", head), nodes: nodes, outcomes: outcomes}
 		for i := range 3 {
 			r.people = append(r.people, fmt.Sprintf("%d-person-%d", runs, i))
 		}

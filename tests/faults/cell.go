@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"allot/tests/faults/judge"
+	"allot/tests/internal/model"
 )
 
 const (
@@ -29,7 +30,7 @@ type cell struct {
 	mu      sync.Mutex
 	history judge.History
 	// known is the newest that any of its clients has been told of each entity, and token likewise.
-	known map[string]judge.Entity
+	known map[string]model.Entity
 	token int64
 	// doubted marks the nodes that left an outcome unknown.
 	doubted [nodeCount]bool
@@ -40,7 +41,7 @@ func (h *harness) openCell() *cell {
 	if h.open.Acquire(h.ctx, 1) != nil {
 		return nil
 	}
-	c := &cell{h: h, number: h.cellCount.Add(1), known: map[string]judge.Entity{}}
+	c := &cell{h: h, number: h.cellCount.Add(1), known: map[string]model.Entity{}}
 	c.name = "c" + strconv.FormatUint(c.number, 10)
 	c.history.Cell = c.name
 	h.follower.cells.Store(c.name, c)
@@ -50,15 +51,12 @@ func (h *harness) openCell() *cell {
 func (c *cell) id(kind string, n int) string { return c.name + "-" + kind + strconv.Itoa(n) }
 
 // command makes a keyed command. Its name ends in a mark, so that none is the start of another.
-func (c *cell) command(verb judge.Verb, target string, body judge.Body) *judge.Command {
-	if verb == judge.CreateAssignee || verb == judge.CreateTicket || verb == judge.CreateQueue {
-		body.ID = target
-	}
-	return &judge.Command{Name: c.id("k", int(c.serial.Add(1))) + "x", Keyed: true, Verb: verb, Target: target, Body: body}
+func (c *cell) command(verb model.Verb, target string, body model.Body) *judge.Command {
+	return &judge.Command{Name: c.id("k", int(c.serial.Add(1))) + "x", Keyed: true, Request: model.NewRequest(verb, target, body)}
 }
 
 // learn needs mu.
-func (c *cell) learn(entities judge.Entities) {
+func (c *cell) learn(entities model.Entities) {
 	for entity := range entities.All() {
 		if entity.Revision() > c.known[entity.ID].Revision() {
 			c.known[entity.ID] = *entity
@@ -66,7 +64,7 @@ func (c *cell) learn(entities judge.Entities) {
 	}
 }
 
-func (c *cell) recall(id string) judge.Entity {
+func (c *cell) recall(id string) model.Entity {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return c.known[id]
@@ -120,7 +118,7 @@ func (c *cell) flushDoubts() {
 	c.h.rest(stragglerTime)
 	for node, doubt := range doubted {
 		if doubt {
-			c.send(c.command(judge.Close, c.id("missing", 0), judge.Body{}), via(node))
+			c.send(c.command(model.Close, c.id("missing", 0), model.Body{}), via(node))
 		}
 	}
 }
@@ -145,17 +143,17 @@ func (c *cell) retire() {
 	restless := map[string]bool{}
 	for _, event := range c.events() {
 		if t := event.Ticket; t != nil && t.ReviewOf == "" {
-			restless[t.ID] = t.Status == judge.Open || t.Status == judge.Offered || t.Escalation.Active()
+			restless[t.ID] = t.Status == model.Open || t.Status == model.Offered || t.Escalation.Active()
 		}
 	}
 	for id, moves := range restless {
 		if moves {
-			c.send(c.command(judge.Close, id, judge.Body{}), anywhere)
+			c.send(c.command(model.Close, id, model.Body{}), anywhere)
 		}
 	}
 }
 
-func (c *cell) events() []judge.Event {
+func (c *cell) events() []judge.Logged {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	return slices.Clip(c.history.Events)

@@ -3,9 +3,7 @@ package main
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"net/url"
-	"slices"
 	"sync"
 	"time"
 
@@ -13,6 +11,7 @@ import (
 
 	"allot/tests/faults/judge"
 	"allot/tests/internal/client"
+	"allot/tests/internal/model"
 )
 
 const (
@@ -29,7 +28,7 @@ func (h *harness) judgeEnding() error {
 	}
 	h.follower.reading.Lock()
 	defer h.follower.reading.Unlock()
-	folded := h.follower.journal.Desk()
+	folded := h.follower.journal.Contents()
 
 	var (
 		end   judge.Ending
@@ -42,24 +41,24 @@ func (h *harness) judgeEnding() error {
 	parts.Go(func() error {
 		verified, err := h.nodes[0].Client.WithTimeout(verifyTimeout).Verify(h.ctx)
 		if err == nil {
-			h.verdict.Note(judge.OrderedLog, unless(len(verified.Violations) == 0 && verified.Events == head,
+			h.verdict.Note(model.OrderedLog, unless(len(verified.Violations) == 0 && verified.Events == head,
 				"the service's own verify read %d of %d events and found %s", verified.Events, head, verified.Violations))
 		}
 		return err
 	})
 	parts.Go(func() (err error) {
-		end.Owner, err = h.readDesk(folded, client.FromOwner, "consistency=strong")
+		end.Owner, err = h.readContents(folded, client.FromOwner, "consistency=strong")
 		return err
 	})
 	parts.Go(func() error {
 		// Nothing but these queries prompts a repair. If patience runs out, the checker says what is still wrong.
 		_ = h.await("the read model", func() (err error) {
-			end.ReadModel, err = h.readDesk(folded, client.FromReadModel, fmt.Sprintf("on_lag=stale&min_sequence=%d", head))
+			end.ReadModel, err = h.readContents(folded, client.FromReadModel, fmt.Sprintf("on_lag=stale&min_sequence=%d", head))
 			return errors.Join(err, unless(judge.Compare(folded, end.ReadModel, "").Violated == 0, "it differs"))
 		})
 		found, err := h.nodes[1].Client.WithTimeout(verifyTimeout).Reconcile(h.ctx)
 		if err == nil {
-			h.verdict.Note(judge.Convergence, unless(found.Diverged == 0, "a last reconciliation found %d divergences that no query showed", found.Diverged))
+			h.verdict.Note(model.Convergence, unless(found.Diverged == 0, "a last reconciliation found %d divergences that no query showed", found.Diverged))
 		}
 		return err
 	})
@@ -72,7 +71,7 @@ func (h *harness) judgeEnding() error {
 		h.verdict.Feed(feed)
 	}
 	letters, err := h.nodes[0].Client.DeadLetters(h.ctx)
-	h.verdict.Note(judge.Recovery, unless(len(letters.Items) == 0, "an outage left dead letters: %+v", letters.Items))
+	h.verdict.Note(model.Recovery, unless(len(letters.Items) == 0, "an outage left dead letters: %+v", letters.Items))
 	return err
 }
 
@@ -92,38 +91,38 @@ func (h *harness) storedEvents() (digest judge.Digest, err error) {
 	return digest, rows.Err()
 }
 
-// readDesk reads the lists that the log has, and leaves out what another source answered.
-func (h *harness) readDesk(folded judge.Desk, source client.Source, freshness string) (judge.Desk, error) {
-	desk := judge.Desk{Lists: map[string][]judge.Entity{}}
+// readContents reads the lists that the log has, and leaves out what another source answered.
+func (h *harness) readContents(folded judge.Contents, source client.Source, freshness string) (judge.Contents, error) {
+	served := judge.Contents{Lists: map[model.List][]model.Entity{}}
 	stats, err := fetch[client.Stats](h, via(anyNode), "/v1/stats?"+freshness)
 	if err != nil || stats.Projection.Source != source {
-		return desk, err
+		return served, err
 	}
-	desk.Tickets, desk.Events = stats.Tickets, stats.Events
+	served.Tickets, served.Events = stats.Tickets, stats.Events
 
 	var (
 		mu      sync.Mutex
 		readers errgroup.Group
 	)
 	readers.SetLimit(listReaders)
-	for _, path := range slices.Sorted(maps.Keys(folded.Lists)) {
+	for list := range folded.Lists {
 		readers.Go(func() error {
-			items, answered, err := h.readList(path+"&"+freshness, source)
+			items, answered, err := h.readList(list.String()+"&"+freshness, source)
 			mu.Lock()
 			defer mu.Unlock()
 			if answered {
-				desk.Lists[path] = items
+				served.Lists[list] = items
 			}
 			return err
 		})
 	}
 	err = readers.Wait()
-	return desk, err
+	return served, err
 }
 
-func (h *harness) readList(path string, source client.Source) (items []judge.Entity, answered bool, err error) {
+func (h *harness) readList(path string, source client.Source) (items []model.Entity, answered bool, err error) {
 	for cursor := ""; ; {
-		page, err := fetch[client.Page[judge.Entity]](h, via(anyNode), fmt.Sprintf("%s&limit=%d%s", path, client.MaxLimit, cursor))
+		page, err := fetch[client.Page[model.Entity]](h, via(anyNode), fmt.Sprintf("%s&limit=%d%s", path, client.MaxLimit, cursor))
 		if err != nil || page.Projection.Source != source {
 			return nil, false, err
 		}

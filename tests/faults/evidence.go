@@ -10,6 +10,7 @@ import (
 	"sync/atomic"
 
 	"allot/tests/faults/judge"
+	"allot/tests/internal/model"
 )
 
 const maxKeptHistories = 10
@@ -60,6 +61,6 @@ func (h *harness) checkNodeLogs() {
 				err = unless(false, "%s has: %.2000s", filepath.Base(n.LogPath), log[at:])
 			}
 		}
-		h.verdict.Note(judge.Recovery, err)
+		h.verdict.Note(model.Recovery, err)
 	}
 }

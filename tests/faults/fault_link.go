@@ -14,6 +14,7 @@ import (
 	"allot/tests/faults/judge"
 	"allot/tests/faults/wire"
 	"allot/tests/internal/client"
+	"allot/tests/internal/model"
 )
 
 // Messages of Postgres's protocol, by which a fault knows its moment.
@@ -38,8 +39,8 @@ func carries(command *judge.Command) func([]byte) bool {
 func (t *trial) loseCommitReply() error {
 	for i, keyed := range []bool{true, false} {
 		queue := t.probes.id("q", i)
-		t.probes.send(t.probes.command(judge.CreateQueue, queue, judge.Body{}), anywhere)
-		for _, command := range []*judge.Command{t.newTicket(), t.probes.command(judge.DeleteQueue, queue, judge.Body{})} {
+		t.probes.send(t.probes.command(model.CreateQueue, queue, model.Body{}), anywhere)
+		for _, command := range []*judge.Command{t.newTicket(), t.probes.command(model.DeleteQueue, queue, model.Body{})} {
 			command.Keyed = keyed
 			if err := t.loseReplyTo(command, t.someNode()); err != nil {
 				return err

@@ -10,9 +10,9 @@ import (
 	"sync/atomic"
 	"time"
 
-	"allot/tests/faults/judge"
 	"allot/tests/faults/wire"
 	"allot/tests/internal/client"
+	"allot/tests/internal/model"
 )
 
 func (t *trial) killNode() error {
@@ -75,7 +75,7 @@ func (t *trial) freezeLockHolder() error {
 	defer trap.Release()
 	// Deleting a queue always takes the lock first.
 	sending.Go(func() {
-		t.probes.send(t.probes.command(judge.DeleteQueue, t.probes.id("q", 0), judge.Body{}), via(victim))
+		t.probes.send(t.probes.command(model.DeleteQueue, t.probes.id("q", 0), model.Body{}), via(victim))
 	})
 	if _, err := t.spring(trap.Sprung); err != nil {
 		return err

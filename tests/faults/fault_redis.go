@@ -11,6 +11,7 @@ import (
 	"allot/tests/faults/judge"
 	"allot/tests/faults/wire"
 	"allot/tests/internal/client"
+	"allot/tests/internal/model"
 )
 
 // The read model's keys, as internal/readmodel lays them out.
@@ -36,8 +37,8 @@ func (t *trial) generation() (prefix string, err error) {
 // it, and waits until the read model serves their list again. Each read on the way is judged.
 func (t *trial) damage(harm func(generation, assignee, ticket string) error) error {
 	assignee, ticket := t.probes.id("a", 0), t.probes.id("t", 0)
-	t.probes.send(t.probes.command(judge.CreateAssignee, assignee, judge.Body{Capacity: 1}), anywhere)
-	token := t.probes.send(t.probes.command(judge.CreateTicket, ticket, judge.Body{AssigneeID: assignee, IfRoom: true}), anywhere).Sequence
+	t.probes.send(t.probes.command(model.CreateAssignee, assignee, model.Body{Capacity: new(1)}), anywhere)
+	token := t.probes.send(t.probes.command(model.CreateTicket, ticket, model.Body{AssigneeID: assignee, IfRoom: true}), anywhere).Sequence
 	if err := t.awaitWatermark(anywhere, token); err != nil {
 		return err
 	}

@@ -10,7 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"allot/tests/faults/judge"
+	"allot/tests/internal/model"
 )
 
 // deployments shares the faults among clusters that run side by side. Each has an
@@ -54,7 +54,7 @@ func TestSeededRun(t *testing.T) {
 	var report bytes.Buffer
 	err := run(t.Context(), []string{"--seed=1", "--commands=1000", "--faults=5", "--clients=12", "--think=10ms"}, &report, t.Output())
 	require.NoError(t, err, report.String())
-	for _, guarantee := range judge.Guarantees {
+	for _, guarantee := range model.Guarantees {
 		assert.Regexp(t, string(guarantee)+` +ok +[1-9]`, report.String())
 	}
 }

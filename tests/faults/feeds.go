@@ -14,6 +14,7 @@ import (
 
 	"allot/tests/faults/judge"
 	"allot/tests/internal/client"
+	"allot/tests/internal/model"
 )
 
 // maxStreamLife is how long a reader stays with one node, and so the most that it waits on a frozen one.
@@ -79,12 +80,12 @@ func (h *harness) subscribe(feed *judge.Feed) error {
 			w.WriteHeader(http.StatusServiceUnavailable)
 			return
 		}
-		var event judge.Event
+		var event model.Event
 		if err = signer.Verify(body, r.Header); err == nil {
 			err = json.Unmarshal(body, &event)
 		}
 		if err != nil {
-			h.verdict.Note(judge.Delivery, fmt.Errorf("%s got %.200s: %w", feed.Name, body, err))
+			h.verdict.Note(model.Delivery, fmt.Errorf("%s got %.200s: %w", feed.Name, body, err))
 			return
 		}
 		feed.Received(event.Sequence, r.Header.Get(webhooks.HeaderWebhookID))

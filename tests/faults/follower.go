@@ -10,6 +10,7 @@ import (
 
 	"allot/tests/faults/judge"
 	"allot/tests/internal/client"
+	"allot/tests/internal/model"
 )
 
 // follower reads the whole log as it is written, and hands each event to its cell.
@@ -23,7 +24,7 @@ type follower struct {
 }
 
 type eventPage struct {
-	Items []judge.Event `json:"items"`
+	Items []judge.Logged `json:"items"`
 }
 
 func (h *harness) follow() {
@@ -38,21 +39,21 @@ func (h *harness) followPage() (events int) {
 	f := &h.follower
 	f.reading.Lock()
 	defer f.reading.Unlock()
-	page, err := fetch[eventPage](h, anywhere, fmt.Sprintf("/v1/events?after=%d&limit=%d", f.journal.Head, client.MaxLimit))
+	page, err := fetch[eventPage](h, anywhere, fmt.Sprintf("/v1/events?after=%d&limit=%d", f.journal.Head(), client.MaxLimit))
 	if err != nil {
 		return 0
 	}
 	seen := time.Now()
 	for _, event := range page.Items {
 		event.Seen = seen
-		f.journal.Fold(event)
+		f.journal.Fold(event.Event)
 		for _, feed := range h.feeds {
-			feed.Logged(event)
+			feed.Logged(event.Event)
 		}
 		name, _, _ := strings.Cut(cmp.Or(event.First().ReviewOf, event.First().ID), "-")
 		found, open := f.cells.Load(name)
 		if !open {
-			h.verdict.Note(judge.Durable, fmt.Errorf("event %d (%s, from %s) came after every command of cell %s was over",
+			h.verdict.Note(model.Durable, fmt.Errorf("event %d (%s, from %s) came after every command of cell %s was over",
 				event.Sequence, event.Type, event.CorrelationID, name))
 			continue
 		}
@@ -61,7 +62,7 @@ func (h *harness) followPage() (events int) {
 		c.history.Events = append(c.history.Events, event)
 		c.mu.Unlock()
 	}
-	f.head.Store(f.journal.Head)
+	f.head.Store(f.journal.Head())
 	return len(page.Items)
 }
 

@@ -8,7 +8,7 @@ import (
 	"sync"
 	"time"
 
-	"allot/tests/faults/judge"
+	"allot/tests/internal/model"
 )
 
 const (
@@ -164,7 +164,7 @@ func (h *harness) inject(f fault, dice *rand.Rand) (err error) {
 		err = fmt.Errorf("%s: %w", f.name, err)
 	}
 	if h.ctx.Err() == nil {
-		h.verdict.Note(judge.Recovery, err)
+		h.verdict.Note(model.Recovery, err)
 	}
 	h.nemesis.mu.Lock()
 	defer h.nemesis.mu.Unlock()

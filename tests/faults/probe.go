@@ -8,6 +8,7 @@ import (
 
 	"allot/tests/faults/judge"
 	"allot/tests/internal/client"
+	"allot/tests/internal/model"
 )
 
 func (t *trial) someNode() int { return t.dice.IntN(nodeCount) }
@@ -16,7 +17,7 @@ func (t *trial) otherThan(node int) int { return (node + 1 + t.dice.IntN(nodeCou
 
 // newTicket is a command that can only succeed.
 func (t *trial) newTicket() *judge.Command {
-	return t.probes.command(judge.CreateTicket, t.probes.id("t", int(t.probes.serial.Add(1))), judge.Body{})
+	return t.probes.command(model.CreateTicket, t.probes.id("t", int(t.probes.serial.Add(1))), model.Body{})
 }
 
 // write commits a command through a node, and returns its token and how long that took.

@@ -16,6 +16,7 @@ import (
 
 	"allot/tests/faults/judge"
 	"allot/tests/internal/client"
+	"allot/tests/internal/model"
 )
 
 const progressEvery = 5 * time.Second
@@ -111,7 +112,7 @@ func outOf(done, wanted int64) string {
 }
 
 func (h *harness) violations() (n int) {
-	for _, guarantee := range judge.Guarantees {
+	for _, guarantee := range model.Guarantees {
 		n += h.verdict.Of(guarantee).Violated
 	}
 	return n
@@ -158,7 +159,7 @@ func (h *harness) report(out io.Writer) {
 		}
 	}
 	line("\nCheckers")
-	for _, guarantee := range judge.Guarantees {
+	for _, guarantee := range model.Guarantees {
 		switch f := h.verdict.Of(guarantee); {
 		case f.Violated > 0:
 			line("  %s\tFAILED\t%d violations in %d checks", guarantee, f.Violated, f.Checked)

@@ -14,6 +14,7 @@ import (
 
 	"allot/tests/faults/judge"
 	"allot/tests/internal/client"
+	"allot/tests/internal/model"
 )
 
 // clientTimeout is shorter than the service's own, so that clients give up on commands that then commit.
@@ -44,7 +45,7 @@ func exchange[T any](h *harness, to route, method, path string, payload []byte, 
 	}
 	err = json.Unmarshal(raw.Body, body)
 	if err != nil || raw.HTTPStatus >= http.StatusInternalServerError && (raw.HTTPStatus != http.StatusServiceUnavailable || raw.RetryAfter == "") {
-		h.verdict.Note(judge.Recovery, fmt.Errorf("%s %s was answered %d %.300s", method, path, raw.HTTPStatus, raw.Body))
+		h.verdict.Note(model.Recovery, fmt.Errorf("%s %s was answered %d %.300s", method, path, raw.HTTPStatus, raw.Body))
 	}
 	return raw, err
 }
@@ -58,29 +59,6 @@ func fetch[T any](h *harness, to route, path string) (body T, err error) {
 	return body, err
 }
 
-func addressOf(command *judge.Command) (method, path string) {
-	switch command.Verb {
-	case judge.CreateAssignee:
-		return http.MethodPost, "/v1/assignees"
-	case judge.UpdateAssignee:
-		return http.MethodPatch, client.AssigneePath(command.Target)
-	case judge.RemoveAssignee:
-		return http.MethodDelete, client.AssigneePath(command.Target)
-	case judge.CreateQueue:
-		return http.MethodPost, "/v1/queues"
-	case judge.UpdateQueue:
-		return http.MethodPatch, client.QueuePath(command.Target)
-	case judge.DeleteQueue:
-		return http.MethodDelete, client.QueuePath(command.Target)
-	case judge.CreateTicket:
-		return http.MethodPost, "/v1/tickets"
-	case judge.UpdateTicket:
-		return http.MethodPatch, client.TicketPath(command.Target)
-	default:
-		return http.MethodPost, client.TicketPath(command.Target) + "/" + string(command.Verb)
-	}
-}
-
 // attempt sends a command once, and records what came of it.
 func (c *cell) attempt(command *judge.Command, to route) judge.Attempt {
 	if to.node == anyNode {
@@ -91,7 +69,7 @@ func (c *cell) attempt(command *judge.Command, to route) judge.Attempt {
 	if command.Keyed {
 		headers = append(headers, client.IdempotencyKey(command.Name))
 	}
-	method, path := addressOf(command)
+	method, path := command.Route()
 	payload, _ := json.Marshal(&command.Body) // Every field encodes.
 
 	a.Call = time.Now()

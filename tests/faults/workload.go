@@ -10,6 +10,7 @@ import (
 
 	"allot/tests/faults/judge"
 	"allot/tests/internal/client"
+	"allot/tests/internal/model"
 )
 
 // A cell is small so that its clients collide, and lives long so that the
@@ -69,21 +70,21 @@ func (p player) someQueue() string    { return p.id("q", p.dice.IntN(2)) }
 // furnish gives a routed cell a queue that assigns, and one that offers and overflows into it.
 func (p player) furnish() {
 	if p.routed {
-		p.send(p.command(judge.CreateQueue, p.id("q", 0), judge.Body{}), anywhere)
-		p.send(p.command(judge.CreateQueue, p.id("q", 1), judge.Body{
+		p.send(p.command(model.CreateQueue, p.id("q", 0), model.Body{}), anywhere)
+		p.send(p.command(model.CreateQueue, p.id("q", 1), model.Body{
 			Strategy: client.RoundRobin, OfferTimeoutSeconds: 1, OverflowQueueID: p.id("q", 0), OverflowAfterSeconds: 1,
 		}), anywhere)
 	}
 	for i := range assigneesPerCell {
-		p.send(p.command(judge.CreateAssignee, p.id("a", i), p.profile()), anywhere)
+		p.send(p.command(model.CreateAssignee, p.id("a", i), p.profile()), anywhere)
 	}
 }
 
-func (p player) profile() judge.Body {
-	body := judge.Body{Capacity: 1 + p.dice.IntN(4)}
+func (p player) profile() model.Body {
+	body := model.Body{Capacity: new(1 + p.dice.IntN(4))}
 	if p.routed {
-		body.Queues = oneOf(p.dice, judge.SetOf(p.someQueue()), judge.SetOf(p.id("q", 0), p.id("q", 1)))
-		body.Skills = oneOf(p.dice, judge.SetOf("billing"), judge.SetOf("french"), judge.SetOf("billing", "french"))
+		body.Queues = oneOf(p.dice, model.SetOf(p.someQueue()), model.SetOf(p.id("q", 0), p.id("q", 1)))
+		body.Skills = oneOf(p.dice, model.SetOf("billing"), model.SetOf("french"), model.SetOf("billing", "french"))
 	}
 	return body
 }
@@ -132,24 +133,24 @@ func (p player) nextCommand() *judge.Command {
 	case p.percent(12):
 		return p.onAssignee(p.recall(p.someAssignee()))
 	case p.routed && p.percent(1):
-		return p.command(judge.UpdateQueue, p.someQueue(), judge.Body{Strategy: oneOf(p.dice, client.LeastLoaded, client.RoundRobin)})
+		return p.command(model.UpdateQueue, p.someQueue(), model.Body{Strategy: oneOf(p.dice, client.LeastLoaded, client.RoundRobin)})
 	}
 	id := p.someTicket()
 	ticket := p.recall(id)
 	if ticket.Escalation.Active() && p.percent(5) {
-		return p.command(judge.Close, ticket.Escalation.ReviewTicketID, judge.Body{})
+		return p.command(model.Close, ticket.Escalation.ReviewTicketID, model.Body{})
 	}
 	return p.onTicket(id, ticket)
 }
 
-func (p player) onAssignee(assignee judge.Entity) *judge.Command {
-	if assignee.Status == judge.Removed && p.percent(90) {
-		return p.command(judge.CreateAssignee, assignee.ID, p.profile())
+func (p player) onAssignee(assignee model.Entity) *judge.Command {
+	if assignee.Status == model.Removed && p.percent(90) {
+		return p.command(model.CreateAssignee, assignee.ID, p.profile())
 	}
-	verb, body := judge.UpdateAssignee, p.profile()
-	body.Status = oneOf(p.dice, judge.Available, judge.Available, judge.Available, judge.Away)
+	verb, body := model.UpdateAssignee, p.profile()
+	body.Status = oneOf(p.dice, model.Available, model.Available, model.Available, model.Away)
 	if p.percent(1) {
-		verb, body = judge.RemoveAssignee, judge.Body{}
+		verb, body = model.RemoveAssignee, model.Body{}
 	}
 	if p.percent(50) {
 		body.UpdateID = &assignee.UpdateID
@@ -158,64 +159,64 @@ func (p player) onAssignee(assignee judge.Entity) *judge.Command {
 }
 
 // onTicket mostly suits what the clients last heard of the ticket, which races make out of date.
-func (p player) onTicket(id string, ticket judge.Entity) *judge.Command {
+func (p player) onTicket(id string, ticket model.Entity) *judge.Command {
 	status := ticket.Status
 	if p.percent(4) {
-		status = oneOf(p.dice, "", judge.Open, judge.Assigned, judge.Closed)
+		status = oneOf(p.dice, "", model.Open, model.Assigned, model.Closed)
 	}
-	verb := judge.CreateTicket
+	verb := model.CreateTicket
 	switch status {
-	case judge.Open:
-		verb = oneOf(p.dice, judge.Assign, judge.Assign, judge.Assign, judge.UpdateTicket, judge.Park)
+	case model.Open:
+		verb = oneOf(p.dice, model.Assign, model.Assign, model.Assign, model.UpdateTicket, model.Park)
 		if p.routed {
-			verb = oneOf(p.dice, verb, judge.Offer, judge.UpdateTicket)
+			verb = oneOf(p.dice, verb, model.Offer, model.UpdateTicket)
 		}
-	case judge.Offered:
-		verb = oneOf(p.dice, judge.Accept, judge.Accept, judge.Accept, judge.Transfer, judge.Close, judge.UpdateTicket, judge.Decline)
-	case judge.Assigned:
-		verb = oneOf(p.dice, judge.Transfer, judge.Transfer, judge.Close, judge.Close, judge.Park, judge.UpdateTicket, judge.Release)
-	case judge.Parked:
-		verb = oneOf(p.dice, judge.Reopen, judge.Assign)
-	case judge.Closed:
-		verb = judge.Reopen
+	case model.Offered:
+		verb = oneOf(p.dice, model.Accept, model.Accept, model.Accept, model.Transfer, model.Close, model.UpdateTicket, model.Decline)
+	case model.Assigned:
+		verb = oneOf(p.dice, model.Transfer, model.Transfer, model.Close, model.Close, model.Park, model.UpdateTicket, model.Release)
+	case model.Parked:
+		verb = oneOf(p.dice, model.Reopen, model.Assign)
+	case model.Closed:
+		verb = model.Reopen
 	default:
 	}
-	if p.routed && verb != judge.CreateTicket {
+	if p.routed && verb != model.CreateTicket {
 		// Giving a ticket back bars the router for half a minute. Were that common, NoIdleWait would have nothing to demand.
-		if (verb == judge.Release || verb == judge.Decline) && p.percent(85) {
-			verb = judge.Park
+		if (verb == model.Release || verb == model.Decline) && p.percent(85) {
+			verb = model.Park
 		}
 		if p.dice.IntN(200) == 0 {
-			verb = judge.Escalate
+			verb = model.Escalate
 		}
 	}
 	body := p.bodyOf(verb, ticket)
-	if verb != judge.CreateTicket && p.percent(30) {
+	if verb != model.CreateTicket && p.percent(30) {
 		body.Version = ticket.Version
 	}
 	return p.command(verb, id, body)
 }
 
-func (p player) bodyOf(verb judge.Verb, ticket judge.Entity) (body judge.Body) {
+func (p player) bodyOf(verb model.Verb, ticket model.Entity) (body model.Body) {
 	switch verb {
-	case judge.CreateTicket, judge.UpdateTicket:
-		if verb == judge.UpdateTicket {
+	case model.CreateTicket, model.UpdateTicket:
+		if verb == model.UpdateTicket {
 			body.Subject = "Subject " + strconv.Itoa(p.dice.IntN(10))
 		} else if body.Weight = oneOf(p.dice, 1, 1, 2); p.percent(30) {
 			p.address(&body)
 		}
 		body.Priority = oneOf(p.dice, client.Normal, client.Urgent)
 		if p.routed {
-			body.QueueID, body.Skills = p.someQueue(), oneOf(p.dice, "", judge.SetOf("billing"), judge.SetOf("french"))
+			body.QueueID, body.Skills = p.someQueue(), oneOf(p.dice, "", model.SetOf("billing"), model.SetOf("french"))
 		}
-	case judge.Assign, judge.Transfer:
+	case model.Assign, model.Transfer:
 		p.address(&body)
-	case judge.Offer:
+	case model.Offer:
 		p.address(&body)
 		body.TimeoutSeconds = 1
-	case judge.Accept, judge.Decline:
+	case model.Accept, model.Decline:
 		body.AssigneeID = ticket.AssigneeID
-	case judge.Escalate:
+	case model.Escalate:
 		body.QueueID, body.DeadlineSeconds = p.someQueue(), 1
 	default:
 	}
@@ -223,7 +224,7 @@ func (p player) bodyOf(verb judge.Verb, ticket judge.Entity) (body judge.Body) {
 }
 
 // address names who gets a ticket. It looks twice for someone with room.
-func (p player) address(body *judge.Body) {
+func (p player) address(body *model.Body) {
 	body.AssigneeID = p.someAssignee()
 	if to := p.recall(body.AssigneeID); to.Load >= to.Capacity {
 		body.AssigneeID = p.someAssignee()

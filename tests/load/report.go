@@ -11,6 +11,7 @@ import (
 	"golang.org/x/text/message"
 
 	"allot/tests/internal/audit"
+	"allot/tests/internal/model"
 )
 
 var errAuditFailed = errors.New("the audit failed")
@@ -48,34 +49,34 @@ func (t tally) rows() []row {
 // verdict prints an audit, and is errAuditFailed if a guarantee was broken.
 func (c console) verdict(a *audit.Audit) error {
 	type promise struct {
-		guarantee audit.Guarantee
+		guarantee model.Guarantee
 		kept      string
 	}
 	checks := []promise{
-		{audit.Capacity, "nobody went over capacity; the highest load was " + number(a.PeakLoad)},
-		{audit.SingleHolder, "every load equals the tickets held, after every event"},
-		{audit.CheckThenAct, "every command applied to the update_id that it named"},
-		{audit.Durable, "every acknowledged command is in the log"},
-		{audit.OrderedLog, number(a.Events) + " events with no gap, which fold to what Postgres holds"},
-		{audit.Convergence, "Redis equals Postgres on " + number(a.Lists) + " lists"},
+		{model.Capacity, "nobody went over capacity; the highest load was " + number(a.PeakLoad())},
+		{model.SingleHolder, "every load equals the tickets held, after every event"},
+		{model.CheckThenAct, "every command applied to the update_id that it named"},
+		{model.Durable, "every acknowledged command is in the log"},
+		{model.OrderedLog, number(a.Events) + " events with no gap, which fold to what Postgres holds"},
+		{model.Convergence, "Redis equals Postgres on " + number(a.Lists) + " lists"},
 	}
 	if a.Queues() > 0 {
-		checks = append(checks, promise{audit.NoIdleWait, fmt.Sprintf("the router gave out %s tickets; %s still wait, and nobody could take one", number(a.Routed), number(a.Waiting()))})
+		checks = append(checks, promise{model.NoIdleWait, fmt.Sprintf("the router gave out %s tickets; %s still wait, and nobody could take one", number(a.Routed), number(a.Waiting()))})
 	}
 	var rows []row
 	for _, check := range checks {
-		finding, broken := a.Findings()[check.guarantee]
-		if !broken {
+		finding := a.Of(check.guarantee)
+		if finding.Violated == 0 {
 			rows = append(rows, row{string(check.guarantee), "ok", check.kept})
 			continue
 		}
-		rows = append(rows, row{string(check.guarantee), "FAILED", "violations: " + number(finding.Count)})
+		rows = append(rows, row{string(check.guarantee), "FAILED", "violations: " + number(finding.Violated)})
 		for _, example := range finding.Examples {
 			rows = append(rows, row{"", "", example})
 		}
 	}
 	c.section("Audit", rows...)
-	if len(a.Findings()) > 0 {
+	if len(a.Broken()) > 0 {
 		return errAuditFailed
 	}
 	return nil

@@ -115,9 +115,9 @@ func (t *target) inspect(ctx context.Context, screen console) error {
 	if err != nil {
 		return err
 	}
-	folding := screen.progress("Auditing the log", int(head-t.audit.Head))
+	folding := screen.progress("Auditing the log", int(head-t.audit.Head()))
 	defer folding.finish()
-	for event, err := range api.Log(ctx, t.audit.Head, client.EventFilter{}) {
+	for event, err := range api.Log(ctx, t.audit.Head(), client.EventFilter{}) {
 		if err != nil {
 			return err
 		}

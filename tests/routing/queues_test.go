@@ -40,11 +40,11 @@ func TestQueues(t *testing.T) {
 		"create, change, delete and create again": func(s *scene) {
 			created := s.ok(s.api.CreateQueue(s.Context(), client.NewQueue{ID: s.id("q"), Name: "Billing"}))
 			require.Equal(s, http.StatusCreated, created.HTTPStatus)
-			want := client.Queue{ID: s.id("q"), Name: new("Billing"), Strategy: client.LeastLoaded}
+			want := client.Queue{ID: s.id("q"), Name: new("Billing"), Strategy: client.LeastLoaded, Version: 1}
 			require.Equal(s, want, *created.Queue)
 			s.refused(client.AlreadyExists)(s.api.CreateQueue(s.Context(), client.NewQueue{ID: s.id("q")}))
 
-			want.Name, want.Strategy = nil, client.RoundRobin
+			want.Name, want.Strategy, want.Version = nil, client.RoundRobin, 2
 			patch := client.QueuePatch{Name: client.Null[string](), Strategy: client.Set[client.Strategy]("ROUND_ROBIN")}
 			require.Equal(s, want, *s.ok(s.api.UpdateQueue(s.Context(), s.id("q"), patch)).Queue)
 			s.bothSources(func(fresh client.Freshness, _ client.Source) {

@@ -6,9 +6,10 @@ import (
 	"slices"
 
 	"allot/tests/internal/client"
+	"allot/tests/internal/model"
 )
 
-func checkCheckThenAct(r *record, f *Finding) {
+func checkCheckThenAct(r *record, f *model.Finding) {
 	for _, command := range r.Commands {
 		var before int64
 		if events := r.eventsOf(command); len(events) > 0 {
@@ -19,13 +20,13 @@ func checkCheckThenAct(r *record, f *Finding) {
 			continue
 		}
 		if named := command.Body.UpdateID; named != nil {
-			if was := r.at(cmp.Or(command.Body.AssigneeID, command.Target), before); f.fails(was.UpdateID == *named) {
-				f.say("%s named update_id %d, but was applied to %v", command.Name, *named, was)
+			if was := r.at(cmp.Or(command.Body.AssigneeID, command.Target), before); f.Fails(was.UpdateID == *named) {
+				f.Say("%s named update_id %d, but was applied to %v", command.Name, *named, was)
 			}
 		}
 		if named := command.Body.Version; named != 0 {
-			if was := r.at(command.Target, before); f.fails(was.Version == named) {
-				f.say("%s named version %d, but was applied to %v", command.Name, named, was)
+			if was := r.at(command.Target, before); f.Fails(was.Version == named) {
+				f.Say("%s named version %d, but was applied to %v", command.Name, named, was)
 			}
 		}
 	}
@@ -33,7 +34,7 @@ func checkCheckThenAct(r *record, f *Finding) {
 
 // checkDurable lets an attempt with an unknown outcome have events or none.
 // That the events are still there after the last fault is the Journal's part.
-func checkDurable(r *record, f *Finding) {
+func checkDurable(r *record, f *model.Finding) {
 	unexplained := maps.Clone(r.caused)
 	for _, command := range r.Commands {
 		events := r.eventsOf(command)
@@ -41,28 +42,28 @@ func checkDurable(r *record, f *Finding) {
 			delete(unexplained, attempt.RequestID)
 			switch own := r.caused[attempt.RequestID]; {
 			case attempt.Succeeded():
-				logged := len(events) == 0 && command.Verb.patches() || len(events) > 0 && events[len(events)-1].Sequence == attempt.Sequence
-				if f.fails(logged && r.matches(attempt.Entities, attempt.Sequence)) {
-					f.say("%s was acknowledged at %d with %v, but the log has %d events of it and there holds %v",
+				logged := len(events) == 0 && command.Verb.Patches() || len(events) > 0 && events[len(events)-1].Sequence == attempt.Sequence
+				if f.Fails(logged && r.matches(attempt.Entities, attempt.Sequence)) {
+					f.Say("%s was acknowledged at %d with %v, but the log has %d events of it and there holds %v",
 						attempt.RequestID, attempt.Sequence, attempt.First(), len(events), r.at(command.Target, attempt.Sequence))
 				}
 			case attempt.Decided() || attempt.TurnedAway():
-				if f.fails(len(own) == 0) {
-					f.say("%s was refused as %q, but wrote event %d", attempt.RequestID, attempt.Code, own[0].Sequence)
+				if f.Fails(len(own) == 0) {
+					f.Say("%s was refused as %q, but wrote event %d", attempt.RequestID, attempt.Code, own[0].Sequence)
 				}
 			}
 		}
 	}
 	for id, events := range unexplained {
-		f.say("event %d is from the request %q, which nobody sent", events[0].Sequence, id)
+		f.Say("event %d is from the request %q, which nobody sent", events[0].Sequence, id)
 	}
 }
 
-func checkOneOutcome(r *record, f *Finding) {
+func checkOneOutcome(r *record, f *model.Finding) {
 	for _, command := range r.Commands {
 		events := r.eventsOf(command)
-		if f.fails(once(events)) {
-			f.say("%s was applied more than once, in events %d to %d", command.Name, events[0].Sequence, events[len(events)-1].Sequence)
+		if f.Fails(once(events)) {
+			f.Say("%s was applied more than once, in events %d to %d", command.Name, events[0].Sequence, events[len(events)-1].Sequence)
 		}
 		first, originals := command.Outcome(), 0
 		for _, attempt := range command.Attempts {
@@ -72,19 +73,19 @@ func checkOneOutcome(r *record, f *Finding) {
 			if !attempt.Replayed {
 				originals++
 			}
-			if f.fails(attempt.Status == first.Status && attempt.Digest == first.Digest && (attempt.Succeeded() || len(events) == 0)) {
-				f.say("the key %s has %d events, and was answered %d %q at %d and then %d %q at %d, or with another body",
+			if f.Fails(attempt.Status == first.Status && attempt.Digest == first.Digest && (attempt.Succeeded() || len(events) == 0)) {
+				f.Say("the key %s has %d events, and was answered %d %q at %d and then %d %q at %d, or with another body",
 					command.Name, len(events), first.Status, first.Code, first.Sequence, attempt.Status, attempt.Code, attempt.Sequence)
 			}
 		}
 		if originals > 1 {
-			f.say("the key %s had %d answers that were not marked as replayed", command.Name, originals)
+			f.Say("the key %s had %d answers that were not marked as replayed", command.Name, originals)
 		}
 	}
 }
 
 // once reports whether events can be one application: from one request, adjacent, and with no step repeated.
-func once(events []Event) bool {
+func once(events []Logged) bool {
 	type step struct {
 		what client.EventType
 		on   string
@@ -98,4 +99,15 @@ func once(events []Event) bool {
 		steps = append(steps, next)
 	}
 	return true
+}
+
+// checkCommitOrder is the part of OrderedLog that the log alone can't show.
+func checkCommitOrder(r *record, f *model.Finding) {
+	for _, command := range r.Commands {
+		if events := r.eventsOf(command); len(events) > 0 {
+			if token := r.acknowledged(command.began()); f.Fails(events[0].Sequence > token) {
+				f.Say("%s was sent after %d was acknowledged, but has the sequence %d", command.Name, token, events[0].Sequence)
+			}
+		}
+	}
 }

@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"allot/tests/internal/client"
+	"allot/tests/internal/model"
 )
 
 // Feed pairs what one stream reader or webhook subscriber got with what the log
@@ -18,7 +19,7 @@ type Feed struct {
 	mu        sync.Mutex
 	owed, got []mark
 	last      int64
-	finding   Finding
+	finding   model.Finding
 }
 
 type mark struct {
@@ -27,7 +28,7 @@ type mark struct {
 }
 
 // Logged takes every event of the log, in order.
-func (f *Feed) Logged(event Event) {
+func (f *Feed) Logged(event model.Event) {
 	if !slices.Contains(f.Types, event.Type) {
 		return
 	}
@@ -46,15 +47,15 @@ func (f *Feed) Received(sequence int64, id string) {
 		f.last, f.got = sequence, append(f.got, mark{sequence, id})
 		f.pair()
 	} else if !f.Repeats {
-		f.finding.say("%s got event %d after %d", f.Name, sequence, f.last)
+		f.finding.Say("%s got event %d after %d", f.Name, sequence, f.last)
 	}
 }
 
 func (f *Feed) pair() {
 	for len(f.owed) > 0 && len(f.got) > 0 {
 		owed, got := f.owed[0], f.got[0]
-		if f.finding.fails(owed == got) {
-			f.finding.say("%s got event %d (%s) when %d (%s) was due", f.Name, got.sequence, got.id, owed.sequence, owed.id)
+		if f.finding.Fails(owed == got) {
+			f.finding.Say("%s got event %d (%s) when %d (%s) was due", f.Name, got.sequence, got.id, owed.sequence, owed.id)
 		}
 		if owed.sequence <= got.sequence {
 			f.owed = f.owed[1:]
@@ -77,10 +78,10 @@ func (v *Verdict) Feed(f *Feed) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
 	if len(f.owed) > 0 {
-		f.finding.say("%s never got %d events, from %d on", f.Name, len(f.owed), f.owed[0].sequence)
+		f.finding.Say("%s never got %d events, from %d on", f.Name, len(f.owed), f.owed[0].sequence)
 	}
 	if len(f.got) > 0 {
-		f.finding.say("%s got event %d, which the log doesn't have for it", f.Name, f.got[0].sequence)
+		f.finding.Say("%s got event %d, which the log doesn't have for it", f.Name, f.got[0].sequence)
 	}
-	v.add(Delivery, f.finding)
+	v.Add(model.Delivery, f.finding)
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/assert"
 
 	"allot/tests/internal/client"
+	"allot/tests/internal/model"
 )
 
 func TestAnHonestHistoryPassesEveryChecker(t *testing.T) {
@@ -19,58 +20,58 @@ func TestAnHonestHistoryPassesEveryChecker(t *testing.T) {
 	v.Run(ended(s.Events))
 	v.Feed(fed(true, 1, 2, 1, 2, 3))
 	v.Feed(fed(false, 1, 2, 3))
-	v.Note(Recovery, nil)
+	v.Note(model.Recovery, nil)
 	assert.Empty(t, v.Violations())
-	for _, guarantee := range Guarantees {
+	for _, guarantee := range model.Guarantees {
 		assert.Positive(t, v.Of(guarantee).Checked, guarantee)
 	}
 }
 
 func TestDoctoredCellsAreCaught(t *testing.T) {
 	for _, c := range []struct {
-		guarantee Guarantee
+		guarantee model.Guarantee
 		name      string
 		doctor    func(*scene)
 	}{
-		{Capacity, "a second ticket behind a false load", func(s *scene) { s.event(6).Ticket = ticket("t1", 4, Assigned, "ana", "ana") }},
-		{SingleHolder, "a load that is not the weight held", func(s *scene) { s.event(6).Assignee.Load = 1 }},
-		{SingleHolder, "a closed ticket with a holder", func(s *scene) { s.event(7).Ticket.Status = Closed }},
-		{SingleHolder, "a held ticket assigned again", func(s *scene) {
-			s.log(client.EventTicketAssigned, routerActor, "", Entities{
-				Ticket: ticket("t2", 3, Assigned, "bo", "bo"), Assignee: &Entity{ID: "bo", Capacity: 1, Load: 1}, Previous: ana(4, 0),
+		{model.Capacity, "a second ticket behind a false load", func(s *scene) { s.event(6).Ticket = ticket("t1", 4, model.Assigned, "ana", "ana") }},
+		{model.SingleHolder, "a load that is not the weight held", func(s *scene) { s.event(6).Assignee.Load = 1 }},
+		{model.SingleHolder, "a closed ticket with a holder", func(s *scene) { s.event(7).Ticket.Status = model.Closed }},
+		{model.SingleHolder, "a held ticket assigned again", func(s *scene) {
+			s.log(client.EventTicketAssigned, model.RouterActor, "", model.Entities{
+				Ticket: ticket("t2", 3, model.Assigned, "bo", "bo"), Assignee: &model.Entity{ID: "bo", Capacity: 1, Load: 1}, Previous: ana(4, 0),
 			})
 		}},
-		{CheckThenAct, "a stale update_id applied", func(s *scene) { s.assign.Body.UpdateID = new(int64(7)) }},
-		{CheckThenAct, "a stale version applied", func(s *scene) { s.assign.Body.Version = 7 }},
-		{Durable, "an acknowledged event lost", func(s *scene) { s.Events = s.Events[:4] }},
-		{Durable, "a refusal that wrote", func(s *scene) { s.event(6).CorrelationID = s.refusal.Attempts[0].RequestID }},
-		{Durable, "unavailable, yet applied", func(s *scene) { s.unanswered.Attempts[0].Code = client.Unavailable }},
-		{Durable, "an event that nobody asked for", func(s *scene) { s.event(6).CorrelationID = "stranger" }},
-		{OneOutcome, "a retry applied again", func(s *scene) { s.event(5).CorrelationID = "again" }},
-		{OneOutcome, "a batch applied twice", func(s *scene) { s.event(6).CorrelationID, s.event(6).Type = s.event(5).CorrelationID, s.event(5).Type }},
-		{OneOutcome, "a replay with another body", func(s *scene) { s.assign.Attempts[1].Digest++ }},
-		{OneOutcome, "a replay not marked", func(s *scene) { s.assign.Attempts[1].Replayed = false }},
-		{OrderedLog, "an update_id skipped", func(s *scene) { s.event(7).Assignee.UpdateID++ }},
-		{OrderedLog, "a later commit numbered earlier", func(s *scene) { s.Commands[1].Attempts[0].Call = s.tick() }},
-		{HonestWatermark, "data older than its watermark", func(s *scene) { s.Reads[laggingRead].Projection.Sequence = 4 }},
-		{HonestWatermark, "lag understated", func(s *scene) { s.Reads[laggingRead].Projection.LagSeconds = 0.1 }},
-		{HonestWatermark, "long lag not marked stale", func(s *scene) { s.Reads[laggingRead].Projection.LagSeconds = 2 }},
-		{HonestWatermark, "a list that lacks a ticket", func(s *scene) { s.Reads[listRead].Items = nil }},
-		{HonestWatermark, "a 404 for what exists", func(s *scene) { s.Reads[laggingRead].Status = http.StatusNotFound }},
-		{HonestWatermark, "a version that never was", func(s *scene) { s.Reads[laggingRead].Assignee.Capacity = 9 }},
-		{ReadYourWrites, "data older than the token", func(s *scene) { s.Reads[tokenRead].Assignee = ana(0, 0) }},
-		{ReadYourWrites, "stale data not marked", func(s *scene) {
+		{model.CheckThenAct, "a stale update_id applied", func(s *scene) { s.assign.Body.UpdateID = new(int64(7)) }},
+		{model.CheckThenAct, "a stale version applied", func(s *scene) { s.assign.Body.Version = 7 }},
+		{model.Durable, "an acknowledged event lost", func(s *scene) { s.Events = s.Events[:4] }},
+		{model.Durable, "a refusal that wrote", func(s *scene) { s.event(6).CorrelationID = s.refusal.Attempts[0].RequestID }},
+		{model.Durable, "unavailable, yet applied", func(s *scene) { s.unanswered.Attempts[0].Code = client.Unavailable }},
+		{model.Durable, "an event that nobody asked for", func(s *scene) { s.event(6).CorrelationID = "stranger" }},
+		{model.OneOutcome, "a retry applied again", func(s *scene) { s.event(5).CorrelationID = "again" }},
+		{model.OneOutcome, "a batch applied twice", func(s *scene) { s.event(6).CorrelationID, s.event(6).Type = s.event(5).CorrelationID, s.event(5).Type }},
+		{model.OneOutcome, "a replay with another body", func(s *scene) { s.assign.Attempts[1].Digest++ }},
+		{model.OneOutcome, "a replay not marked", func(s *scene) { s.assign.Attempts[1].Replayed = false }},
+		{model.OrderedLog, "an update_id skipped", func(s *scene) { s.event(7).Assignee.UpdateID++ }},
+		{model.OrderedLog, "a later commit numbered earlier", func(s *scene) { s.Commands[1].Attempts[0].Call = s.tick() }},
+		{model.HonestWatermark, "data older than its watermark", func(s *scene) { s.Reads[laggingRead].Projection.Sequence = 4 }},
+		{model.HonestWatermark, "lag understated", func(s *scene) { s.Reads[laggingRead].Projection.LagSeconds = 0.1 }},
+		{model.HonestWatermark, "long lag not marked stale", func(s *scene) { s.Reads[laggingRead].Projection.LagSeconds = 2 }},
+		{model.HonestWatermark, "a list that lacks a ticket", func(s *scene) { s.Reads[listRead].Items = nil }},
+		{model.HonestWatermark, "a 404 for what exists", func(s *scene) { s.Reads[laggingRead].Status = http.StatusNotFound }},
+		{model.HonestWatermark, "a version that never was", func(s *scene) { s.Reads[laggingRead].Assignee.Capacity = 9 }},
+		{model.ReadYourWrites, "data older than the token", func(s *scene) { s.Reads[tokenRead].Assignee = ana(0, 0) }},
+		{model.ReadYourWrites, "stale data not marked", func(s *scene) {
 			s.Reads[laggingRead].Freshness = client.Freshness{MinSequence: 4, OnLag: client.ServeStale}
 		}},
-		{ReadYourWrites, "a true token refused", func(s *scene) { s.Reads[tokenRead].Code = client.UnknownSequence }},
-		{NoIdleWait, "a freed slot unnoticed", func(s *scene) { s.Events = s.Events[:6] }},
-		{Linearizable, "a strong read of the past", func(s *scene) { s.Reads[strongRead].Assignee = ana(0, 0) }},
-		{Linearizable, "a refusal the rules don't give", func(s *scene) { s.refusal.Attempts[0].Code = client.InvalidState }},
-		{Linearizable, "a refusal from the future", func(s *scene) {
+		{model.ReadYourWrites, "a true token refused", func(s *scene) { s.Reads[tokenRead].Code = client.UnknownSequence }},
+		{model.NoIdleWait, "a freed slot unnoticed", func(s *scene) { s.Events = s.Events[:6] }},
+		{model.Linearizable, "a strong read of the past", func(s *scene) { s.Reads[strongRead].Assignee = ana(0, 0) }},
+		{model.Linearizable, "a refusal the rules don't give", func(s *scene) { s.refusal.Attempts[0].Code = client.InvalidState }},
+		{model.Linearizable, "a refusal from the future", func(s *scene) {
 			s.refusal.Attempts[0].Call, s.refusal.Attempts[0].Return = s.Commands[0].Attempts[0].Call, s.Commands[1].Attempts[0].Return
 		}},
-		{Linearizable, "another effect than was asked for", func(s *scene) { s.rename.Body.Subject = "Other" }},
-		{Linearizable, "routed to someone who is away", func(s *scene) { s.event(6).Assignee.Status = Away }},
+		{model.Linearizable, "another effect than was asked for", func(s *scene) { s.rename.Body.Subject = "Other" }},
+		{model.Linearizable, "routed to someone who is away", func(s *scene) { s.event(6).Assignee.Status = model.Away }},
 	} {
 		t.Run(string(c.guarantee)+"/"+c.name, func(t *testing.T) {
 			var v Verdict
@@ -84,9 +85,9 @@ func TestDoctoredCellsAreCaught(t *testing.T) {
 
 func TestCoolingOffIsNotIdleness(t *testing.T) {
 	s := honest()
-	s.log(client.EventTicketReleased, "admin", "", Entities{Ticket: ticket("t2", 3, Open, "", "ana"), Assignee: ana(4, 0)})
-	assert.NoError(t, IdleWait(s.Events, Moment{s.clock.Add(coolOff - time.Second), s.Head}))
-	assert.Error(t, IdleWait(s.Events, Moment{s.clock.Add(coolOff + time.Second), s.Head}))
+	s.log(client.EventTicketReleased, "admin", "", model.Entities{Ticket: ticket("t2", 3, model.Open, "", "ana"), Assignee: ana(4, 0)})
+	assert.NoError(t, IdleWait(s.Events, Moment{s.clock.Add(model.CoolOff - time.Second), s.Head}))
+	assert.Error(t, IdleWait(s.Events, Moment{s.clock.Add(model.CoolOff + time.Second), s.Head}))
 }
 
 func TestASearchThatTimesOutHasNotPassed(t *testing.T) {
@@ -96,39 +97,41 @@ func TestASearchThatTimesOutHasNotPassed(t *testing.T) {
 		s.Reads = append(s.Reads, s.Reads[strongRead])
 	}
 	s.Reads[strongRead].Assignee = ana(9, 9)
-	var f Finding
+	var f model.Finding
 	checkLinearizable(index(&s.History), &f, 10*time.Millisecond)
 	assert.Equal(t, 1, f.Violated)
 	assert.Contains(t, f.Examples[0], "has not passed")
 }
 
 // ended is a run whose stores agree with those events.
-func ended(events []Event) (*Journal, Ending) {
+func ended(events []Logged) (*Journal, Ending) {
 	j := NewJournal()
 	for _, event := range events {
-		j.Fold(event)
+		j.Fold(event.Event)
 	}
-	return j, Ending{Stored: j.digest, Owner: j.Desk(), ReadModel: j.Desk()}
+	return j, Ending{Stored: j.digest, Owner: j.Contents(), ReadModel: j.Contents()}
 }
 
 func TestDoctoredEndingsAreCaught(t *testing.T) {
 	events := honest().Events
 	_, earlier := ended(events[:6])
 	for _, c := range []struct {
-		guarantee Guarantee
+		guarantee model.Guarantee
 		name      string
 		doctor    func(*Journal, *Ending)
 	}{
-		{Durable, "an event that was read is gone", func(_ *Journal, e *Ending) { e.Stored = earlier.Stored }},
-		{OrderedLog, "a gap", func(j *Journal, e *Ending) {
+		{model.Durable, "an event that was read is gone", func(_ *Journal, e *Ending) { e.Stored = earlier.Stored }},
+		{model.OrderedLog, "a gap", func(j *Journal, e *Ending) {
 			gapped, end := ended(slices.Delete(slices.Clone(events), 4, 5))
 			*j, *e = *gapped, end
 		}},
-		{OrderedLog, "tables that are not the fold", func(_ *Journal, e *Ending) { e.Owner.Lists["/v1/assignees?"][0].Load++ }},
-		{Convergence, "a read model that stopped", func(_ *Journal, e *Ending) { e.ReadModel = earlier.ReadModel }},
-		{Convergence, "an index that lost a member", func(_ *Journal, e *Ending) { e.ReadModel.Lists["/v1/tickets?assignee_id=ana"] = nil }},
-		{Convergence, "a list that only Postgres answers", func(_ *Journal, e *Ending) { delete(e.ReadModel.Lists, "/v1/tickets?status=open") }},
-		{Convergence, "an event counted twice", func(_ *Journal, e *Ending) { e.ReadModel.Events[client.EventTicketClosed]++ }},
+		{model.OrderedLog, "tables that are not the fold", func(_ *Journal, e *Ending) { e.Owner.Lists[model.List{Of: model.Assignees}][0].Load++ }},
+		{model.Convergence, "a read model that stopped", func(_ *Journal, e *Ending) { e.ReadModel = earlier.ReadModel }},
+		{model.Convergence, "an index that lost a member", func(_ *Journal, e *Ending) { e.ReadModel.Lists[model.List{Of: model.Tickets, AssigneeID: "ana"}] = nil }},
+		{model.Convergence, "a list that only Postgres answers", func(_ *Journal, e *Ending) {
+			delete(e.ReadModel.Lists, model.List{Of: model.Tickets, Status: model.Open})
+		}},
+		{model.Convergence, "an event counted twice", func(_ *Journal, e *Ending) { e.ReadModel.Events[client.EventTicketClosed]++ }},
 	} {
 		t.Run(string(c.guarantee)+"/"+c.name, func(t *testing.T) {
 			var v Verdict
@@ -147,9 +150,9 @@ func fed(repeats bool, got ...int64) *Feed {
 		f.Received(sequence, strconv.FormatInt(sequence, 10))
 	}
 	for sequence := int64(1); sequence <= 3; sequence++ {
-		f.Logged(Event{Sequence: sequence, ID: strconv.FormatInt(sequence, 10), Type: client.EventTicketClosed})
+		f.Logged(model.Event{Sequence: sequence, ID: strconv.FormatInt(sequence, 10), Type: client.EventTicketClosed})
 	}
-	f.Logged(Event{Sequence: 4, ID: "4", Type: client.EventTicketParked})
+	f.Logged(model.Event{Sequence: 4, ID: "4", Type: client.EventTicketParked})
 	return f
 }
 
@@ -163,6 +166,6 @@ func TestDoctoredFeedsAreCaught(t *testing.T) {
 	} {
 		var v Verdict
 		v.Feed(feed)
-		assert.Positive(t, v.Of(Delivery).Violated, name)
+		assert.Positive(t, v.Of(model.Delivery).Violated, name)
 	}
 }

@@ -1,5 +1,5 @@
-// Package judge holds what a fault run recorded, and one checker for each guarantee.
-// It does no I/O and shares no code with the service.
+// Package judge holds what a fault run recorded, and judges it by the model: with the checkers
+// that need the clients' side of the history, and with the model's own for the log. It does no I/O.
 package judge
 
 import (
@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"allot/tests/internal/client"
+	"allot/tests/internal/model"
 )
 
 // History is all that happened in one cell: a few assignees, tickets and queues
@@ -17,7 +18,7 @@ type History struct {
 	Commands []*Command
 	Reads    []Read
 	// Events are the cell's part of the log, as far as Head.
-	Events []Event
+	Events []Logged
 	Head   int64
 	// Quiet is when the clients had stopped and the router had had its time.
 	Quiet Moment
@@ -29,79 +30,19 @@ type Moment struct {
 	Sequence int64
 }
 
-// Event is an entry of the log.
-type Event struct {
-	Sequence      int64            `json:"sequence"`
-	ID            string           `json:"id"`
-	Type          client.EventType `json:"type"`
-	RecordedAt    time.Time        `json:"recorded_at"`
-	Actor         string           `json:"actor"`
-	CorrelationID string           `json:"correlation_id"`
-	Entities
-	// Seen is when the harness read it, and so a time by which it had committed.
+// Logged is an event that the harness has read.
+type Logged struct {
+	model.Event
+	// Seen is when, and so a time by which it had committed.
 	Seen time.Time `json:"seen"`
-}
-
-const routerActor = "router"
-
-// Verb names a command. Those on a ticket are the last segment of their route.
-type Verb string
-
-// The commands of the workload.
-const (
-	CreateAssignee Verb = "create_assignee"
-	UpdateAssignee Verb = "update_assignee"
-	RemoveAssignee Verb = "remove_assignee"
-	CreateQueue    Verb = "create_queue"
-	UpdateQueue    Verb = "update_queue"
-	DeleteQueue    Verb = "delete_queue"
-	CreateTicket   Verb = "create_ticket"
-	UpdateTicket   Verb = "update_ticket"
-	Assign         Verb = "assign"
-	Transfer       Verb = "transfer"
-	Release        Verb = "release"
-	Park           Verb = "park"
-	Close          Verb = "close"
-	Reopen         Verb = "reopen"
-	Offer          Verb = "offer"
-	Accept         Verb = "accept"
-	Decline        Verb = "decline"
-	Escalate       Verb = "escalate"
-)
-
-func (v Verb) patches() bool { return v == UpdateAssignee || v == UpdateTicket || v == UpdateQueue }
-
-// Body has the fields of every command's JSON.
-type Body struct {
-	ID                   string          `json:"id,omitzero"`
-	AssigneeID           string          `json:"assignee_id,omitzero"`
-	UpdateID             *int64          `json:"update_id,omitzero"`
-	IfRoom               bool            `json:"if_room,omitzero"`
-	Version              int64           `json:"version,omitzero"`
-	Status               Status          `json:"status,omitzero"`
-	Capacity             int             `json:"capacity,omitzero"`
-	Subject              string          `json:"subject,omitzero"`
-	Priority             client.Priority `json:"priority,omitzero"`
-	Weight               int             `json:"weight,omitzero"`
-	QueueID              string          `json:"queue_id,omitzero"`
-	Queues               Set             `json:"queues,omitzero"`
-	Skills               Set             `json:"skills,omitzero"`
-	Strategy             client.Strategy `json:"strategy,omitzero"`
-	TimeoutSeconds       int             `json:"timeout_seconds,omitzero"`
-	DeadlineSeconds      int             `json:"deadline_seconds,omitzero"`
-	OfferTimeoutSeconds  int             `json:"offer_timeout_seconds,omitzero"`
-	OverflowQueueID      string          `json:"overflow_queue_id,omitzero"`
-	OverflowAfterSeconds int             `json:"overflow_after_seconds,omitzero"`
 }
 
 // Command is one thing that a client wanted, however often it was sent.
 type Command struct {
 	// Name is unique, and is the idempotency key if Keyed.
-	Name     string
-	Keyed    bool
-	Verb     Verb
-	Target   string
-	Body     Body
+	Name  string
+	Keyed bool
+	model.Request
 	Attempts []Attempt
 }
 
@@ -117,14 +58,7 @@ type Attempt struct {
 	Replayed bool
 	// Digest is a hash of the answer's body.
 	Digest uint64
-	Answer
-}
-
-// Answer is the body of a success or a refusal.
-type Answer struct {
-	Code     client.Code `json:"code"`
-	Sequence int64       `json:"sequence"`
-	Entities
+	model.Answer
 }
 
 // Succeeded is true of a 200 or 201.
@@ -167,8 +101,8 @@ type Read struct {
 // View is the body of a query's answer.
 type View struct {
 	Code client.Code `json:"code"`
-	Entities
-	Items      []Entity          `json:"items"`
+	model.Entities
+	Items      []model.Entity    `json:"items"`
 	Projection client.Projection `json:"projection"`
 }
 

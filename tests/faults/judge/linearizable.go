@@ -8,6 +8,7 @@ import (
 	"github.com/anishathalye/porcupine"
 
 	"allot/tests/internal/client"
+	"allot/tests/internal/model"
 )
 
 const (
@@ -24,12 +25,12 @@ type step struct {
 	command *Command
 	read    *Read
 	// events are what it wrote. With no command, that is one event of the router's.
-	events []Event
+	events []Logged
 }
 
-func checkLinearizable(r *record, f *Finding, limit time.Duration) {
+func checkLinearizable(r *record, f *model.Finding, limit time.Duration) {
 	operations := r.operations()
-	model := porcupine.Model{
+	search := porcupine.Model{
 		Init: func() any { return 0 },
 		Step: func(state, input, _ any) (bool, any) {
 			done, s := state.(int), input.(*step)
@@ -38,12 +39,12 @@ func checkLinearizable(r *record, f *Finding, limit time.Duration) {
 		Hash: func(state any) uint64 { return uint64(state.(int)) }, //nolint:gosec // A count.
 	}
 	f.Checked += len(operations)
-	switch porcupine.CheckOperationsTimeout(model, operations, limit) {
+	switch porcupine.CheckOperationsTimeout(search, operations, limit) {
 	case porcupine.Ok:
 	case porcupine.Unknown:
-		f.say("the search in cell %s did not end within %v, so it has not passed", r.Cell, limit)
+		f.Say("the search in cell %s did not end within %v, so it has not passed", r.Cell, limit)
 	case porcupine.Illegal:
-		f.say("no order of the operations in cell %s fits both the rules and real time%s", r.Cell, r.blame(operations))
+		f.Say("no order of the operations in cell %s fits both the rules and real time%s", r.Cell, r.blame(operations))
 	}
 }
 
@@ -67,7 +68,7 @@ func (r *record) operations() (operations []porcupine.Operation) {
 		}
 	}
 	for i, event := range r.Events {
-		if event.Actor == routerActor {
+		if event.Actor == model.RouterActor {
 			add(step{events: r.Events[i : i+1]}, event.RecordedAt.Add(-routerLead), event.Seen)
 		}
 	}
@@ -93,20 +94,23 @@ func (r *record) allows(done int, s *step) bool {
 	if event.Type != client.EventTicketAssigned && event.Type != client.EventTicketOffered {
 		return true
 	}
-	return routable(r.at(event.Ticket.ID, now), r.at(event.Ticket.AssigneeID, now))
+	return model.Routable(new(r.at(event.Ticket.ID, now)), new(r.at(event.Ticket.AssigneeID, now)))
 }
 
 func (r *record) allowsCommand(now int64, s *step) bool {
 	command, outcome, was := s.command, s.command.Outcome(), r.at(s.command.Target, now)
-	next, refusal := decide(command, func(id string) Entity { return r.at(id, now) })
-	answersOffer := command.Verb == Accept || command.Verb == Decline
+	steps, refusal := model.Decide(command.Request, func(id string) model.Entity { return r.at(id, now) })
+	answersOffer := command.Verb.AnswersOffer()
 	if outcome != nil && !outcome.Succeeded() {
 		if refusal == "" && answersOffer && outcome.Return.After(was.OfferExpiresAt) {
 			refusal = client.InvalidState
 		}
 		return outcome.Code == refusal && len(s.events) == 0 && r.matches(outcome.Entities, now)
 	}
-	after := now
+	next, after := was, now
+	if len(steps) > 0 {
+		next = steps[len(steps)-1].Target
+	}
 	if len(s.events) > 0 {
 		after = s.events[len(s.events)-1].Sequence
 		if answersOffer && s.events[0].RecordedAt.After(was.OfferExpiresAt) {
@@ -114,6 +118,12 @@ func (r *record) allowsCommand(now int64, s *step) bool {
 		}
 	}
 	return refusal == "" && decided(next) == decided(r.at(command.Target, after)) && (outcome == nil || r.matches(outcome.Entities, after))
+}
+
+// decided leaves out loads and revisions too, which other checkers cover.
+func decided(e model.Entity) model.Entity {
+	e.Version, e.UpdateID, e.Load = 0, 0, 0
+	return e.Predicted()
 }
 
 // blame names an operation that fits nowhere in the log, if the fault is not only one of timing.

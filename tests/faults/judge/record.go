@@ -4,6 +4,8 @@ import (
 	"slices"
 	"sort"
 	"time"
+
+	"allot/tests/internal/model"
 )
 
 // record is a history, indexed to answer what was true at any sequence.
@@ -12,18 +14,18 @@ type record struct {
 	versions map[string][]version
 	tickets  []string
 	// caused holds the events under each request id.
-	caused map[string][]Event
+	caused map[string][]Logged
 	// acks are the successes in order of their answers, each with the highest token so far.
 	acks []Moment
 }
 
 type version struct {
 	since int64
-	*Entity
+	*model.Entity
 }
 
 func index(history *History) *record {
-	r := &record{History: history, versions: map[string][]version{}, caused: map[string][]Event{}}
+	r := &record{History: history, versions: map[string][]version{}, caused: map[string][]Logged{}}
 	for _, event := range history.Events {
 		if event.Ticket != nil && r.versions[event.Ticket.ID] == nil {
 			r.tickets = append(r.tickets, event.Ticket.ID)
@@ -31,7 +33,7 @@ func index(history *History) *record {
 		for entity := range event.All() {
 			r.versions[entity.ID] = append(r.versions[entity.ID], version{event.Sequence, entity})
 		}
-		if event.Actor != routerActor {
+		if event.Actor != model.RouterActor {
 			r.caused[event.CorrelationID] = append(r.caused[event.CorrelationID], event)
 		}
 	}
@@ -49,16 +51,16 @@ func index(history *History) *record {
 }
 
 // at is an entity as the events up to a sequence left it.
-func (r *record) at(id string, sequence int64) Entity {
+func (r *record) at(id string, sequence int64) model.Entity {
 	versions := r.versions[id]
 	if n := sort.Search(len(versions), func(i int) bool { return versions[i].since > sequence }); n > 0 {
 		return *versions[n-1].Entity
 	}
-	return Entity{}
+	return model.Entity{}
 }
 
 // since is the sequence of the event that wrote exactly this version, if any did.
-func (r *record) since(entity Entity) (sequence int64, logged bool) {
+func (r *record) since(entity model.Entity) (sequence int64, logged bool) {
 	for _, v := range r.versions[entity.ID] {
 		if v.Revision() == entity.Revision() {
 			return v.since, *v.Entity == entity
@@ -68,7 +70,7 @@ func (r *record) since(entity Entity) (sequence int64, logged bool) {
 }
 
 // held lists an assignee's tickets at a sequence, by id.
-func (r *record) held(assignee string, sequence int64) (tickets []Entity) {
+func (r *record) held(assignee string, sequence int64) (tickets []model.Entity) {
 	for _, id := range r.tickets {
 		if ticket := r.at(id, sequence); ticket.AssigneeID == assignee {
 			tickets = append(tickets, ticket)
@@ -77,16 +79,8 @@ func (r *record) held(assignee string, sequence int64) (tickets []Entity) {
 	return tickets
 }
 
-// weighs is an assignee's load as the tickets tell it, whatever the service claims.
-func (r *record) weighs(assignee string, sequence int64) (weight int) {
-	for _, ticket := range r.held(assignee, sequence) {
-		weight += ticket.Weight
-	}
-	return weight
-}
-
 // matches reports whether each of the entities is as the log has it at a sequence.
-func (r *record) matches(entities Entities, sequence int64) bool {
+func (r *record) matches(entities model.Entities, sequence int64) bool {
 	for entity := range entities.All() {
 		if *entity != r.at(entity.ID, sequence) {
 			return false
@@ -104,11 +98,11 @@ func (r *record) acknowledged(before time.Time) int64 {
 }
 
 // eventsOf gathers what all of a command's attempts wrote.
-func (r *record) eventsOf(command *Command) []Event {
+func (r *record) eventsOf(command *Command) []Logged {
 	if len(command.Attempts) == 1 {
 		return r.caused[command.Attempts[0].RequestID]
 	}
-	var events []Event
+	var events []Logged
 	for _, attempt := range command.Attempts {
 		events = append(events, r.caused[attempt.RequestID]...)
 	}

@@ -1,120 +1,89 @@
-// Package audit judges a deployment from outside: it folds the event log, and
-// holds the result against what was acknowledged and what each store serves.
+// Package audit judges a deployment from outside, by the model: it folds the event
+// log, and holds the result against what was acknowledged and what each store serves.
 package audit
 
 import (
-	"bytes"
-	"encoding/json"
 	"fmt"
-	"reflect"
-	"strings"
+	"maps"
+	"slices"
 	"sync"
-	"time"
 
 	"allot/tests/internal/client"
+	"allot/tests/internal/model"
 )
 
-// Guarantee names a promise of the service.
-type Guarantee string
-
-// The guarantees that an audit checks.
-const (
-	Capacity     Guarantee = "Capacity"
-	SingleHolder Guarantee = "SingleHolder"
-	CheckThenAct Guarantee = "CheckThenAct"
-	Durable      Guarantee = "Durable"
-	OrderedLog   Guarantee = "OrderedLog"
-	Convergence  Guarantee = "Convergence"
-	NoIdleWait   Guarantee = "NoIdleWait"
-)
-
-// maxExamples is how many violations of each guarantee are kept in words.
-const maxExamples = 5
-
-// Finding is how often a guarantee was broken, with the first few cases.
-type Finding struct {
-	Count    int
-	Examples []string
-}
-
-// Audit covers the assignees and tickets whose ids start with a prefix, so a
-// deployment may hold other data and serve other callers meanwhile. Acknowledge
-// and Violate are safe for concurrent use; the rest is for when the load is over.
+// Audit covers the entities whose ids start with a prefix, so a deployment may
+// hold other data and serve other callers meanwhile. Acknowledge is safe for
+// concurrent use; the rest is for when the load is over.
 type Audit struct {
-	// Head is the sequence of the last event folded, and Events the number folded.
-	Head   int64
+	model.Verdict
+	// Events is the number folded.
 	Events int
-	// PeakLoad is the most weight that one assignee held at any point of the log.
-	PeakLoad int
 	// Lists is the number of lists on which the read model was compared with the owner.
 	Lists int
 	// Routed is the number of times that the router gave someone a ticket.
 	Routed int
 
-	prefix    string
-	tickets   map[string]client.Ticket
-	assignees map[string]client.Assignee
-	// held is each assignee's load as the tickets tell it, whatever the service claims.
-	held   map[string]int
-	queues []string
-	// passes says when an assignee last gave a ticket back.
-	passes map[pairing]time.Time
+	prefix string
+	desk   *model.Desk
 
 	mu           sync.Mutex
 	acknowledged map[int64]client.Result
-	findings     map[Guarantee]Finding
 }
 
 // New starts an audit of what is created under prefix after the sequence head.
 func New(prefix string, head int64) *Audit {
-	return &Audit{
-		Head: head, prefix: prefix, passes: map[pairing]time.Time{},
-		tickets: map[string]client.Ticket{}, assignees: map[string]client.Assignee{}, held: map[string]int{},
-		acknowledged: map[int64]client.Result{}, findings: map[Guarantee]Finding{},
-	}
+	return &Audit{prefix: prefix, desk: model.NewDesk(prefix, head), acknowledged: map[int64]client.Result{}}
 }
 
-// Violate records one broken promise.
-func (a *Audit) Violate(guarantee Guarantee, format string, args ...any) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	finding := a.findings[guarantee]
-	if finding.Count++; finding.Count <= maxExamples {
-		finding.Examples = append(finding.Examples, fmt.Sprintf(format, args...))
-	}
-	a.findings[guarantee] = finding
-}
+// Head is the sequence of the last event folded.
+func (a *Audit) Head() int64 { return a.desk.Head }
 
-// Findings holds the guarantees that were broken.
-func (a *Audit) Findings() map[Guarantee]Finding { return a.findings }
+// PeakLoad is the most weight that one assignee held at any point of the log.
+func (a *Audit) PeakLoad() int { return a.desk.PeakLoad }
+
+func (a *Audit) violate(guarantee model.Guarantee, format string, args ...any) {
+	a.Note(guarantee, fmt.Errorf(format, args...))
+}
 
 // Acknowledge records a command that succeeded and changed something, with the
 // update_id that it named, if any. The log must hold it at its sequence.
 func (a *Audit) Acknowledge(result client.Result, updateID *int64) {
 	if updateID != nil && (result.Assignee == nil || result.Assignee.UpdateID != *updateID+1) {
-		a.Violate(CheckThenAct, "the command at sequence %d named update_id %d, but left %s", result.Sequence, *updateID, show(result.Assignee))
+		a.violate(model.CheckThenAct, "the command at sequence %d named update_id %d, but left %v", result.Sequence, *updateID, model.EntityOf(result.Assignee))
 	}
 	a.mu.Lock()
 	_, taken := a.acknowledged[result.Sequence]
 	a.acknowledged[result.Sequence] = result
 	a.mu.Unlock()
 	if taken {
-		a.Violate(OrderedLog, "two commands were acknowledged with sequence %d", result.Sequence)
+		a.violate(model.OrderedLog, "two commands were acknowledged with sequence %d", result.Sequence)
 	}
 }
 
-func (a *Audit) covers(id string) bool { return strings.HasPrefix(id, a.prefix) }
+// Fold takes the next event of the unfiltered log.
+func (a *Audit) Fold(event client.Event) {
+	folded := a.desk.Fold(model.EventOf(event))
+	a.Check(model.OrderedLog, func(f *model.Finding) { f.NoGap(folded) })
+	a.Event(a.desk, folded)
+	if a.Events++; folded.Routed() {
+		a.Routed++
+	}
 
-// show is an entity as canonical JSON, in which the spacing and key order that a
-// store gave to attributes no longer differ.
-func show[T any](entity T) string {
-	encoded, _ := json.Marshal(entity)
-	decoder := json.NewDecoder(bytes.NewReader(encoded))
-	decoder.UseNumber()
-	var value any
-	_ = decoder.Decode(&value)
-	canonical, _ := json.Marshal(value)
-	return string(canonical)
+	result := a.acknowledged[event.Sequence]
+	delete(a.acknowledged, event.Sequence)
+	const differs = "sequence %d was acknowledged as %v, but the log has %v"
+	if ticket := model.EntityOf(result.Ticket); ticket != nil && (folded.Ticket == nil || *ticket != *folded.Ticket) {
+		a.violate(model.Durable, differs, event.Sequence, ticket, folded.Ticket)
+	} else if assignee := model.EntityOf(result.Assignee); assignee != nil && folded.Assignee != nil && *assignee != *folded.Assignee {
+		a.violate(model.Durable, differs, event.Sequence, assignee, folded.Assignee)
+	}
 }
 
-func same[T any](x, y T) bool { return reflect.DeepEqual(x, y) || show(x) == show(y) }
+// EndOfLog notes every acknowledged command that no event accounted for.
+func (a *Audit) EndOfLog() {
+	for _, sequence := range slices.Sorted(maps.Keys(a.acknowledged)) {
+		a.violate(model.Durable, "sequence %d was acknowledged, but is not in the log", sequence)
+	}
+	clear(a.acknowledged)
+}

@@ -2,7 +2,6 @@ package audit
 
 import (
 	"encoding/json"
-	"maps"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -11,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"allot/tests/internal/client"
+	"allot/tests/internal/model"
 )
 
 func ana(load int, updateID int64) *client.Assignee {
@@ -18,7 +18,7 @@ func ana(load int, updateID int64) *client.Assignee {
 }
 
 func ticket(id string, version int64, status client.TicketStatus, holder string) *client.Ticket {
-	return &client.Ticket{ID: id, Version: version, Status: status, AssigneeID: holder, Attributes: json.RawMessage(`{"a":1,"b":2}`)}
+	return &client.Ticket{ID: id, Version: version, Status: status, AssigneeID: holder, Weight: 1, Attributes: json.RawMessage(`{"a":1,"b":2}`)}
 }
 
 // history follows sequence 10, and has one event of another caller.
@@ -39,8 +39,6 @@ func fold(a *Audit, events []client.Event) {
 	a.EndOfLog()
 }
 
-func broken(a *Audit) []Guarantee { return slices.Sorted(maps.Keys(a.Findings())) }
-
 func TestEachDoctoredLogIsCaught(t *testing.T) {
 	next := func(event client.Event) func(*Audit, []client.Event) []client.Event {
 		event.Sequence = 16
@@ -58,26 +56,26 @@ func TestEachDoctoredLogIsCaught(t *testing.T) {
 
 	for name, c := range map[string]struct {
 		doctor func(*Audit, []client.Event) []client.Event
-		want   []Guarantee
+		want   []model.Guarantee
 	}{
 		"honest":            {acknowledge(client.Result{Sequence: 14, Ticket: held, Assignee: ana(1, 1)}, 0), nil},
 		"capacity lowered":  {next(client.Event{Assignee: lowered}), nil},
-		"over capacity":     {next(client.Event{Ticket: second, Assignee: ana(2, 2)}), []Guarantee{Capacity}},
-		"over, and hidden":  {next(client.Event{Ticket: second, Assignee: ana(1, 2)}), []Guarantee{Capacity, SingleHolder}},
-		"slot not freed":    {next(client.Event{Ticket: ticket("run-1", 3, client.Closed, "")}), []Guarantee{SingleHolder}},
-		"closed but held":   {next(client.Event{Ticket: ticket("run-1", 3, client.Closed, "run-ana")}), []Guarantee{SingleHolder}},
-		"assigned twice":    {next(client.Event{Type: client.EventTicketAssigned, Ticket: ticket("run-1", 3, client.Assigned, "run-ana")}), []Guarantee{SingleHolder}},
-		"version skipped":   {next(client.Event{Ticket: ticket("run-2", 3, client.Closed, "")}), []Guarantee{OrderedLog}},
-		"update_id reused":  {next(client.Event{Assignee: ana(1, 1)}), []Guarantee{OrderedLog}},
-		"gap":               {func(_ *Audit, log []client.Event) []client.Event { return slices.Delete(log, 2, 3) }, []Guarantee{OrderedLog}},
-		"lost command":      {acknowledge(client.Result{Sequence: 16, Ticket: second, Assignee: ana(2, 2)}, 1), []Guarantee{Durable}},
-		"replaced command":  {acknowledge(client.Result{Sequence: 14, Ticket: second, Assignee: ana(1, 1)}, 0), []Guarantee{Durable}},
-		"stale one applied": {acknowledge(client.Result{Sequence: 14, Ticket: held, Assignee: ana(1, 1)}, 5), []Guarantee{CheckThenAct}},
+		"over capacity":     {next(client.Event{Ticket: second, Assignee: ana(2, 2)}), []model.Guarantee{model.Capacity}},
+		"over, and hidden":  {next(client.Event{Ticket: second, Assignee: ana(1, 2)}), []model.Guarantee{model.Capacity, model.SingleHolder}},
+		"slot not freed":    {next(client.Event{Ticket: ticket("run-1", 3, client.Closed, "")}), []model.Guarantee{model.SingleHolder}},
+		"closed but held":   {next(client.Event{Ticket: ticket("run-1", 3, client.Closed, "run-ana")}), []model.Guarantee{model.SingleHolder}},
+		"assigned twice":    {next(client.Event{Type: client.EventTicketAssigned, Ticket: ticket("run-1", 3, client.Assigned, "run-ana")}), []model.Guarantee{model.SingleHolder}},
+		"version skipped":   {next(client.Event{Ticket: ticket("run-2", 3, client.Closed, "")}), []model.Guarantee{model.OrderedLog}},
+		"update_id reused":  {next(client.Event{Assignee: ana(1, 1)}), []model.Guarantee{model.OrderedLog}},
+		"gap":               {func(_ *Audit, log []client.Event) []client.Event { return slices.Delete(log, 2, 3) }, []model.Guarantee{model.OrderedLog}},
+		"lost command":      {acknowledge(client.Result{Sequence: 16, Ticket: second, Assignee: ana(2, 2)}, 1), []model.Guarantee{model.Durable}},
+		"replaced command":  {acknowledge(client.Result{Sequence: 14, Ticket: second, Assignee: ana(1, 1)}, 0), []model.Guarantee{model.Durable}},
+		"stale one applied": {acknowledge(client.Result{Sequence: 14, Ticket: held, Assignee: ana(1, 1)}, 5), []model.Guarantee{model.CheckThenAct}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			a := New("run-", 10)
 			fold(a, c.doctor(a, history()))
-			require.Equal(t, c.want, broken(a), "%v", a.Findings())
+			require.Equal(t, c.want, a.Broken(), a.Violations())
 		})
 	}
 }
@@ -95,6 +93,8 @@ func serve(t *testing.T, doctored client.Source, doctor func(*client.Page[client
 		switch r.URL.Path {
 		case "/v1/stats":
 			_ = json.NewEncoder(w).Encode(client.Stats{Projection: at})
+		case "/v1/queues":
+			_ = json.NewEncoder(w).Encode(client.Page[client.Queue]{Projection: at})
 		case "/v1/assignees":
 			page := client.Page[client.Assignee]{Projection: at}
 			if matches("status", "available") {
@@ -122,28 +122,30 @@ func serve(t *testing.T, doctored client.Source, doctor func(*client.Page[client
 
 func TestEachDoctoredStoreIsCaught(t *testing.T) {
 	type page = client.Page[client.Ticket]
-	diverged := []Guarantee{Convergence}
+	diverged := []model.Guarantee{model.Convergence}
 	for name, c := range map[string]struct {
 		source client.Source
 		doctor func(*page)
-		want   []Guarantee
+		want   []model.Guarantee
 	}{
-		"keys in another order": {client.FromOwner, func(p *page) { p.Items[0].Attributes = json.RawMessage(`{"b": 2, "a": 1}`) }, nil},
-		"missing from an index": {client.FromReadModel, func(p *page) { p.Items = nil }, diverged},
-		"left in an index":      {client.FromReadModel, func(p *page) { p.Items = append(p.Items, *history()[2].Ticket) }, diverged},
-		"listed twice":          {client.FromReadModel, func(p *page) { p.Items = append(p.Items, p.Items[0]) }, diverged},
-		"an old version":        {client.FromReadModel, func(p *page) { p.Items[0].Version-- }, diverged},
-		"behind":                {client.FromReadModel, func(p *page) { p.Projection.Sequence-- }, diverged},
-		"the owner standing in": {client.FromReadModel, func(p *page) { p.Projection.Source = client.FromOwner }, diverged},
+		"keys in another order":     {client.FromOwner, func(p *page) { p.Items[0].Attributes = json.RawMessage(`{"b": 2, "a": 1}`) }, nil},
+		"missing from an index":     {client.FromReadModel, func(p *page) { p.Items = nil }, diverged},
+		"left in an index":          {client.FromReadModel, func(p *page) { p.Items = append(p.Items, *history()[2].Ticket) }, diverged},
+		"listed twice":              {client.FromReadModel, func(p *page) { p.Items = append(p.Items, p.Items[0]) }, diverged},
+		"an old version":            {client.FromReadModel, func(p *page) { p.Items[0].Version-- }, diverged},
+		"an empty subject for none": {client.FromReadModel, func(p *page) { p.Items[0].Subject = new("") }, diverged},
+		"other attributes":          {client.FromReadModel, func(p *page) { p.Items[0].Attributes = json.RawMessage(`{"a":1.0,"b":2}`) }, diverged},
+		"behind":                    {client.FromReadModel, func(p *page) { p.Projection.Sequence-- }, diverged},
+		"the owner standing in":     {client.FromReadModel, func(p *page) { p.Projection.Source = client.FromOwner }, diverged},
 		"a change with no event": {
-			client.FromOwner, func(p *page) { p.Items[0].Priority = client.Urgent }, []Guarantee{Convergence, OrderedLog},
+			client.FromOwner, func(p *page) { p.Items[0].Priority = client.Urgent }, []model.Guarantee{model.OrderedLog, model.Convergence},
 		},
 	} {
 		t.Run(name, func(t *testing.T) {
 			a := New("run-", 10)
 			fold(a, history())
 			require.NoError(t, a.Compare(t.Context(), serve(t, c.source, c.doctor), func() {}))
-			require.Equal(t, c.want, broken(a), "%v", a.Findings())
+			require.Equal(t, c.want, a.Broken(), a.Violations())
 		})
 	}
 }

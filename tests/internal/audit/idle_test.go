@@ -10,6 +10,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"allot/tests/internal/client"
+	"allot/tests/internal/model"
 )
 
 func TestATicketThatWaitsBesideAFreeSlotIsCaught(t *testing.T) {
@@ -21,10 +22,10 @@ func TestATicketThatWaitsBesideAFreeSlotIsCaught(t *testing.T) {
 		// routedLate has the router place the ticket after the log was folded.
 		routedLate bool
 	}
-	idle := []Guarantee{NoIdleWait}
+	idle := []model.Guarantee{model.NoIdleWait}
 	for name, c := range map[string]struct {
 		doctor func(*desk)
-		want   []Guarantee
+		want   []model.Guarantee
 	}{
 		"eligible":       {func(*desk) {}, idle},
 		"cooled off":     {func(d *desk) { d.gaveBack = time.Minute }, idle},
@@ -65,7 +66,7 @@ func TestATicketThatWaitsBesideAFreeSlotIsCaught(t *testing.T) {
 			a := New("run-", 0)
 			fold(a, log)
 			require.NoError(t, a.AwaitRouter(t.Context(), api, patience))
-			require.Equal(t, c.want, broken(a), "%v", a.Findings())
+			require.Equal(t, c.want, a.Broken(), a.Violations())
 		})
 	}
 }

@@ -24,6 +24,8 @@ type Queue struct {
 	OfferTimeoutSeconds  int      `json:"offer_timeout_seconds"`
 	OverflowQueueID      string   `json:"overflow_queue_id"`
 	OverflowAfterSeconds *int     `json:"overflow_after_seconds"`
+	Version              int64    `json:"version"`
+	Deleted              bool     `json:"deleted"`
 	Waiting              int      `json:"waiting"`
 	OldestWaitingSeconds *float64 `json:"oldest_waiting_seconds"`
 }

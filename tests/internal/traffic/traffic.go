@@ -174,5 +174,5 @@ func (tr *Traffic) Finish() {
 	}
 	tr.audit.EndOfLog()
 	require.NoError(tr.t, tr.audit.Compare(tr.t.Context(), tr.api, func() {}))
-	require.Empty(tr.t, tr.audit.Findings())
+	require.Empty(tr.t, tr.audit.Violations())
 }

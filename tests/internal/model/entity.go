@@ -1,14 +1,14 @@
-package judge
+// Package model is the HTTP contract, written again for the tests: what each command does, what folding the log
+// gives, and what must hold after each event. The property test, the audit and the fault harness all judge by it.
+// It does no I/O and shares no code with the service.
+package model
 
 import (
 	"cmp"
 	"iter"
-	"slices"
-	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 
 	"allot/tests/internal/client"
 )
@@ -28,8 +28,8 @@ const (
 	Closed    Status = "closed"
 )
 
-// Entity is one version of an assignee, ticket or queue; no id in a run names
-// two kinds. It compares with ==, and the zero value is one that doesn't exist.
+// Entity is one version of an assignee, ticket or queue.
+// It compares with ==, and the zero value is one that doesn't exist.
 type Entity struct {
 	ID             string          `json:"id"`
 	Status         Status          `json:"status,omitzero"`
@@ -38,7 +38,11 @@ type Entity struct {
 	Capacity       int             `json:"capacity,omitzero"`
 	Load           int             `json:"load,omitzero"`
 	Weight         int             `json:"weight,omitzero"`
-	Subject        string          `json:"subject,omitzero"`
+	Name           JSON            `json:"name,omitzero"`
+	Subject        JSON            `json:"subject,omitzero"`
+	Attributes     JSON            `json:"attributes,omitzero"`
+	CreatedAt      time.Time       `json:"created_at,omitzero"`
+	UpdatedAt      time.Time       `json:"updated_at,omitzero"`
 	Priority       client.Priority `json:"priority,omitzero"`
 	AssigneeID     string          `json:"assignee_id,omitzero"`
 	LastAssigneeID string          `json:"last_assignee_id,omitzero"`
@@ -56,6 +60,7 @@ type Entity struct {
 type Escalation struct {
 	State          client.EscalationState `json:"state"`
 	ReviewTicketID string                 `json:"review_ticket_id"`
+	Deadline       time.Time              `json:"deadline,omitzero"`
 }
 
 // Active is true while the review is unfinished.
@@ -82,7 +87,7 @@ func (e Entity) String() string {
 	return string(text)
 }
 
-func (e Entity) hasRoom(weight int) bool { return e.Load+weight <= e.Capacity }
+func (e *Entity) hasRoom(weight int) bool { return e.Load+weight <= e.Capacity }
 
 // Entities are what an event changed, or an answer shows.
 type Entities struct {
@@ -106,26 +111,16 @@ func (e Entities) All() iter.Seq[*Entity] {
 // First is the ticket, or else the assignee, or else the queue.
 func (e Entities) First() Entity { return *cmp.Or(e.Ticket, e.Assignee, e.Queue, &Entity{}) }
 
-// Set is a list of ids, sorted and joined by spaces so that it compares with ==.
-type Set string
-
-// SetOf takes ids without spaces.
-func SetOf(ids ...string) Set { return Set(strings.Join(slices.Sorted(slices.Values(ids)), " ")) }
-
-func (s Set) ids() []string      { return strings.Fields(string(s)) }
-func (s Set) has(id string) bool { return slices.Contains(s.ids(), id) }
-
-func (s Set) covers(other Set) bool {
-	return !slices.ContainsFunc(other.ids(), func(id string) bool { return !s.has(id) })
+// Event is an entry of the log.
+type Event struct {
+	Sequence      int64            `json:"sequence"`
+	ID            string           `json:"id"`
+	Type          client.EventType `json:"type"`
+	RecordedAt    time.Time        `json:"recorded_at"`
+	Actor         string           `json:"actor"`
+	CorrelationID string           `json:"correlation_id"`
+	Entities
 }
 
-// MarshalJSONTo writes a JSON array.
-func (s Set) MarshalJSONTo(out *jsontext.Encoder) error { return json.MarshalEncode(out, s.ids()) }
-
-// UnmarshalJSONFrom reads a JSON array.
-func (s *Set) UnmarshalJSONFrom(in *jsontext.Decoder) error {
-	var ids []string
-	err := json.UnmarshalDecode(in, &ids)
-	*s = SetOf(ids...)
-	return err
-}
+// RouterActor is the actor of the events that no caller asked for.
+const RouterActor = "router"
