@@ -126,5 +126,5 @@ func (r *receiver) deadLetters() []client.DeadLetter {
 }
 
 func (r *receiver) series(name string) float64 {
-	return r.node.Series(r.t, name+`{subscription="`+r.id+`"}`)
+	return r.node.Sample(r.t, name+`{subscription="`+r.id+`"}`)
 }

@@ -43,7 +43,7 @@ func answer(t *testing.T, conn net.Conn) (http.Header, *bufio.Reader) {
 
 func awaitStreams(t *testing.T, node *rig.Node, n float64) {
 	t.Helper()
-	rig.Await(t, fmt.Sprint(n, " open streams"), func() bool { return node.Series(t, "allot_open_streams") == n })
+	rig.Await(t, fmt.Sprint(n, " open streams"), func() bool { return node.Sample(t, "allot_open_streams") == n })
 }
 
 // stall opens a stream that is never read, on a log too large for the sockets' buffers.

@@ -184,9 +184,9 @@ func TestDelivery(t *testing.T) {
 	}
 	rig.Together(t, tests)
 	for _, result := range []string{"delivered", "outage", "rejected"} {
-		require.Positive(t, d.Series(t, `allot_webhook_attempts_total{result="`+result+`"}`))
+		require.Positive(t, d.Sample(t, `allot_webhook_attempts_total{result="`+result+`"}`))
 	}
-	require.EqualValues(t, len(rig.Must(d.DeadLetters(t.Context())).Items), d.Series(t, `allot_dead_letters{consumer="webhooks"}`))
+	require.EqualValues(t, len(rig.Must(d.DeadLetters(t.Context())).Items), d.Sample(t, `allot_dead_letters{consumer="webhooks"}`))
 }
 
 // The first node delivers, and is told of changes only through Postgres.

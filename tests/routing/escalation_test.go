@@ -117,7 +117,7 @@ func TestDeadlinesOutliveTheNodeThatSetThem(t *testing.T) {
 	s.first("offered", client.EventTicketOfferExpired)
 	s.first("waiting", client.EventTicketOverflowed)
 	s.first("T", client.EventTicketEscalationChanged)
-	require.Equal(t, 1.0, next.Series(t, "allot_escalations_overdue"))
+	require.Equal(t, 1.0, next.Sample(t, "allot_escalations_overdue"))
 	s.close("T")
-	require.Zero(t, next.Series(t, "allot_escalations_overdue"))
+	require.Zero(t, next.Sample(t, "allot_escalations_overdue"))
 }

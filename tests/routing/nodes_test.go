@@ -126,7 +126,7 @@ func TestANewRouterSweepsWhatWaits(t *testing.T) {
 	s := newScene(t, d.Node)
 	d.AwaitRole(t, "router")
 	rig.Must(d.DB.ExecContext(t.Context(), `UPDATE leases SET holder = gen_random_uuid(), expires_at = now() + interval '1 hour' WHERE name = 'router'`))
-	rig.Await(t, "the router to stand down", func() bool { return d.Series(t, `allot_lease_held{role="router"}`) == 0 })
+	rig.Await(t, "the router to stand down", func() bool { return d.Sample(t, `allot_lease_held{role="router"}`) == 0 })
 	s.queue("q", client.NewQueue{})
 	s.member("A", 1, present)
 	s.submitAll("T1", "T2")

@@ -229,5 +229,5 @@ func TestAnUnroutableBacklogHoldsNothingUp(t *testing.T) {
 	})
 	s.submitAll("T")
 	require.Equal(t, s.id("A"), s.first("T", client.EventTicketAssigned).Assignee.ID)
-	rig.Await(t, "the gauge of waiting tickets", func() bool { return d.Series(t, "allot_router_waiting_tickets") == 5000 })
+	rig.Await(t, "the gauge of waiting tickets", func() bool { return d.Sample(t, "allot_router_waiting_tickets") == 5000 })
 }

@@ -1,10 +1,6 @@
 package rig
 
 import (
-	"strconv"
-	"strings"
-	"testing"
-
 	"github.com/stretchr/testify/require"
 
 	"allot/tests/internal/client"
@@ -27,18 +23,4 @@ func (d *Desk) AwaitRebuild() (job client.Job) {
 		return job.State == client.JobDone
 	})
 	return job
-}
-
-// Sample scrapes one series, named as in the text format: name{label="value"}.
-func (n *Node) Sample(t testing.TB, series string) float64 {
-	t.Helper()
-	text, err := n.Metrics(t.Context())
-	require.NoError(t, err)
-	for line := range strings.Lines(text) {
-		if value, ok := strings.CutPrefix(line, series+" "); ok {
-			return Must(strconv.ParseFloat(strings.TrimSpace(value), 64))
-		}
-	}
-	t.Fatalf("the node exports no %s", series)
-	return 0
 }
