@@ -2,6 +2,9 @@ package audit
 
 import (
 	"bytes"
+	"fmt"
+	"slices"
+	"strings"
 
 	"allot/internal/desk"
 	"allot/internal/store"
@@ -74,13 +77,41 @@ func (r *Report) checkEvent(record *desk.Record, e *desk.Event, states map[desk.
 			r.add(SingleHolder, at, "the load of assignee %q is off by %d from the weight that changed hands", id, -difference)
 		}
 	}
-	if e.Actor == desk.RouterActor && e.GaveTicket() && e.Was.Ticket != nil {
-		ticket, member := e.Was.Ticket, e.Was.Assignee
-		if blockers := desk.Blockers(ticket, member, e.RecordedAt); blockers != nil || !ticket.Waiting() || !member.InQueue(ticket.QueueID) {
-			r.add(CheckThenAct, at, "the router gave %s to %s, who was not eligible %v", ticket.Ref(), member.Ref(), blockers)
+	if e.Actor == desk.RouterActor && raisesLoad(e) && e.Was.Ticket != nil {
+		if faults := routingFaults(e.Was.Ticket, e.Was.Assignee); faults != nil {
+			r.add(CheckThenAct, at, "the router gave %s to %s, who was not eligible: %s",
+				e.Was.Ticket.Ref(), e.Was.Assignee.Ref(), strings.Join(faults, ", "))
 		}
 	}
 }
+
+// routingFaults checks only what every release must keep to when it routes. It must not
+// call the rules in desk: they change, and would then condemn events that were right.
+func routingFaults(ticket *desk.Ticket, to *desk.Assignee) (faults []string) {
+	if ticket.Status != desk.TicketOpen || ticket.QueueID == "" {
+		faults = append(faults, "the ticket was not waiting in a queue")
+	}
+	if to.Status != desk.AssigneeAvailable {
+		faults = append(faults, "they were "+string(to.Status))
+	}
+	if to.Load+ticket.Weight > to.Capacity {
+		faults = append(faults, "they had no room")
+	}
+	for _, skill := range ticket.Skills {
+		if !slices.Contains(to.Skills, skill) {
+			faults = append(faults, fmt.Sprintf("they lacked the skill %q", skill))
+		}
+	}
+	return faults
+}
+
+func raisesLoad(e *desk.Event) bool {
+	return e.Assignee != nil && e.Was.Assignee != nil && e.Assignee.Load > e.Was.Assignee.Load
+}
+
+// countsAsTurn reports whether the event set its assignee's last_given. It goes by what
+// was stored at the time, not by today's rule: so far, every ticket given has counted.
+func countsAsTurn(e *desk.Event) bool { return raisesLoad(e) }
 
 func (r *Report) checkQueueExists(at int64, user desk.Ref, id desk.ID, states map[desk.Ref]state) {
 	if queue, _ := states[desk.Ref{Kind: desk.KindQueue, ID: id}].entity.(*desk.Queue); queue == nil || queue.Deleted {

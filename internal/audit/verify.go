@@ -95,7 +95,7 @@ func (r *Report) foldLog(ctx context.Context, s *store.Store, ledger store.Ledge
 				if ref := change.Is.Ref(); ref.Kind != desk.KindTicket {
 					next := states[ref]
 					r.checkStep(at, next.entity, change)
-					if next.entity, next.sequence = change.Is, at; event.GaveTicket() && ref == event.Assignee.Ref() {
+					if next.entity, next.sequence = change.Is, at; countsAsTurn(event) && ref == event.Assignee.Ref() {
 						next.lastGiven = at
 					}
 					states[ref] = next
