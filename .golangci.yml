@@ -49,6 +49,10 @@ linters:
           allow: [allot/internal/desk]
           deny:
             - { pkg: allot/, desc: the rules depend on nothing else in Allot }
+        planner:
+          files: ["**/internal/planner/**", "!$test"]
+          list-mode: strict
+          allow: [cmp, maps, math, slices, time, github.com/google/btree, allot/internal/desk]
         client:
           files: ["**/tests/internal/client/**", "**/tests/internal/model/**"]
           deny:

@@ -45,7 +45,7 @@ func (c *Reopen) apply(tx *tx) *Error {
 	if c.ToLastAssignee != nil && !*c.ToLastAssignee {
 		return nil
 	}
-	if last := tx.assignee(ticket.LastAssigneeID); last != nil && last.Status == AssigneeAvailable && last.HasRoom(ticket.Weight) {
+	if last := tx.assignee(ticket.LastAssigneeID); last != nil && last.OnDuty() && last.HasRoom(ticket.Weight) {
 		tx.assign(ticket, last.ID)
 	}
 	return nil

@@ -42,6 +42,14 @@ func NextDeadline(entity Entity, related Related) (next time.Time) {
 // It stays in the past while an escalation waits for the answer to an offer of its review.
 func OwnDeadline(entity Entity) time.Time { return NextDeadline(entity, Related{}) }
 
+// MovesDeadlines reports whether a change to a queue's settings changes the
+// deadlines of the tickets that wait in it. Either may be nil.
+func MovesDeadlines(was, is *Queue) bool {
+	oldWait, overflowed := was.overflowAfter()
+	newWait, overflows := is.overflowAfter()
+	return oldWait != newWait || overflowed != overflows
+}
+
 // Due reports whether a deadline has come. The zero time never does.
 func Due(deadline, now time.Time) bool { return !deadline.IsZero() && !now.Before(deadline) }
 

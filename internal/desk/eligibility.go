@@ -1,6 +1,7 @@
 package desk
 
 import (
+	"math/bits"
 	"slices"
 	"time"
 )
@@ -18,92 +19,140 @@ const (
 	BlockedCoolingOff    Blocker = "cooling_off"
 )
 
-// HasSkills reports whether the assignee has every one of the skills.
-func (a *Assignee) HasSkills(skills []ID) bool {
-	return !slices.ContainsFunc(skills, func(skill ID) bool { return !slices.Contains(a.Skills, skill) })
+// obstacles is a set of blockers that costs no allocation, as a plan may try every member for every ticket.
+type obstacles uint32
+
+// A member whose first obstacle comes later in this list is nearer to getting the ticket.
+const (
+	obstacleAway obstacles = 1 << iota
+	obstacleSkills
+	obstacleFull
+	obstacleCoolOff
+)
+
+// obstacleNames gives each obstacle's name, and why a ticket waits when that stops the nearest member.
+var obstacleNames = []struct {
+	obstacle obstacles
+	blocker  Blocker
+	reason   WaitReason
+}{
+	{obstacleAway, BlockedAway, ReasonNoneAvailable},
+	{obstacleSkills, BlockedMissingSkills, ReasonMissingSkills},
+	{obstacleFull, BlockedFull, ReasonAllFull},
+	{obstacleCoolOff, BlockedCoolingOff, ReasonCoolingOff},
 }
 
-// Passed reports whether the assignee has given the ticket back, and if so,
-// whether they are still cooling off.
-func Passed(passes []Pass, id ID, now time.Time) (passed, cooling bool) {
-	for _, pass := range passes {
-		if pass.AssigneeID == id {
-			return true, now.Before(pass.At.Add(CoolOff))
+// cleared is higher the later the first obstacle comes, and highest if there is none.
+func (o obstacles) cleared() int { return bits.TrailingZeros32(uint32(o)) }
+
+func (o obstacles) reason() WaitReason {
+	for _, name := range obstacleNames {
+		if o&name.obstacle != 0 {
+			return name.reason
 		}
 	}
-	return false, false
+	return ReasonRoutable
 }
 
-// Blockers lists what keeps a member from a ticket, in the order of the constants.
-func Blockers(ticket *Ticket, member *Assignee, now time.Time) []Blocker {
-	var blockers []Blocker
-	if member.Status != AssigneeAvailable {
-		blockers = append(blockers, BlockedAway)
+// Requirement is what a ticket asks of whoever gets it. Someone who doesn't
+// meet it can have no ticket with that requirement, so one check settles them all.
+type Requirement struct {
+	QueueID ID
+	Skills  []ID
+	Weight  int64
+}
+
+// Requirement returns what the ticket asks.
+func (t *Ticket) Requirement() Requirement { return Requirement{t.QueueID, t.Skills, t.Weight} }
+
+// MetBy reports whether the assignee meets the requirement. A rule about one ticket may still block them.
+func (r Requirement) MetBy(a *Assignee) bool { return r.obstacles(a) == 0 && a.InQueue(r.QueueID) }
+
+func (r Requirement) obstacles(a *Assignee) (found obstacles) {
+	if !a.OnDuty() {
+		found |= obstacleAway
 	}
-	if !member.HasSkills(ticket.Skills) {
-		blockers = append(blockers, BlockedMissingSkills)
+	if !a.hasSkills(r.Skills) {
+		found |= obstacleSkills
 	}
-	if !member.HasRoom(ticket.Weight) {
-		blockers = append(blockers, BlockedFull)
+	if !a.HasRoom(r.Weight) {
+		found |= obstacleFull
 	}
-	if _, cooling := Passed(ticket.PassedBy, member.ID, now); cooling {
-		blockers = append(blockers, BlockedCoolingOff)
+	return found
+}
+
+// ownObstacles come from this ticket's own past, so another with the same requirement may not have them.
+func (t *Ticket) ownObstacles(a *Assignee, now time.Time) (found obstacles) {
+	if pass := t.passBy(a.ID); pass != nil && now.Before(pass.coolOffEnd()) {
+		found |= obstacleCoolOff
+	}
+	return found
+}
+
+func (t *Ticket) obstacles(a *Assignee, now time.Time) obstacles {
+	return t.Requirement().obstacles(a) | t.ownObstacles(a, now)
+}
+
+// Eligible reports whether the router may give the ticket to the assignee.
+func Eligible(ticket *Ticket, a *Assignee, now time.Time) bool {
+	return ticket.Waiting() && ticket.Requirement().MetBy(a) && ticket.ownObstacles(a, now) == 0
+}
+
+// Blockers lists what keeps a member of its queue from a ticket, in the order of the constants.
+func Blockers(ticket *Ticket, member *Assignee, now time.Time) (blockers []Blocker) {
+	found := ticket.obstacles(member, now)
+	for _, name := range obstacleNames {
+		if found&name.obstacle != 0 {
+			blockers = append(blockers, name.blocker)
+		}
 	}
 	return blockers
 }
 
-// WaitReason says why a ticket is where it is.
-type WaitReason string
+// OnDuty reports whether the assignee is there to be given work.
+func (a *Assignee) OnDuty() bool { return a.Status == AssigneeAvailable }
 
-const (
-	ReasonNotWaiting    WaitReason = "not_waiting"
-	ReasonNoQueue       WaitReason = "no_queue"
-	ReasonNoMembers     WaitReason = "no_members"
-	ReasonNoneAvailable WaitReason = "none_available"
-	ReasonMissingSkills WaitReason = "missing_skills"
-	ReasonAllFull       WaitReason = "all_full"
-	ReasonCoolingOff    WaitReason = "cooling_off"
-	ReasonRoutable      WaitReason = "routable"
-)
+// Free reports whether the assignee could meet any requirement at all.
+func (a *Assignee) Free() bool { return len(a.Queues) > 0 && Requirement{Weight: 1}.obstacles(a) == 0 }
 
-// MaxCandidates bounds an Explanation's list. Its reason counts every member.
-const MaxCandidates = 100
-
-// Explanation says why a ticket waits.
-type Explanation struct {
-	Reason WaitReason `json:"reason"`
-	// Up to 100 members of its queue, those nearest to getting it first.
-	Candidates []Candidate `json:"candidates"`
+// MayTakeMore reports whether a change may have let an assignee meet a
+// requirement that they didn't. Was is nil for a new one.
+func MayTakeMore(was, is *Assignee) bool {
+	return is.Free() && (was == nil || !was.Free() || is.Room() > was.Room() ||
+		!slices.Equal(was.Queues, is.Queues) || !slices.Equal(was.Skills, is.Skills))
 }
 
-// Candidate is a member of a ticket's queue.
-type Candidate struct {
-	AssigneeID ID        `json:"assignee_id"`
-	BlockedBy  []Blocker `json:"blocked_by"`
-}
+// Room is how much more weight the assignee can take.
+func (a *Assignee) Room() int64 { return a.Capacity - a.Load }
 
-// Explain reports the first obstacle of the member who comes nearest to getting the ticket.
-func Explain(ticket *Ticket, members []*Assignee, now time.Time) Explanation {
-	switch {
-	case ticket.Status != TicketOpen:
-		return Explanation{Reason: ReasonNotWaiting}
-	case ticket.QueueID == "":
-		return Explanation{Reason: ReasonNoQueue}
-	case len(members) == 0:
-		return Explanation{Reason: ReasonNoMembers}
-	}
-	obstacles := []Blocker{BlockedAway, BlockedMissingSkills, BlockedFull, BlockedCoolingOff}
-	reasons := []WaitReason{ReasonNoneAvailable, ReasonMissingSkills, ReasonAllFull, ReasonCoolingOff, ReasonRoutable}
-	cleared := func(c Candidate) int {
-		if len(c.BlockedBy) == 0 {
-			return len(obstacles)
+// NextEligibilityChange returns the first time after that one at which the ticket
+// may be open to someone new with no event to say so. The zero time is never.
+func (t *Ticket) NextEligibilityChange(after time.Time) (next time.Time) {
+	for _, pass := range t.PassedBy {
+		if end := pass.coolOffEnd(); end.After(after) {
+			next = Earliest(next, end)
 		}
-		return slices.Index(obstacles, c.BlockedBy[0])
 	}
-	candidates := make([]Candidate, len(members))
-	for i, member := range members {
-		candidates[i] = Candidate{member.ID, Blockers(ticket, member, now)}
-	}
-	slices.SortStableFunc(candidates, func(a, b Candidate) int { return cleared(b) - cleared(a) })
-	return Explanation{reasons[cleared(candidates[0])], candidates[:min(len(candidates), MaxCandidates)]}
+	return next
 }
+
+func (a *Assignee) hasSkills(skills []ID) bool {
+	for _, skill := range skills {
+		if !slices.Contains(a.Skills, skill) {
+			return false
+		}
+	}
+	return true
+}
+
+// passBy returns nil unless that assignee has given the ticket back.
+func (t *Ticket) passBy(id ID) *Pass {
+	for i := range t.PassedBy {
+		if t.PassedBy[i].AssigneeID == id {
+			return &t.PassedBy[i]
+		}
+	}
+	return nil
+}
+
+func (p Pass) coolOffEnd() time.Time { return p.At.Add(CoolOff) }

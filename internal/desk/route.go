@@ -1,7 +1,5 @@
 package desk
 
-import "time"
-
 // RouterActor is the actor of the router's events. No API key may take the name.
 const RouterActor = "router"
 
@@ -34,8 +32,7 @@ func (c *Route) Needs() (n Needs) {
 func (c *Route) apply(tx *tx) *Error {
 	for _, p := range c.Proposals {
 		ticket, member := tx.ticket(p.TicketID), tx.assignee(p.AssigneeID)
-		if ticket == nil || member == nil || ticket.Version != p.Version || !ticket.Waiting() ||
-			!member.InQueue(ticket.QueueID) || Blockers(ticket, member, tx.now) != nil {
+		if ticket == nil || member == nil || ticket.Version != p.Version || !Eligible(ticket, member, tx.now) {
 			break // The later proposals were planned on this one.
 		}
 		if timeout := tx.queue(ticket.QueueID).OfferTimeoutSeconds; timeout > 0 {
@@ -47,10 +44,12 @@ func (c *Route) apply(tx *tx) *Error {
 	return nil
 }
 
-// OverflowAt returns when a ticket that began to wait in the queue at that time moves on.
-func (q *Queue) OverflowAt(queuedAt time.Time) (at time.Time, ever bool) {
-	if q.OverflowQueueID == "" || q.OverflowAfterSeconds == nil {
-		return time.Time{}, false
+// ForRouting returns a copy with only the fields that eligibility, order and deadlines
+// read. The router keeps one for every waiting ticket, so it has no text and no JSON.
+func (t *Ticket) ForRouting() Ticket {
+	return Ticket{
+		ID: t.ID, Version: t.Version, Status: t.Status, Priority: t.Priority, CreatedAt: t.CreatedAt,
+		QueueID: t.QueueID, Skills: t.Skills, Weight: t.Weight, PassedBy: t.PassedBy,
+		QueuedAt: t.QueuedAt, OfferExpiresAt: t.OfferExpiresAt, Escalation: t.Escalation, ReviewOf: t.ReviewOf,
 	}
-	return queuedAt.Add(time.Duration(*q.OverflowAfterSeconds) * time.Second), true
 }

@@ -12,18 +12,19 @@ import (
 type Metrics struct {
 	Registry *prometheus.Registry
 
-	Requests      *prometheus.HistogramVec
-	Commands      *prometheus.CounterVec
-	BatchSize     prometheus.Histogram
-	GuardMisses   prometheus.Counter
-	Fallbacks     *prometheus.CounterVec
-	Repairs       prometheus.Counter
-	Rebuilds      *prometheus.CounterVec
-	Violations    prometheus.Gauge
-	Leases        *prometheus.GaugeVec
-	Deliveries    *prometheus.CounterVec
-	OpenStreams   prometheus.Gauge
-	RouterWaiting prometheus.Gauge
+	Requests         *prometheus.HistogramVec
+	Commands         *prometheus.CounterVec
+	BatchSize        prometheus.Histogram
+	GuardMisses      prometheus.Counter
+	Fallbacks        *prometheus.CounterVec
+	Repairs          prometheus.Counter
+	Rebuilds         *prometheus.CounterVec
+	Violations       prometheus.Gauge
+	Leases           *prometheus.GaugeVec
+	Deliveries       *prometheus.CounterVec
+	OpenStreams      prometheus.Gauge
+	RouterWaiting    prometheus.Gauge
+	RouterUnreadable prometheus.Gauge
 }
 
 // New registers the metrics in a registry of their own.
@@ -68,7 +69,8 @@ func New() *Metrics {
 		}, []string{"role"}),
 		Deliveries: counter("allot_webhook_attempts_total", "Webhook attempts, by result.",
 			"result", "delivered", "outage", "rejected"),
-		OpenStreams:   gauge("allot_open_streams", "Event streams open on this node."),
-		RouterWaiting: gauge("allot_router_waiting_tickets", "Tickets waiting in queues, on the node that routes."),
+		OpenStreams:      gauge("allot_open_streams", "Event streams open on this node."),
+		RouterWaiting:    gauge("allot_router_waiting_tickets", "Tickets waiting in queues, on the node that routes."),
+		RouterUnreadable: gauge("allot_router_unreadable_rows", "Rows that the router can't use and routes around, on the node that routes."),
 	}
 }

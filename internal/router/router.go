@@ -1,37 +1,36 @@
-// Package router gives waiting tickets to assignees, and acts on deadlines.
+// Package router is the loop that gives waiting tickets to assignees, and acts on deadlines.
 //
-// It only proposes. It follows the log into a board in memory, plans from that,
-// and sends ordinary commands, which the write path decides from Postgres. So a
+// It only proposes. It follows the log into a planner.Board, and sends the board's
+// plans as ordinary commands, which the write path decides from Postgres. So a
 // board that is behind, or two routers at once, can waste work but break nothing.
 package router
 
 import (
 	"context"
 	"errors"
-	"fmt"
 	"log/slog"
-	"slices"
+	"sync/atomic"
 	"time"
 
-	"github.com/google/uuid"
+	"github.com/prometheus/client_golang/prometheus"
 
 	"allot/internal/command"
 	"allot/internal/desk"
 	"allot/internal/eventlog"
 	"allot/internal/metrics"
 	"allot/internal/pace"
+	"allot/internal/planner"
 	"allot/internal/store"
 )
 
 const (
-	// maxProposals bounds one command, so that callers' commands aren't kept waiting.
-	maxProposals = 256
-	retryPause   = 100 * time.Millisecond
-	// A proposal is refused when the board is behind, so news is waited for before planning again.
-	refusalPause = 5 * time.Millisecond
-	// maxFruitless refusals in a row mean that the board is wrong, not behind.
-	maxFruitless = 200
-	clockEvery   = 30 * time.Second
+	// maxPerCommand bounds one command, so that callers' commands aren't kept waiting.
+	maxPerCommand = 256
+	retryPause    = 100 * time.Millisecond
+	// clockMargin covers the small error between the router's reading of Postgres's clock and
+	// the write path's. The router plans that far in the past, so that it never proposes too early.
+	clockMargin    = 10 * time.Millisecond
+	readClockEvery = 30 * time.Second
 )
 
 // Router is run by the node that holds its lease.
@@ -41,17 +40,41 @@ type Router struct {
 	Commands *command.Batcher
 	Metrics  *metrics.Metrics
 	Log      *slog.Logger
+
+	rest atomic.Pointer[rest]
 }
 
-// shift is the router's work from one load of the board.
-type shift struct {
+type rest struct {
+	at    int64
+	until time.Time
+}
+
+// Resting reports whether the router has followed the log up to the sequence at, has
+// nothing to propose, and needs to run again only when the log moves or at until. That is
+// on Postgres's clock, and zero for never. It is false while the router watches for a
+// damaged row to be mended, which no event announces. Any goroutine may call it.
+func (r *Router) Resting() (at int64, until time.Time, ok bool) {
+	if rest := r.rest.Load(); rest != nil {
+		return rest.at, rest.until, true
+	}
+	return 0, time.Time{}, false
+}
+
+// loop is the state of one Run.
+type loop struct {
 	*Router
-	board *board
-	at    desk.Position
+	// board is nil until it is loaded. It holds the log up to at.
+	board  *planner.Board
+	at     desk.Position
+	damage damage
+	// refusals counts the plans in a row of which nothing was carried out.
+	refusals int
+
 	// Postgres's clock, which deadlines are in, was ahead of this node's by skew.
 	skew      time.Duration
-	synced    time.Time
-	fruitless int
+	clockRead time.Time
+
+	waiting, unreadable gaugeShare
 }
 
 // errLost means that the board must be loaded again.
@@ -59,14 +82,16 @@ var errLost = errors.New("the router has lost track of the desk")
 
 // Run routes until ctx is done.
 func (r *Router) Run(ctx context.Context) {
-	defer r.Metrics.RouterWaiting.Set(0)
+	l := &loop{Router: r, waiting: gaugeShare{gauge: r.Metrics.RouterWaiting}, unreadable: gaugeShare{gauge: r.Metrics.RouterUnreadable}}
+	defer l.waiting.set(0)
+	defer l.unreadable.set(0)
 	outage := pace.Outage{Log: r.Log, Of: "router"}
-	for s := (*shift)(nil); ctx.Err() == nil; {
+	for ctx.Err() == nil {
 		var err error
-		if s == nil {
-			s, err = r.load(ctx)
-		} else if err = s.pass(ctx); errors.Is(err, errLost) {
-			s = nil
+		if l.board == nil {
+			err = l.load(ctx)
+		} else if err = l.pass(ctx); errors.Is(err, errLost) {
+			l.board = nil
 		}
 		if outage.Note(ctx, err) {
 			pace.Sleep(ctx, retryPause)
@@ -74,137 +99,70 @@ func (r *Router) Run(ctx context.Context) {
 	}
 }
 
-// load reads the tables. Every ticket is then new to the board, so the first pass is a full sweep.
-func (r *Router) load(ctx context.Context) (*shift, error) {
-	head, err := r.Tail.Refresh(ctx)
-	if err != nil {
-		return nil, err
-	}
-	s := &shift{Router: r, board: newBoard(), at: head}
-	if err := r.Store.WalkRouting(ctx, func(row store.RoutingRow) {
-		if row.Unreadable == nil {
-			s.board.put(row.Entity, row.LastGiven)
-		}
-	}); err != nil {
-		return nil, err
-	}
-	// Rows newer than the head above are put right by following the log at least this far.
-	if _, err := r.Tail.Refresh(ctx); err != nil {
-		return nil, err
-	}
-	return s, nil
-}
-
-// pass catches up, routes, meets deadlines, and waits if there was nothing to do.
-func (s *shift) pass(ctx context.Context) error {
-	if time.Since(s.synced) > clockEvery {
-		now, err := s.Store.Now(ctx)
-		if err != nil {
-			return err
-		}
-		s.skew, s.synced = time.Until(now), time.Now()
-	}
-	head, moved := s.Tail.Head()
-	if _, err := s.follow(ctx, head.Sequence, ""); err != nil {
+// pass catches up, routes, acts on deadlines, and waits if there was nothing to do.
+func (l *loop) pass(ctx context.Context) error {
+	if err := l.readClock(ctx); err != nil {
 		return err
 	}
-	s.Metrics.RouterWaiting.Set(float64(s.board.waiting))
-
-	s.board.warmUp(s.now())
-	plan := s.board.plan(s.now(), maxProposals)
-	// Taken with the plan and sent after it, so that a ticket overflows only if nobody could take it.
-	due := s.board.due(s.now(), maxProposals)
-	whole, err := s.propose(ctx, plan)
-	if err != nil {
+	head, moved := l.Tail.Head()
+	if _, err := l.follow(ctx, head.Sequence, ""); err != nil {
 		return err
 	}
-	if !whole {
-		due = slices.DeleteFunc(due, s.board.waits)
-	}
-	if len(due) > 0 {
-		_, err := s.send(ctx, wake(due...))
+	if err := l.recheck(ctx); err != nil {
 		return err
 	}
-	if len(plan.proposals) == 0 {
-		pace.Wait(ctx, min(clockEvery, s.board.nextAlarm().Sub(s.now())), moved)
+	l.waiting.set(l.board.Waiting())
+	l.unreadable.set(l.damage.reported())
+
+	plan := l.board.Plan(l.now(), maxPerCommand)
+	if len(plan.Proposals)+len(plan.Due) == 0 {
+		l.wait(ctx, moved)
+		return nil
 	}
-	return nil
+	if err := l.carryOut(ctx, &plan); err != nil {
+		return err
+	}
+	return l.wake(ctx, plan.Due)
 }
 
-func (s *shift) now() time.Time { return time.Now().Add(s.skew) }
-
-// propose reports whether the whole plan was carried out.
-func (s *shift) propose(ctx context.Context, plan plan) (whole bool, err error) {
-	if len(plan.proposals) == 0 {
-		return true, nil
+// wait returns when the log moves, or time gives the router something to do.
+func (l *loop) wait(ctx context.Context, moved <-chan struct{}) {
+	longest, until := readClockEvery, l.board.NextPlanAt()
+	if l.damage.watched() {
+		longest = time.Until(l.damage.recheckAt)
+	} else {
+		l.rest.Store(&rest{l.at.Sequence, until})
+		defer l.rest.Store(nil)
 	}
-	placed, err := s.send(ctx, &desk.Route{Proposals: plan.proposals})
-	if placed > 0 {
-		s.fruitless = 0
+	if !until.IsZero() {
+		longest = min(longest, until.Sub(l.now()))
 	}
-	if err == nil && placed == len(plan.proposals) {
-		return true, nil
-	}
-	// The slots that the plan counted as taken may be free still.
-	s.board.stir(plan.examined...)
-	if err != nil || placed > 0 {
-		return false, err
-	}
-	if s.fruitless++; s.fruitless > maxFruitless {
-		return false, fmt.Errorf("%w: its proposals are all refused", errLost)
-	}
-	pace.Sleep(ctx, refusalPause)
-	return false, nil
+	pace.Wait(ctx, longest, moved)
 }
 
-// send runs a command, follows the log past it, and counts the tickets that it placed.
-func (s *shift) send(ctx context.Context, cmd desk.Command) (placed int, err error) {
-	id := uuid.NewString()
-	outcome := s.Commands.DoInTurn(command.Request{Command: cmd, Actor: desk.RouterActor, CorrelationID: id})
-	if outcome.Refusal != nil {
-		return 0, outcome.Refusal
+func (l *loop) readClock(ctx context.Context) error {
+	if time.Since(l.clockRead) < readClockEvery {
+		return nil
 	}
-	if head, _ := s.Tail.Head(); head.Sequence < outcome.Sequence {
-		if _, err := s.Tail.Refresh(ctx); err != nil {
-			return 0, err
-		}
+	now, err := l.Store.Now(ctx)
+	if err == nil {
+		l.skew, l.clockRead = time.Until(now), time.Now()
 	}
-	return s.follow(ctx, outcome.Sequence, id)
+	return err
 }
 
-// follow applies the log up to a sequence, and counts the tickets given under a correlation id.
-func (s *shift) follow(ctx context.Context, until int64, correlation string) (placed int, err error) {
-	// It reads at least once, which is how a restore to an earlier point is noticed.
-	for more := true; more; {
-		records, err := s.Tail.Read(ctx, s.at)
-		if errors.Is(err, eventlog.ErrForked) {
-			return placed, fmt.Errorf("%w: %w", errLost, err)
-		}
-		if err != nil {
-			return placed, err
-		}
-		for _, record := range records {
-			event, err := record.Event()
-			if err == nil && record.Sequence != s.at.Sequence+1 {
-				err = fmt.Errorf("event %d is missing", s.at.Sequence+1)
-			}
-			if err != nil {
-				return placed, fmt.Errorf("%w: %w", errLost, err)
-			}
-			s.board.apply(event)
-			if s.at = record.Position; event.CorrelationID == correlation && event.GaveTicket() {
-				placed++
-			}
-		}
-		more = len(records) > 0 && s.at.Sequence < until
-	}
-	return placed, nil
+// now has no monotonic reading, as it is compared with stored times.
+func (l *loop) now() time.Time { return time.Now().Add(l.skew - clockMargin).Round(0) }
+
+// gaugeShare is one router's part of a gauge that all the routers of a process add to.
+type gaugeShare struct {
+	gauge prometheus.Gauge
+	value int
 }
 
-func wake(tickets ...desk.ID) *desk.Wake {
-	cmd := new(desk.Wake)
-	for _, id := range tickets {
-		cmd.Refs = append(cmd.Refs, desk.Ref{Kind: desk.KindTicket, ID: id})
+func (g *gaugeShare) set(value int) {
+	if value != g.value {
+		g.gauge.Add(float64(value - g.value))
+		g.value = value
 	}
-	return cmd
 }

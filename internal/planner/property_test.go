@@ -1,4 +1,4 @@
-package router
+package planner
 
 import (
 	"fmt"
@@ -94,7 +94,7 @@ func TestBoardPlansAsBruteForceDoes(t *testing.T) {
 			}
 			limit := one(r, []int{1, 2, maxProposals})
 			want, plan := w.bruteForce(limit), w.plan(limit)
-			require.Equal(t, want, plan.proposals, "seed %d, step %d", seed, step)
+			require.Equal(t, want, plan.Proposals, "seed %d, step %d", seed, step)
 			overtaken := r.IntN(4) == 0 && w.do(anyCommand(r, w)) != nil
 			// Placing a review changes the ticket under review, whose own proposal must then be made again.
 			reviews := slices.ContainsFunc(want, func(p desk.Proposal) bool { return w.ticket(p.TicketID).ReviewOf != "" })
@@ -102,23 +102,25 @@ func TestBoardPlansAsBruteForceDoes(t *testing.T) {
 			require.True(t, overtaken || n == len(want) || reviews && n > 0, "seed %d, step %d: the rules refused a fresh plan", seed, step)
 			placed += n
 			if r.IntN(3) == 0 {
-				requireAlarmsCoverDeadlines(t, w)
+				requireTimersCoverDeadlines(t, w)
 			}
 		}
 	}
 	require.Greater(t, placed, 1000, "too little was routed for the test to mean much")
 }
 
-// requireAlarmsCoverDeadlines meets the deadlines that the board knows of, which must be all of them.
-func requireAlarmsCoverDeadlines(t *testing.T, w *world) {
+// requireTimersCoverDeadlines acts on the deadlines that the board knows of, which must be all of them.
+func requireTimersCoverDeadlines(t *testing.T, w *world) {
 	t.Helper()
-	for due := w.board.due(w.now.Add(grace), maxProposals); due != nil; due = w.board.due(w.now.Add(grace), maxProposals) {
-		w.do(wake(due...))
+	// A deadline that a plan has named, or put off, comes up again only after retryAfter.
+	for range 2 {
+		w.now = w.now.Add(retryAfter)
+		w.settle()
 	}
 	for _, ticket := range all[*desk.Ticket](w) {
-		if held := w.board.tickets[ticket.ID]; held != nil && held.deadline.After(w.now) && held.deadline.Before(w.now.Add(time.Second)) {
-			continue // Snoozed: the clock here moves by whole seconds.
+		if held := w.board.tickets[ticket.ID]; held != nil && held.deadline.Equal(w.now.Add(retryAfter)) {
+			continue
 		}
-		require.Empty(t, desk.Decide(wake(ticket.ID), w, w.now).Events, "%s has no alarm", ticket.ID)
+		require.Empty(t, desk.Decide(&desk.Wake{Refs: []desk.Ref{ticket.Ref()}}, w, w.now).Events, "%s has no timer", ticket.ID)
 	}
 }

@@ -1,4 +1,4 @@
-package router
+package planner
 
 import (
 	"cmp"
@@ -9,20 +9,22 @@ import (
 	"allot/internal/desk"
 )
 
+const maxProposals = 256
+
 // world is a desk in memory, run by the real rules, with a board that follows its events.
 type world struct {
 	entities  map[desk.Ref]desk.Entity
 	lastGiven map[desk.ID]int64
 	sequence  int64
 	now       time.Time
-	board     *board
+	board     *Board
 	surveyed  []desk.Ref
 }
 
 func newWorld() *world {
 	return &world{
 		entities: map[desk.Ref]desk.Entity{}, lastGiven: map[desk.ID]int64{},
-		now: time.Date(2030, 1, 1, 9, 0, 0, 0, time.UTC), board: newBoard(),
+		now: time.Date(2030, 1, 1, 9, 0, 0, 0, time.UTC), board: NewBoard(),
 	}
 }
 
@@ -74,36 +76,42 @@ func (w *world) do(command desk.Command) []*desk.Event {
 		if event.GaveTicket() {
 			w.lastGiven[event.Assignee.ID] = event.Sequence
 		}
-		w.board.apply(event)
+		w.board.Apply(event)
 	}
 	return decision.Events
 }
 
 // carryOut sends a plan as the router does, and counts the tickets placed.
-func (w *world) carryOut(p plan) (placed int) {
-	for _, event := range w.do(&desk.Route{Proposals: p.proposals}) {
+func (w *world) carryOut(p Plan) (placed int) {
+	for _, event := range w.do(&desk.Route{Proposals: p.Proposals}) {
 		if event.GaveTicket() {
 			placed++
 		}
 	}
-	if placed < len(p.proposals) {
-		w.board.stir(p.examined...)
+	if placed < len(p.Proposals) {
+		w.board.Unfinished(&p)
 	}
 	return placed
 }
 
-func (w *world) plan(limit int) plan {
-	w.board.warmUp(w.now)
-	return w.board.plan(w.now, limit)
-}
+func (w *world) plan(limit int) Plan { return w.board.Plan(w.now, limit) }
 
 func (w *world) route() { w.carryOut(w.plan(maxProposals)) }
 
+// settle carries out plans and deadlines until there is nothing more to do now.
+func (w *world) settle() {
+	for p := w.plan(maxProposals); len(p.Proposals)+len(p.Due) > 0; p = w.plan(maxProposals) {
+		if w.carryOut(p) == len(p.Proposals) {
+			w.do(&desk.Wake{Refs: p.Due})
+		}
+	}
+}
+
 // takeOver replaces the board with one loaded from the entities.
 func (w *world) takeOver() {
-	w.board = newBoard()
+	w.board = NewBoard()
 	for ref, entity := range w.entities {
-		w.board.put(entity, w.lastGiven[ref.ID])
+		w.board.Put(entity, w.lastGiven[ref.ID])
 	}
 }
 
@@ -121,7 +129,7 @@ func (w *world) bruteForce(limit int) (proposals []desk.Proposal) {
 	lastGiven := maps.Clone(w.lastGiven)
 	for _, ticket := range tickets {
 		eligible := slices.DeleteFunc(slices.Clone(assignees), func(a *desk.Assignee) bool {
-			return !a.InQueue(ticket.QueueID) || desk.Blockers(ticket, a, w.now.Add(-grace)) != nil
+			return !a.InQueue(ticket.QueueID) || desk.Blockers(ticket, a, w.now) != nil
 		})
 		if len(eligible) == 0 || len(proposals) == limit {
 			continue

@@ -1,7 +1,9 @@
-package router
+package planner
 
 import (
 	"fmt"
+	"runtime"
+	"strings"
 	"testing"
 	"time"
 
@@ -33,9 +35,9 @@ func TestCoolingOffEndsByItself(t *testing.T) {
 	released := w.now
 
 	w.now = released.Add(30*time.Second - time.Millisecond)
-	require.Empty(t, w.plan(1).proposals)
-	w.now = w.board.coolOffs.next()
-	require.Equal(t, released.Add(30*time.Second+grace), w.now)
+	require.Empty(t, w.plan(1).Proposals)
+	w.now = w.board.NextPlanAt()
+	require.Equal(t, released.Add(30*time.Second), w.now)
 	w.route()
 	require.EqualValues(t, "A", w.ticket("T").AssigneeID)
 }
@@ -132,8 +134,91 @@ func TestOneLookSettlesAWholeBucket(t *testing.T) {
 	w := staffed(1, "A")
 	w.submit("first", 1, "rare")
 	w.submit("second", 1, "rare")
-	best, hopeless := choose(w.board.tickets["first"], w.now)
+	best, anyoneMeets := choose(w.board.tickets["first"], w.now)
 	require.Nil(t, best)
-	require.True(t, hopeless)
+	require.False(t, anyoneMeets)
 	require.Same(t, w.board.tickets["first"].bucket, w.board.tickets["second"].bucket)
+}
+
+func TestAnEscalationIsNotDueWhileItsReviewIsOnOffer(t *testing.T) {
+	for name, declinedAfter := range map[string]time.Duration{"before the deadline": time.Second, "after it": time.Minute} {
+		t.Run(name, func(t *testing.T) {
+			w := staffed(1, "A")
+			w.do(&desk.CreateQueue{ID: "reviews"})
+			w.do(&desk.CreateTicket{ID: "T"})
+			w.do(&desk.Escalate{OnTicket: on("T"), QueueID: "reviews", DeadlineSeconds: number(10)})
+			began, review := w.now, w.ticket("T").Escalation.ReviewTicketID
+			w.do(&desk.Offer{Handover: handTo("A", review)})
+			require.Equal(t, *w.ticket(review).OfferExpiresAt, w.board.NextPlanAt())
+
+			w.now = began.Add(declinedAfter)
+			require.Empty(t, w.plan(maxProposals).Due)
+			w.do(&desk.Decline{Reply: desk.Reply{AssigneeID: "A", OnTicket: on(review)}})
+			w.now = began.Add(time.Minute)
+			w.settle()
+			require.Equal(t, desk.EscalationOverdue, w.ticket("T").Escalation.State)
+		})
+	}
+}
+
+func TestOverflowWaitsUntilNobodyCanTakeTheTicket(t *testing.T) {
+	overflowing := func() *world {
+		w := staffed(2, "A")
+		w.do(&desk.CreateQueue{ID: "spare"})
+		w.do(&desk.UpdateQueue{OnQueue: desk.OnQueue{QueueID: "q"}, OverflowQueueID: desk.Set[desk.ID]("spare"), OverflowAfterSeconds: desk.Set(number(0))})
+		for _, id := range []desk.ID{"T1", "T2", "T3"} {
+			w.submit(id, 1)
+		}
+		return w
+	}
+	require.Empty(t, overflowing().plan(1).Due, "the limit left T2 undecided")
+
+	w := overflowing()
+	plan := w.plan(maxProposals)
+	require.Equal(t, []desk.Ref{w.ticket("T3").Ref()}, plan.Due)
+	w.board.Unfinished(&plan)
+	require.Empty(t, plan.Due, "A may have room after all")
+}
+
+func TestWhatIsRemovedIsInNoPlanUntilItIsPutBack(t *testing.T) {
+	for _, ref := range []desk.Ref{{Kind: desk.KindTicket, ID: "T"}, {Kind: desk.KindAssignee, ID: "A"}, {Kind: desk.KindQueue, ID: "q"}} {
+		t.Run(string(ref.Kind), func(t *testing.T) {
+			w := staffed(1, "A")
+			w.submit("T", 1)
+			w.board.Remove(ref)
+			require.Empty(t, w.plan(maxProposals).Proposals)
+			w.board.Put(w.entities[ref], 0)
+			require.Len(t, w.plan(maxProposals).Proposals, 1)
+		})
+	}
+}
+
+// retained returns the bytes of heap that each of n results of build keeps alive.
+func retained(n int, build func() *Board) int64 {
+	heap := func() int64 {
+		var stats runtime.MemStats
+		runtime.GC()
+		runtime.GC() // The first only moves what pools hold aside.
+		runtime.ReadMemStats(&stats)
+		return int64(stats.HeapAlloc) //nolint:gosec // Far below the limit.
+	}
+	boards, before := make([]*Board, n), heap()
+	for i := range boards {
+		boards[i] = build()
+	}
+	defer runtime.KeepAlive(boards)
+	return (heap() - before) / int64(n)
+}
+
+func TestABoardIsSmall(t *testing.T) {
+	require.Less(t, retained(1000, NewBoard), int64(1024), "an empty one")
+
+	const tickets = 1000
+	require.Less(t, retained(1, func() *Board {
+		w := staffed(1)
+		for i := range tickets {
+			w.do(&desk.CreateTicket{ID: desk.ID(fmt.Sprint(i)), QueueID: "q", Subject: new(strings.Repeat("x", 1000))})
+		}
+		return w.board
+	})/tickets, int64(1000), "it must keep neither a ticket's text nor its JSON")
 }
