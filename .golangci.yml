@@ -46,7 +46,7 @@ linters:
         desk:
           files: ["**/internal/desk/**"]
           list-mode: lax
-          allow: [allot/internal/desk]
+          allow: [allot/internal/desk, allot/internal/fields]
           deny:
             - { pkg: allot/, desc: the rules depend on nothing else in Allot }
         planner:

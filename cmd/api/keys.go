@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"os"
 	"slices"
 	"strings"
@@ -12,7 +13,6 @@ import (
 
 	"allot/internal/auth"
 	"allot/internal/desk"
-	"allot/internal/local"
 	"allot/internal/store"
 )
 
@@ -22,39 +22,19 @@ type keysCommand struct {
 	Revoke revokeKey `cmd:"" help:"Stop a key working, on every node within 5 s."`
 }
 
-// withStore opens Postgres, or local mode's whether or not a node is running on it.
-func withStore(ctx context.Context, settings *Settings, use func(*store.Store) error) (err error) {
-	url := strings.TrimSpace(settings.DatabaseURL)
-	if url == "" && !settings.Local() {
-		return errors.New("REDIS_URL is set but DATABASE_URL is not; keys are kept in Postgres")
-	}
-	if url == "" {
-		var release func() error
-		if url, release, err = local.Database(ctx, settings.Dir(), settings.logger()); err != nil {
-			return err
-		}
-		defer func() { err = errors.Join(err, release()) }()
-	}
-	db, err := store.Open(ctx, url)
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, db.Close()) }()
-	if err := db.Migrate(ctx); err != nil {
-		return err
-	}
-	return use(db)
-}
-
 type createKey struct {
-	Named string `arg:"" name:"name" optional:"" help:"The actor of its events, and the scope of its idempotency keys."`
-	Name  string `help:"The same, as a flag."`
-	Role  string `default:"writer" help:"reader, writer or admin."`
+	Named         string `arg:"" name:"name" optional:"" help:"The actor of its events, and the scope of its idempotency keys."`
+	Name          string `help:"The same, as a flag."`
+	Role          string `default:"writer" help:"reader, writer or admin."`
+	AllWorkspaces bool   `help:"Make it a key of the deployment, which may act on any workspace."`
 }
 
 func (c createKey) Run(ctx context.Context, settings *Settings) error {
 	if (c.Name == "") == (c.Named == "") {
 		return errors.New("give the key one name, as in: keys create helpdesk --role writer")
+	}
+	if c.AllWorkspaces && settings.Workspace != "" && settings.Workspace != store.DefaultSlug {
+		return errors.New("a key is for one workspace or for all: give --workspace or --all-workspaces, not both")
 	}
 	role, err := desk.ParseEnum(c.Role, auth.Roles)
 	if err != nil {
@@ -64,8 +44,9 @@ func (c createKey) Run(ctx context.Context, settings *Settings) error {
 	if err != nil {
 		return err
 	}
-	return withStore(ctx, settings, func(db *store.Store) error {
-		if err := db.AddKey(ctx, key); err != nil {
+	key.OfDeployment = c.AllWorkspaces
+	return withWorkspace(ctx, settings, func(db store.Workspace) error {
+		if _, err := db.AddKey(ctx, store.ActorAllot, key, auth.MaxKeys); err != nil {
 			return err
 		}
 		fmt.Fprintf(os.Stderr, "Made %s, a %s key named %q. It is shown only now:\n", key.ID, key.Role, key.Name)
@@ -77,21 +58,32 @@ func (c createKey) Run(ctx context.Context, settings *Settings) error {
 type listKeys struct{}
 
 func (listKeys) Run(ctx context.Context, settings *Settings) error {
-	return withStore(ctx, settings, func(db *store.Store) error {
-		keys, err := db.Keys(ctx)
+	return withWorkspace(ctx, settings, func(db store.Workspace) error {
+		keys, err := db.Keys(ctx, true, "", math.MaxInt32)
 		if err != nil {
 			return err
 		}
+		slices.SortStableFunc(keys, func(a, b store.Key) int { return a.CreatedAt.Compare(b.CreatedAt) })
 		rows := [][]string{{"ID", "NAME", "ROLE", "CREATED", "REVOKED"}}
 		for _, key := range keys {
-			revoked := "-"
-			if key.RevokedAt != nil {
-				revoked = key.RevokedAt.UTC().Format(time.RFC3339)
+			row := []string{key.ID, key.Name, key.Role, timeCell(&key.CreatedAt), timeCell(key.RevokedAt)}
+			if key.OfDeployment {
+				row = append(row, "for all workspaces")
 			}
-			rows = append(rows, []string{key.ID, key.Name, key.Role, key.CreatedAt.UTC().Format(time.RFC3339), revoked})
+			if key.ExpiresAt != nil {
+				row = append(row, "until "+timeCell(key.ExpiresAt))
+			}
+			rows = append(rows, row)
 		}
 		return printTable(rows)
 	})
+}
+
+func timeCell(t *time.Time) string {
+	if t == nil {
+		return "-"
+	}
+	return t.UTC().Format(time.RFC3339)
 }
 
 func printTable(rows [][]string) error {
@@ -109,8 +101,8 @@ type revokeKey struct {
 }
 
 func (c revokeKey) Run(ctx context.Context, settings *Settings) error {
-	return withStore(ctx, settings, func(db *store.Store) error {
-		keys, err := db.Keys(ctx)
+	return withWorkspace(ctx, settings, func(db store.Workspace) error {
+		keys, err := db.Keys(ctx, true, "", math.MaxInt32)
 		if err != nil {
 			return err
 		}
@@ -123,7 +115,7 @@ func (c revokeKey) Run(ctx context.Context, settings *Settings) error {
 		case len(keys) > 1:
 			return fmt.Errorf("%d live keys are named %q; revoke one by its id, from: keys list", len(keys), c.Key)
 		}
-		if err := db.RevokeKey(ctx, keys[0].ID); err != nil {
+		if _, err := db.RevokeKey(ctx, store.ActorAllot, true, keys[0].ID); err != nil {
 			return err
 		}
 		fmt.Printf("Revoked %s, named %q.\n", keys[0].ID, keys[0].Name)

@@ -22,6 +22,7 @@ var version = "dev"
 // Settings apply to every subcommand.
 type Settings struct {
 	app.Config
+	Workspace string           `env:"ALLOT_WORKSPACE" placeholder:"ID" help:"The workspace that a subcommand acts on. The default is the key's own, or else default."`
 	LogLevel  slog.Level       `env:"ALLOT_LOG_LEVEL" default:"info" help:"debug (every request), info, warn or error."`
 	LogFormat string           `env:"ALLOT_LOG_FORMAT" enum:"text,json" default:"text" help:"text or json."`
 	Version   kong.VersionFlag `help:"Print the version."`
@@ -30,9 +31,11 @@ type Settings struct {
 type commandLine struct {
 	Settings
 
-	Serve serveCommand `cmd:"" default:"1" help:"Migrate and serve. This is the default."`
-	Keys  keysCommand  `cmd:"" help:"Manage API keys, directly in Postgres."`
+	Serve      serveCommand      `cmd:"" default:"1" help:"Migrate and serve. This is the default."`
+	Keys       keysCommand       `cmd:"" help:"Manage API keys, directly in Postgres."`
+	Distribute distributeCommand `cmd:"" help:"Spread the workspaces over a Citus cluster. Run it once, with DATABASE_URL at the coordinator."`
 
+	Workspaces  workspacesCommand  `cmd:"" group:"Operating a running node" help:"List, create or delete workspaces."`
 	Projections projectionsCommand `cmd:"" group:"Operating a running node" help:"Show the read model's state, and each view's contract."`
 	Pause       pauseCommand       `cmd:"" group:"Operating a running node" help:"Pause the replicator on all nodes."`
 	Resume      resumeCommand      `cmd:"" group:"Operating a running node" help:"Resume the replicator."`

@@ -7,7 +7,7 @@ import (
 	"runtime/metrics"
 	"time"
 
-	"allot/internal/pace"
+	"allot/internal/cadence"
 )
 
 const (
@@ -25,7 +25,7 @@ func paceCollector(ctx context.Context) {
 	}
 	debug.SetGCPercent(gcPercent)
 	samples := []metrics.Sample{{Name: "/gc/heap/live:bytes"}, {Name: "/memory/classes/heap/stacks:bytes"}}
-	for set := uint64(0); pace.Sleep(ctx, memoryInterval); {
+	for set := uint64(0); cadence.Sleep(ctx, memoryInterval); {
 		metrics.Read(samples)
 		needed := samples[0].Value.Uint64()*3/2 + samples[1].Value.Uint64()
 		if limit := max(softMemoryLimit, (needed/memoryStep+2)*memoryStep); limit != set {

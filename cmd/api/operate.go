@@ -78,7 +78,7 @@ func (c *rebuildCommand) Run(ctx context.Context) error {
 		return err
 	}
 	var last operate.Projections
-	if err := c.follow(ctx, "rebuild", func(state operate.Projections) (store.Job, bool) {
+	if err := c.followRun(ctx, "rebuild", func(state operate.Projections) (operate.Run, bool) {
 		last = state
 		return state.Rebuild, state.Paused || state.Rebuild.State == "done" || state.Rebuild.State == "failed"
 	}); err != nil {
@@ -98,7 +98,7 @@ func (c *rebuildCommand) Run(ctx context.Context) error {
 type reconcileCommand struct{ Remote }
 
 func (c *reconcileCommand) Run(ctx context.Context) error {
-	result, err := runJob[replicator.Report](ctx, &c.Remote, "reconcile", func(s operate.Projections) store.Job { return s.Reconcile })
+	result, err := awaitRun[replicator.Report](ctx, &c.Remote, "reconcile", func(s operate.Projections) operate.Run { return s.Reconcile })
 	if err != nil {
 		return err
 	}
@@ -108,7 +108,7 @@ func (c *reconcileCommand) Run(ctx context.Context) error {
 type verifyCommand struct{ Remote }
 
 func (c *verifyCommand) Run(ctx context.Context) error {
-	result, err := runJob[audit.Report](ctx, &c.Remote, "verify", func(s operate.Projections) store.Job { return s.Verify })
+	result, err := awaitRun[audit.Report](ctx, &c.Remote, "verify", func(s operate.Projections) operate.Run { return s.Verify })
 	if err != nil {
 		return err
 	}
@@ -133,19 +133,15 @@ type deadLettersCommand struct {
 type listLetters struct{ Remote }
 
 func (c *listLetters) Run(ctx context.Context) error {
-	all := httpapi.DeadLetterList{NextCursor: new("")}
-	for all.NextCursor != nil {
-		page, err := fetch[httpapi.DeadLetterList](ctx, &c.Remote, quickCall, http.MethodGet, "/v1/admin/dead-letters?limit=1000&cursor="+*all.NextCursor)
-		if err != nil {
-			return err
-		}
-		all = httpapi.DeadLetterList{Items: append(all.Items, page.Items...), NextCursor: page.NextCursor}
+	all, err := fetchAll[operate.DeadLetter](ctx, &c.Remote, "/v1/admin/dead-letters")
+	if err != nil {
+		return err
 	}
 	return report(&c.Remote, all, func() error {
 		rows := [][]string{{"ID", "CONSUMER", "SEQUENCE", "TYPE", "AGGREGATE", "ATTEMPTS", "REASON"}}
 		for _, l := range all.Items {
 			rows = append(rows, []string{
-				l.ID, l.Consumer, strconv.FormatInt(l.Sequence, 10), string(l.EventType), string(l.AggregateID),
+				string(l.ID), string(l.Consumer), strconv.FormatInt(l.Sequence, 10), string(l.EventType), string(l.AggregateID),
 				strconv.FormatInt(l.Attempts, 10), strconv.Quote(l.Reason),
 			})
 		}

@@ -10,25 +10,20 @@ import (
 	"net/http"
 	"os"
 	"strings"
-	"sync"
 	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/schollz/progressbar/v3"
-	"golang.org/x/term"
 
 	"allot/internal/app"
 	"allot/internal/desk"
+	"allot/internal/httpapi"
 	"allot/internal/operate"
-	"allot/internal/pace"
-	"allot/internal/store"
 )
 
 const (
-	quickCall    = 30 * time.Second
-	longCall     = 24 * time.Hour
-	progressPoll = 250 * time.Millisecond
+	quickCall = 30 * time.Second
+	longCall  = 24 * time.Hour
 )
 
 // Remote is a running node. Operating goes through its API, so that it needs
@@ -37,7 +32,7 @@ type Remote struct {
 	URL  string `env:"ALLOT_URL" placeholder:"URL" help:"The node. The default is the one at --addr."`
 	JSON bool   `help:"Print the answer as JSON."`
 
-	key string
+	key, workspace string
 }
 
 // AfterApply is called by kong.
@@ -52,19 +47,36 @@ func (r *Remote) AfterApply(settings *Settings) error {
 	if r.URL = strings.TrimRight(cmp.Or(r.URL, net.JoinHostPort(host, port)), "/"); !strings.Contains(r.URL, "://") {
 		r.URL = "http://" + r.URL
 	}
-	r.key = strings.TrimSpace(settings.AdminKey)
+	r.key, r.workspace = strings.TrimSpace(settings.AdminKey), settings.Workspace
 	return nil
 }
 
-func fetch[T any](ctx context.Context, r *Remote, timeout time.Duration, method, path string) (answer T, err error) {
+func fetch[T any](ctx context.Context, r *Remote, timeout time.Duration, method, path string) (T, error) {
+	return submit[T](ctx, r, timeout, method, path, nil)
+}
+
+// fetchAll reads every page of a list.
+func fetchAll[T any](ctx context.Context, r *Remote, path string) (all httpapi.List[T], err error) {
+	for all.NextCursor = new(""); err == nil && all.NextCursor != nil; {
+		var page httpapi.List[T]
+		page, err = fetch[httpapi.List[T]](ctx, r, quickCall, http.MethodGet, path+"?limit=1000&cursor="+*all.NextCursor)
+		all = httpapi.List[T]{Items: append(all.Items, page.Items...), NextCursor: page.NextCursor}
+	}
+	return all, err
+}
+
+func submit[T any](ctx context.Context, r *Remote, timeout time.Duration, method, path string, content io.Reader) (answer T, err error) {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	request, err := http.NewRequestWithContext(ctx, method, r.URL+path, nil)
+	request, err := http.NewRequestWithContext(ctx, method, r.URL+path, content)
 	if err != nil {
 		return answer, err
 	}
 	if r.key != "" {
 		request.Header.Set("Authorization", "Bearer "+r.key)
+	}
+	if r.workspace != "" {
+		request.Header.Set("Allot-Workspace", r.workspace)
 	}
 	response, err := http.DefaultClient.Do(request)
 	if err != nil {
@@ -104,45 +116,4 @@ func say(format string, args ...any) func() error {
 
 func (r *Remote) projections(ctx context.Context) (operate.Projections, error) {
 	return fetch[operate.Projections](ctx, r, quickCall, http.MethodGet, "/v1/projections")
-}
-
-// follow shows a job's progress until ctx is done, or look says to stop.
-func (r *Remote) follow(ctx context.Context, name string, look func(operate.Projections) (job store.Job, stop bool)) error {
-	// A log file gets a line now and then, where a terminal gets a bar.
-	terminal := term.IsTerminal(int(os.Stderr.Fd()))
-	bar := progressbar.NewOptions64(1, progressbar.OptionSetWriter(os.Stderr), progressbar.OptionSetDescription(name),
-		progressbar.OptionSetVisibility(terminal), progressbar.OptionClearOnFinish())
-	defer func() { _ = bar.Clear() }()
-	for printed := time.Now(); pace.Sleep(ctx, progressPoll); {
-		state, err := r.projections(ctx)
-		if err != nil {
-			return err
-		}
-		job, stop := look(state)
-		if stop {
-			return nil
-		}
-		if job.State != "running" || job.Total == 0 {
-			continue
-		}
-		bar.ChangeMax64(job.Total + 1) // A full bar would take no more updates.
-		_ = bar.Set64(job.Done)        // Progress is only for show.
-		if !terminal && time.Since(printed) > 2*time.Second {
-			printed = time.Now()
-			fmt.Fprintf(os.Stderr, "%s: %d%%\n", name, 100*job.Done/job.Total)
-		}
-	}
-	return ctx.Err()
-}
-
-// runJob posts to a route that answers when its job is done, and shows progress meanwhile.
-func runJob[T any](ctx context.Context, r *Remote, name string, job func(operate.Projections) store.Job) (T, error) {
-	following, stop := context.WithCancel(ctx)
-	var shown sync.WaitGroup
-	shown.Go(func() {
-		_ = r.follow(following, name, func(state operate.Projections) (store.Job, bool) { return job(state), false }) // The post reports faults.
-	})
-	defer shown.Wait()
-	defer stop()
-	return fetch[T](ctx, r, longCall, http.MethodPost, "/v1/admin/"+name)
 }

@@ -1,5 +1,5 @@
 // Package app wires a node together: one value that starts and stops, so that
-// tests boot the real program.
+// tests boot the real program. A node runs each workspace that is in use as a runtime.
 package app
 
 import (
@@ -13,29 +13,15 @@ import (
 	"time"
 
 	"allot/internal/auth"
-	"allot/internal/command"
-	"allot/internal/eventlog"
 	"allot/internal/httpapi"
-	"allot/internal/lease"
 	"allot/internal/local"
-	"allot/internal/metrics"
-	"allot/internal/operate"
-	"allot/internal/pace"
-	"allot/internal/query"
 	"allot/internal/readmodel"
-	"allot/internal/replicator"
-	"allot/internal/router"
 	"allot/internal/store"
 	"allot/internal/webhook"
 )
 
-const (
-	// drainTimeout outlasts the slowest command.
-	drainTimeout = 20 * time.Second
-	// warmUp is how long a start waits for the read model, so that a small desk is served from it at once.
-	warmUp        = time.Second
-	pruneInterval = time.Minute
-)
+// drainTimeout outlasts the slowest command.
+const drainTimeout = 20 * time.Second
 
 // App is a running node.
 type App struct {
@@ -63,7 +49,7 @@ func Start(ctx context.Context, config Config, log *slog.Logger) (*App, error) {
 	return a, nil
 }
 
-// Stop finishes the requests in hand, gives up this node's roles, and closes the stores.
+// Stop finishes the requests in hand, gives up this node's leases, and closes the stores.
 func (a *App) Stop() (err error) {
 	a.stop.Do(func() {
 		for _, stop := range slices.Backward(a.stops) {
@@ -73,18 +59,17 @@ func (a *App) Stop() (err error) {
 	return err
 }
 
-// run starts loops that are stopped together.
-func (a *App) run(loops ...func(context.Context)) {
-	ctx, cancel := context.WithCancel(context.Background())
+// run starts loops, and returns a function that stops them and waits.
+func run(ctx context.Context, loops ...func(context.Context)) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
 	var running sync.WaitGroup
 	for _, loop := range loops {
 		running.Go(func() { loop(ctx) })
 	}
-	a.stops = append(a.stops, func() error {
+	return func() {
 		cancel()
 		running.Wait()
-		return nil
-	})
+	}
 }
 
 func (a *App) start(ctx context.Context, config Config, log *slog.Logger) error {
@@ -99,7 +84,7 @@ func (a *App) start(ctx context.Context, config Config, log *slog.Logger) error 
 	if err != nil {
 		return err
 	}
-	db, model, err := a.openStores(ctx, config.Stores, log)
+	db, redis, err := a.openStores(ctx, config.Stores, log)
 	if err != nil {
 		return err
 	}
@@ -107,41 +92,12 @@ func (a *App) start(ctx context.Context, config Config, log *slog.Logger) error 
 	if err != nil {
 		return err
 	}
-	tail, err := eventlog.New(ctx, db.Log())
-	if err != nil {
+	n := newNode(config, db, redis, keys, webhook.NewClients(allowed), log)
+	a.stops = append(a.stops, n.stop)
+	if err := n.start(ctx); err != nil {
 		return err
 	}
-
-	m := metrics.New()
-	commands := command.NewBatcher(db, tail, m, log)
-	replica := &replicator.Replicator{Store: db, Model: model, Tail: tail, Metrics: m, Log: log, ReconcileEvery: config.ReconcileEvery}
-	queries := query.New(db.Reader(), db.Log(), model.Reader(), tail, replica.Suspect, m, log)
-	routing := &router.Router{Store: db, Tail: tail, Commands: commands, Metrics: m, Log: log}
-	webhooks := webhook.New(db, tail, allowed, m, log)
-	operator := &operate.Service{Store: db, Replicator: replica, Webhooks: webhooks, Queries: queries, Metrics: m, MaxLag: config.MaxLag}
-	operator.RegisterGauges()
-
-	keeper := lease.Keeper{Store: db, Metrics: m, Log: log}
-	role := func(name string, work func(context.Context)) func(context.Context) {
-		return func(ctx context.Context) { keeper.Run(ctx, name, work) }
-	}
-	a.run(commands.Run, tail.Run, keys.Run, queries.Watch)
-	a.run(
-		role("replicator", replica.Run),
-		role("router", routing.Run),
-		role("webhooks", webhooks.Run),
-		role("pruner", func(ctx context.Context) { prune(ctx, db, log) }),
-	)
-	warming, cancel := context.WithTimeout(ctx, warmUp)
-	defer cancel()
-	for queries.Check(warming) == nil && queries.State() < query.ModelReady && pace.Sleep(warming, 5*time.Millisecond) {
-		continue
-	}
-
-	a.serve(listener, httpapi.New(httpapi.Services{
-		Commands: commands, Queries: queries, Events: tail, Operator: operator, Webhooks: webhooks,
-		Keys: keys, Metrics: m, Log: log, Local: config.Local(),
-	}))
+	a.serve(listener, httpapi.New(n.services()))
 	return nil
 }
 
@@ -164,7 +120,7 @@ func (a *App) listen(ctx context.Context, config Config) (net.Listener, error) {
 	return listener, nil
 }
 
-func (a *App) openStores(ctx context.Context, stores Stores, log *slog.Logger) (*store.Store, *readmodel.Model, error) {
+func (a *App) openStores(ctx context.Context, stores Stores, log *slog.Logger) (*store.Store, *readmodel.Redis, error) {
 	if stores.Local() {
 		private, err := local.Start(ctx, stores.Dir(), log)
 		if err != nil {
@@ -173,17 +129,26 @@ func (a *App) openStores(ctx context.Context, stores Stores, log *slog.Logger) (
 		a.stops = append(a.stops, private.Stop)
 		stores.DatabaseURL, stores.RedisURL = private.DatabaseURL, private.RedisURL
 	}
-	model, err := readmodel.Open(stores.RedisURL)
+	redis, err := readmodel.Open(stores.RedisURL)
 	if err != nil {
 		return nil, nil, err
 	}
-	a.stops = append(a.stops, model.Close)
+	a.stops = append(a.stops, redis.Close)
 	db, err := store.Open(ctx, stores.DatabaseURL)
 	if err != nil {
 		return nil, nil, err
 	}
 	a.stops = append(a.stops, db.Close)
-	return db, model, db.Migrate(ctx)
+	if err := db.Migrate(ctx, log); err != nil {
+		return nil, nil, err
+	}
+	identity, err := db.Identity(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
+	redis.Identify(identity)
+	log.Info("opened the database", "identity", identity)
+	return db, redis, nil
 }
 
 func (a *App) openKeys(ctx context.Context, db *store.Store, adminKey string) (*auth.Keyring, error) {
@@ -216,13 +181,4 @@ func (a *App) serve(listener net.Listener, server *httpapi.Server) {
 		defer cancel()
 		return server.Shutdown(ctx)
 	})
-}
-
-func prune(ctx context.Context, db *store.Store, log *slog.Logger) {
-	outage := pace.Outage{Log: log, Of: "pruner"}
-	for ctx.Err() == nil {
-		if more, err := db.Prune(ctx); outage.Note(ctx, err) || !more {
-			pace.Sleep(ctx, pruneInterval)
-		}
-	}
 }

@@ -36,6 +36,8 @@ const (
 	DefaultAddr           = "127.0.0.1:8080"
 	DefaultMaxLag         = time.Minute
 	DefaultReconcileEvery = 5 * time.Minute
+	// DefaultIdleAfter leaves time to notice, so that a workspace costs nothing 10 s after its last request.
+	DefaultIdleAfter = 8 * time.Second
 )
 
 // Config is every setting of a node.
@@ -46,6 +48,8 @@ type Config struct {
 	WebhookAllow   string        `env:"ALLOT_WEBHOOK_ALLOW" placeholder:"CIDR,..." help:"Networks that webhooks may reach although they are not public."`
 	MaxLag         time.Duration `env:"ALLOT_MAX_LAG" placeholder:"1m" help:"The default of a query's max_lag_ms."`
 	ReconcileEvery time.Duration `env:"ALLOT_RECONCILE_EVERY" placeholder:"5m" help:"The time between reconciliations."`
+	// IdleAfter is how long a workspace goes unused before it is put to sleep. Only tests set it.
+	IdleAfter time.Duration `kong:"-"`
 }
 
 // settle checks the settings and fills in the defaults.
@@ -53,7 +57,7 @@ func (c *Config) settle() error {
 	// A secret read from a file often ends in a newline, which no header could carry.
 	c.AdminKey = strings.TrimSpace(c.AdminKey)
 	c.DatabaseURL, c.RedisURL = strings.TrimSpace(c.DatabaseURL), strings.TrimSpace(c.RedisURL)
-	c.Addr = cmp.Or(c.Addr, DefaultAddr)
+	c.Addr, c.IdleAfter = cmp.Or(c.Addr, DefaultAddr), cmp.Or(c.IdleAfter, DefaultIdleAfter)
 	c.MaxLag, c.ReconcileEvery = cmp.Or(c.MaxLag, DefaultMaxLag), cmp.Or(c.ReconcileEvery, DefaultReconcileEvery)
 	switch {
 	case c.DatabaseURL != "" && c.RedisURL == "":

@@ -1,7 +1,6 @@
 package audit
 
 import (
-	"bytes"
 	"fmt"
 	"slices"
 	"strings"
@@ -120,16 +119,16 @@ func (r *Report) checkQueueExists(at int64, user desk.Ref, id desk.ID, states ma
 }
 
 // checkRow compares a table's row with what the log folds to.
-func (r *Report) checkRow(ref desk.Ref, row store.Row, folded state) {
+func (r *Report) checkRow(row store.Row, folded state) {
 	switch {
 	case folded.entity == nil:
-		r.add(OrderedLog, row.Sequence, "%s is in its table, but not in the log", ref)
-	case !bytes.Equal(row.Doc, folded.entity.JSON()):
-		r.add(OrderedLog, folded.sequence, "the log folds %s to %s, but its table has %s", ref, folded.entity.JSON(), row.Doc)
-	case !row.ColumnsAgree || row.Sequence != folded.sequence || row.LastGiven != folded.lastGiven:
-		r.add(OrderedLog, folded.sequence, "the columns of %s contradict the log", ref)
-	}
-	if assignee, ok := folded.entity.(*desk.Assignee); ok && assignee.Load != row.Held {
-		r.add(SingleHolder, folded.sequence, "%s has a load of %d, but holds a weight of %d", ref, assignee.Load, row.Held)
+		r.add(OrderedLog, row.Sequence, "%s is in its table, but not in the log", row.Ref)
+	case row.Unreadable != nil:
+		r.add(OrderedLog, folded.sequence, "the row of %s is unreadable: %v", row.Ref, row.Unreadable)
+	case desk.Differences(row.Entity, folded.entity) != nil:
+		r.add(OrderedLog, folded.sequence, "the log folds %s to %s, but its table has %s",
+			row.Ref, desk.Differences(folded.entity, row.Entity), desk.Differences(row.Entity, folded.entity))
+	case !row.ColumnsAgree() || row.Sequence != folded.sequence || row.LastGiven != folded.lastGiven:
+		r.add(OrderedLog, folded.sequence, "the columns of %s contradict the log", row.Ref)
 	}
 }

@@ -46,14 +46,14 @@ func (r *Report) add(guarantee string, sequence int64, format string, args ...an
 
 // Verify audits a live system. It holds no long snapshot, and in memory only
 // the assignees and queues: tickets are folded one at a time, in a second pass.
-func Verify(ctx context.Context, s *store.Store) (report Report, err error) {
-	err = s.RunJob(ctx, store.JobVerify, func(progress *store.Progress) error {
-		ledger, err := s.Ledger(ctx)
+func Verify(ctx context.Context, s store.Workspace) (report Report, err error) {
+	err = s.Run(ctx, store.RunVerify, func(progress *store.Progress) error {
+		tables, err := s.Tables(ctx)
 		if err != nil {
 			return err
 		}
-		progress.Total = 2 * ledger.Head
-		if err := report.foldLog(ctx, s, ledger, progress); err != nil {
+		progress.Total = 2 * tables.Head
+		if err := report.foldLog(ctx, s, tables, progress); err != nil {
 			return err
 		}
 		return report.foldTickets(ctx, s, progress)
@@ -67,11 +67,11 @@ type state struct {
 	sequence, lastGiven int64
 }
 
-func (r *Report) foldLog(ctx context.Context, s *store.Store, ledger store.Ledger, progress *store.Progress) error {
+func (r *Report) foldLog(ctx context.Context, s store.Workspace, tables store.Tables, progress *store.Progress) error {
 	states, stats := map[desk.Ref]state{}, desk.NewStats()
-	for at := int64(0); at < ledger.Head; {
-		limit := min(eventlog.PageSize, ledger.Head-at)
-		_, records, err := s.Log().Records(ctx, at, int(limit))
+	for at := int64(0); at < tables.Head; {
+		limit := min(eventlog.PageSize, tables.Head-at)
+		_, records, err := s.Bulk().Log().Records(ctx, at, int(limit))
 		if err != nil {
 			return err
 		}
@@ -107,15 +107,15 @@ func (r *Report) foldLog(ctx context.Context, s *store.Store, ledger store.Ledge
 		}
 	}
 
-	if !maps.Equal(stats.Events, ledger.Stats.Events) || !maps.Equal(stats.Tickets, ledger.Stats.Tickets) {
-		r.add(OrderedLog, ledger.Head, "the log counts %v, but the running counts are %v", stats, ledger.Stats)
+	if !maps.Equal(stats.Events, tables.Stats.Events) || !maps.Equal(stats.Tickets, tables.Stats.Tickets) {
+		r.add(OrderedLog, tables.Head, "the log counts %v, but the running counts are %v", stats, tables.Stats)
 	}
-	for kind, rows := range map[desk.Kind][]store.Row{desk.KindAssignee: ledger.Assignees, desk.KindQueue: ledger.Queues} {
-		for _, row := range rows {
-			ref := desk.Ref{Kind: kind, ID: row.ID}
-			r.checkRow(ref, row, states[ref])
-			delete(states, ref)
+	for _, row := range tables.Rows {
+		r.checkRow(row, states[row.Ref])
+		if assignee, ok := states[row.Ref].entity.(*desk.Assignee); ok && assignee.Load != tables.Held[assignee.ID] {
+			r.add(SingleHolder, states[row.Ref].sequence, "%s has a load of %d, but holds a weight of %d", row.Ref, assignee.Load, tables.Held[assignee.ID])
 		}
+		delete(states, row.Ref)
 	}
 	for ref, left := range states {
 		r.add(OrderedLog, left.sequence, "%s is in the log, but not in its table", ref)
@@ -123,7 +123,7 @@ func (r *Report) foldLog(ctx context.Context, s *store.Store, ledger store.Ledge
 	return nil
 }
 
-func (r *Report) foldTickets(ctx context.Context, s *store.Store, progress *store.Progress) error {
+func (r *Report) foldTickets(ctx context.Context, s store.Workspace, progress *store.Progress) error {
 	for after := desk.ID(""); ; {
 		rows, head, err := s.TicketRows(ctx, after)
 		if err != nil {
@@ -131,7 +131,7 @@ func (r *Report) foldTickets(ctx context.Context, s *store.Store, progress *stor
 		}
 		var last desk.ID
 		if len(rows) > 0 {
-			last = rows[len(rows)-1].ID
+			last = rows[len(rows)-1].Ref.ID
 		}
 		states, seen := map[desk.ID]state{}, 0
 		if err := s.TicketHistories(ctx, after, last, head, func(record *desk.Record) {
@@ -145,8 +145,8 @@ func (r *Report) foldTickets(ctx context.Context, s *store.Store, progress *stor
 			return err
 		}
 		for _, row := range rows {
-			r.checkRow(desk.Ref{Kind: desk.KindTicket, ID: row.ID}, row, states[row.ID])
-			delete(states, row.ID)
+			r.checkRow(row, states[row.Ref.ID])
+			delete(states, row.Ref.ID)
 		}
 		for _, id := range slices.Sorted(maps.Keys(states)) {
 			r.add(OrderedLog, states[id].sequence, "ticket %q is in the log, but not in its table", id)

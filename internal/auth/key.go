@@ -5,7 +5,6 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/hex"
-	"fmt"
 	"slices"
 	"strings"
 
@@ -33,7 +32,14 @@ type Caller struct {
 	// The actor of their events, and the scope of their idempotency keys.
 	Name string `json:"name" example:"helpdesk"`
 	Role Role   `json:"role"`
+	// The workspace that the key belongs to. Null for a key of the deployment.
+	Workspace *string `json:"workspace" example:"default" extensions:"x-nullable"`
+	// In is the workspace that the request acts on.
+	In store.Listing `json:"-" swaggerignore:"true"`
 }
+
+// OfDeployment reports whether the caller may act on any workspace.
+func (c Caller) OfDeployment() bool { return c.Workspace == nil }
 
 const (
 	// MinAdminKeyLength applies to ALLOT_ADMIN_KEY.
@@ -41,16 +47,19 @@ const (
 	// AdminName is the name of ALLOT_ADMIN_KEY and of the first key.
 	AdminName = "admin"
 
+	// MaxKeys is the most live keys that a workspace may have. Every node keeps them all in memory.
+	MaxKeys = 10_000
+
 	secretPrefix = "allot_"
 )
 
 // NewKey makes a key. Only the hash of its secret is in what gets stored.
 func NewKey(name string, role Role) (key store.Key, secret string, err error) {
 	if _, err := desk.ParseID(name); err != nil {
-		return key, "", fmt.Errorf("a key's name %w", err)
+		return key, "", desk.Invalid("a key's name %v", err)
 	}
 	if name == desk.RouterActor {
-		return key, "", fmt.Errorf("the name %q is the router's; choose another", name)
+		return key, "", desk.Invalid("the name %q is the router's; choose another", name)
 	}
 	secret = secretPrefix + rand.Text()
 	sum := hash(secret)

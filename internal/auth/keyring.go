@@ -1,15 +1,15 @@
 package auth
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
-	"encoding/hex"
 	"strings"
 	"sync/atomic"
 	"time"
 
+	"allot/internal/cadence"
 	"allot/internal/desk"
-	"allot/internal/pace"
 	"allot/internal/store"
 )
 
@@ -17,24 +17,27 @@ const (
 	refreshInterval = time.Second
 	// maxAge keeps the promise that a revoked key stops within 5 s, even on a node cut off from Postgres.
 	maxAge = 4 * time.Second
-	// minRefreshGap bounds the queries that unknown keys can cause.
-	minRefreshGap = 50 * time.Millisecond
+	// minRefreshGap bounds the queries that unknown keys and workspaces can cause.
+	minRefreshGap = 10 * time.Millisecond
 )
 
-// Keyring checks keys against a copy of the table.
+var errUnchecked = desk.Refuse(desk.CodeUnavailable, "the key can't be checked while Postgres is unavailable; nothing was applied")
+
+// Keyring admits requests by a copy of the keys and the workspaces.
 type Keyring struct {
 	store   *store.Store
 	admin   *[sha256.Size]byte
 	keyless bool
-	current atomic.Pointer[copyOfKeys]
+	current atomic.Pointer[reading]
 	wanted  chan struct{}
 }
 
-type copyOfKeys struct {
-	callers map[[sha256.Size]byte]Caller
-	// asked is when the query for callers began.
+// reading is the result of one refresh.
+type reading struct {
+	*directory
+	// asked is when the last query began that found the directory to be so.
 	asked time.Time
-	// failed means that the latest query failed, and callers are from an earlier one.
+	// failed means that a later one has failed.
 	failed bool
 	// replaced closes when the next query has ended.
 	replaced chan struct{}
@@ -46,7 +49,7 @@ func NewKeyring(ctx context.Context, s *store.Store, adminKey string, keyless bo
 	if adminKey != "" {
 		k.admin = new(hash(adminKey))
 	}
-	k.current.Store(&copyOfKeys{replaced: make(chan struct{})})
+	k.current.Store(&reading{directory: new(directory), replaced: make(chan struct{})})
 	return k, k.refresh(ctx)
 }
 
@@ -55,7 +58,7 @@ func (k *Keyring) Keyless() bool { return k.keyless }
 
 // Run keeps the copy fresh until ctx is done.
 func (k *Keyring) Run(ctx context.Context) {
-	for pace.Sleep(ctx, minRefreshGap) && pace.Wait(ctx, refreshInterval, k.wanted) {
+	for cadence.Sleep(ctx, minRefreshGap) && cadence.Wait(ctx, refreshInterval, k.wanted) {
 		_ = k.refresh(ctx) // Callers hear of it once the copy is too old.
 	}
 }
@@ -63,47 +66,101 @@ func (k *Keyring) Run(ctx context.Context) {
 func (k *Keyring) refresh(ctx context.Context) error {
 	old, asked := k.current.Load(), time.Now()
 	defer close(old.replaced)
-	next := &copyOfKeys{callers: old.callers, asked: old.asked, failed: true, replaced: make(chan struct{})}
-	keys, err := k.store.Keys(ctx)
-	if err == nil {
-		next.callers, next.asked, next.failed = make(map[[sha256.Size]byte]Caller, len(keys)), asked, false
-	}
-	for _, key := range keys {
-		if sum, _ := hex.DecodeString(key.Hash); key.RevokedAt == nil && len(sum) == sha256.Size {
-			next.callers[[sha256.Size]byte(sum)] = Caller{key.Name, Role(key.Role)}
-		}
+	next := &reading{directory: old.directory, asked: asked, replaced: make(chan struct{})}
+	changed, err := k.store.Directory(ctx, old.revision)
+	if err != nil {
+		next.asked, next.failed = old.asked, true
+	} else if changed != nil {
+		next.directory = newDirectory(changed)
 	}
 	k.current.Store(next)
 	return err
 }
 
-// Identify returns who holds the secret. Hashes are what is compared, so timing tells nothing of a secret.
-func (k *Keyring) Identify(ctx context.Context, secret string) (Caller, error) {
-	sum, stored := hash(secret), strings.HasPrefix(secret, secretPrefix)
-	switch {
-	case k.admin != nil && sum == *k.admin:
-		return Caller{AdminName, Admin}, nil
-	case k.keyless && !stored:
-		return Caller{"local", Admin}, nil
-	case secret == "":
-		return Caller{}, desk.Refuse(desk.CodeUnauthenticated, "send an API key in the header Authorization: Bearer KEY")
-	}
-	// The key may have been made a moment ago, so only a query from after now can rule it out.
-	for arrived, waited := time.Now(), false; stored; waited = true {
-		keys := k.current.Load()
-		if caller, known := keys.callers[sum]; known && time.Since(keys.asked) < maxAge {
-			return caller, nil
+// lookUp reports whether a recent copy has what is sought. That may have been
+// made a moment ago, so only a query from after now can rule it out.
+func (k *Keyring) lookUp(ctx context.Context, has func(*directory) bool) (bool, error) {
+	for arrived, waited := time.Now(), false; ; waited = true {
+		current := k.current.Load()
+		if has(current.directory) && arrived.Sub(current.asked) < maxAge {
+			return true, nil
 		}
-		if keys.asked.After(arrived) {
-			break
+		if current.asked.After(arrived) {
+			return false, nil
 		}
 		select {
 		case k.wanted <- struct{}{}:
 		default:
 		}
-		if waited && keys.failed || time.Since(arrived) > maxAge || !pace.Wait(ctx, maxAge, keys.replaced) {
-			return Caller{}, desk.Refuse(desk.CodeUnavailable, "the key can't be checked while Postgres is unavailable; nothing was applied")
+		if waited && current.failed || time.Since(arrived) > maxAge || !cadence.Wait(ctx, maxAge, current.replaced) {
+			return false, errUnchecked
 		}
 	}
-	return Caller{}, desk.Refuse(desk.CodeUnauthenticated, "the key in the Authorization header is unknown or revoked")
+}
+
+// Sync returns once this node goes by every change that has been committed, or Postgres has failed.
+func (k *Keyring) Sync(ctx context.Context) {
+	_, _ = k.lookUp(ctx, func(*directory) bool { return false }) // A copy that can't be renewed soon stops being used.
+}
+
+// Admit returns who holds the secret, in the workspace that they name, or else in their own.
+func (k *Keyring) Admit(ctx context.Context, secret, named string) (caller Caller, err error) {
+	if caller, err = k.identify(ctx, secret); err != nil {
+		return Caller{}, err
+	}
+	switch {
+	case caller.OfDeployment():
+		caller.In, err = k.find(ctx, cmp.Or(named, store.DefaultSlug))
+	case named != "" && named != *caller.Workspace:
+		err = desk.Refuse(desk.CodeForbidden, "key %q belongs to the workspace %q, and can act on no other", caller.Name, *caller.Workspace)
+	}
+	return caller, err
+}
+
+// identify compares hashes, so timing tells nothing of a secret.
+func (k *Keyring) identify(ctx context.Context, secret string) (caller Caller, err error) {
+	sum, known := hash(secret), false
+	switch stored := strings.HasPrefix(secret, secretPrefix); {
+	case k.admin != nil && sum == *k.admin:
+		return Caller{Name: AdminName, Role: Admin}, nil
+	case k.keyless && !stored:
+		return Caller{Name: "local", Role: Admin}, nil
+	case secret == "":
+		return caller, desk.Refuse(desk.CodeUnauthenticated, "send an API key in the header Authorization: Bearer KEY")
+	case stored:
+		// The key and its workspace come from one copy, as a later workspace may have the same slug.
+		known, err = k.lookUp(ctx, func(d *directory) (found bool) {
+			if caller, found = d.caller(sum); found && !caller.OfDeployment() {
+				caller.In = d.workspaces[*caller.Workspace]
+			}
+			return found
+		})
+	}
+	if !known && err == nil {
+		err = desk.Refuse(desk.CodeUnauthenticated, "the key in the Authorization header is unknown, expired or revoked")
+	}
+	return caller, err
+}
+
+func (k *Keyring) find(ctx context.Context, slug string) (listing store.Listing, err error) {
+	if slug == store.DefaultSlug {
+		return k.current.Load().workspaces[slug], nil // It can't be deleted, so a copy of any age will do.
+	}
+	known, err := k.lookUp(ctx, func(d *directory) (found bool) {
+		listing, found = d.workspaces[slug]
+		return found
+	})
+	if !known && err == nil {
+		err = &desk.Error{Code: desk.CodeNotFound, Resource: "workspace", Detail: "workspace " + desk.Quote(slug) + " does not exist"}
+	}
+	return listing, err
+}
+
+// Slug returns a workspace's id in the API, for logs. It is empty if that can't be found out.
+func (k *Keyring) Slug(ctx context.Context, id store.WorkspaceID) (slug string) {
+	_, _ = k.lookUp(ctx, func(d *directory) (found bool) {
+		slug, found = d.slugs[id]
+		return found
+	})
+	return slug
 }

@@ -5,7 +5,10 @@ package command
 import (
 	"context"
 	"log/slog"
+	"sync/atomic"
 	"time"
+
+	"golang.org/x/time/rate"
 
 	"allot/internal/desk"
 	"allot/internal/eventlog"
@@ -16,6 +19,8 @@ import (
 const (
 	maxQueued = 1024
 	maxBatch  = 512
+	// maxBatchBytes ends a batch of large commands early.
+	maxBatchBytes = 2 << 20
 	// maxWait is how long a command may go without being sent to Postgres.
 	maxWait = 4 * time.Second
 )
@@ -28,6 +33,8 @@ type Request struct {
 	Actor         string
 	OnBehalfOf    *string
 	CorrelationID string
+	// Size is that of the command's body, in bytes.
+	Size int
 	// Idempotency is zero if the command has no key.
 	Idempotency Idempotency
 }
@@ -48,19 +55,20 @@ type pending struct {
 	done    chan Outcome
 }
 
-// Batcher is the one way to change the desk.
+// Batcher is the one way to change a workspace's desk.
 type Batcher struct {
-	store   *store.Store
+	store   store.Workspace
 	tail    *eventlog.Tail
 	metrics *metrics.Metrics
 	log     *slog.Logger
 	queue   chan *pending
 	stopped chan struct{}
+	limiter atomic.Pointer[rate.Limiter]
 
 	// The rest belongs to Run, which lends it to draftAhead for the length of a commit.
 	view                   view
 	coldUntil, lockedUntil time.Time
-	// next is the coming batch, as far as it has left the queue. A survey that ended it waits aside.
+	// next is the coming batch, as far as it has left the queue. A command that searches is a batch by itself, and waits aside.
 	next  []*pending
 	aside *pending
 	// ahead is next, if that was decided beside the last commit.
@@ -68,7 +76,7 @@ type Batcher struct {
 }
 
 // NewBatcher returns a Batcher that answers nothing until it is Run.
-func NewBatcher(s *store.Store, tail *eventlog.Tail, m *metrics.Metrics, log *slog.Logger) *Batcher {
+func NewBatcher(s store.Workspace, tail *eventlog.Tail, m *metrics.Metrics, log *slog.Logger) *Batcher {
 	return &Batcher{store: s, tail: tail, metrics: m, log: log, queue: make(chan *pending, maxQueued), stopped: make(chan struct{})}
 }
 
@@ -83,12 +91,27 @@ func (b *Batcher) Do(request Request) Outcome {
 	}
 }
 
-// Shed refuses a command while the queue is full, so that the caller needn't even decode it.
-func (b *Batcher) Shed() error {
-	if len(b.queue) < maxQueued {
-		return nil
+// Shed refuses a command while the queue is full, or past the workspace's
+// rate if it has one, so that the caller needn't even decode it.
+func (b *Batcher) Shed(perSecond *int64) error {
+	switch {
+	case len(b.queue) >= maxQueued:
+		return b.count(overloaded).Refusal
+	case perSecond != nil && !b.limiterAt(*perSecond).Allow():
+		return b.count(Outcome{Refusal: desk.Refuse(desk.CodeRateLimited,
+			"the workspace may send a node %d commands a second; nothing was applied, so try again shortly", *perSecond)}).Refusal
 	}
-	return b.count(overloaded).Refusal
+	return nil
+}
+
+// limiterAt lets a second's worth of commands come at once.
+func (b *Batcher) limiterAt(perSecond int64) *rate.Limiter {
+	limiter := b.limiter.Load()
+	if limiter == nil || limiter.Burst() != int(perSecond) {
+		b.limiter.CompareAndSwap(limiter, rate.NewLimiter(rate.Limit(perSecond), int(perSecond)))
+		return b.limiter.Load()
+	}
+	return limiter
 }
 
 // DoInTurn is Do for Allot's own commands, which wait for room in the queue.
@@ -147,7 +170,7 @@ func (b *Batcher) step(ctx context.Context) bool {
 	if len(b.next) == 0 && b.aside != nil {
 		b.next, b.aside = []*pending{b.aside}, nil
 	}
-	if b.ahead == nil && !b.gather(1, ctx.Done()) {
+	if b.ahead == nil && !b.awaitCommands(ctx) {
 		return false
 	}
 	batch, ahead := b.next, b.ahead
@@ -157,10 +180,23 @@ func (b *Batcher) step(ctx context.Context) bool {
 	return true
 }
 
+// awaitCommands lets go of a large view once it has gone cold, as thousands of workspaces may each have one.
+func (b *Batcher) awaitCommands(ctx context.Context) bool {
+	if len(b.queue) == 0 && b.view.bytes > minViewBytes {
+		warm, cancel := context.WithTimeout(ctx, warmFor)
+		defer cancel()
+		if b.gather(1, warm.Done()) {
+			return true
+		}
+		b.view.reset()
+	}
+	return b.gather(1, ctx.Done())
+}
+
 // gather waits until next has enough commands or can take no more, and adds whatever else is waiting.
 // It is false if stop came first. It has no timer, so a lone command waits for nothing.
 func (b *Batcher) gather(enough int, stop <-chan struct{}) bool {
-	for len(b.next) < maxBatch && b.aside == nil && (len(b.next) == 0 || !b.next[0].needs.Survey()) {
+	for size := 0; len(b.next) < maxBatch && size < maxBatchBytes && b.aside == nil && (len(b.next) == 0 || !b.next[0].needs.Searches()); {
 		var p *pending
 		switch {
 		case len(b.queue) > 0:
@@ -174,10 +210,10 @@ func (b *Batcher) gather(enough int, stop <-chan struct{}) bool {
 				return false
 			}
 		}
-		if len(b.next) > 0 && p.needs.Survey() {
+		if len(b.next) > 0 && p.needs.Searches() {
 			b.aside = p
 		} else {
-			b.next = append(b.next, p)
+			b.next, size = append(b.next, p), size+p.Size
 		}
 	}
 	return true

@@ -15,14 +15,14 @@ const minOverlap = 32
 type draft struct {
 	plan    *plan
 	batch   *store.Batch
-	message store.Message
+	message *store.Message
 	// loaded is nil if the view had all that was needed.
 	loaded *store.Loaded
 }
 
 func (b *Batcher) draft(ctx context.Context, turn *store.Turn, batch []*pending) (d *draft, err error) {
 	wanted := store.Wanted{Needs: desk.Needs{HeldBy: batch[0].needs.HeldBy, UsersOf: batch[0].needs.UsersOf}}
-	mustLoad := wanted.Survey()
+	mustLoad := wanted.Searches()
 	for _, p := range batch {
 		wanted.Refs = append(wanted.Refs, p.needs.Refs...)
 		wanted.Keys = p.Idempotency.appendKeys(wanted.Keys)
@@ -42,7 +42,7 @@ func (b *Batcher) draft(ctx context.Context, turn *store.Turn, batch []*pending)
 }
 
 func (b *Batcher) mayDraftAhead(committing int) bool {
-	return committing >= minOverlap && len(b.next) == 0 && b.aside == nil && time.Now().After(b.coldUntil) && b.view.warm()
+	return committing >= minOverlap && len(b.next) == 0 && b.aside == nil && time.Now().After(b.coldUntil) && b.view.warm(b.tail.Peers())
 }
 
 // draftAhead decides the next batch while Postgres commits this one, as if that had succeeded.
@@ -51,7 +51,7 @@ func (b *Batcher) mayDraftAhead(committing int) bool {
 // It waits for nearly as many commands as are being committed. With fewer, batches
 // would shrink, and those who came just after would wait one commit longer.
 func (b *Batcher) draftAhead(ctx context.Context, turn *store.Turn, committing int, landed <-chan struct{}) {
-	if b.gather(committing*3/4, landed) && !b.next[0].needs.Survey() {
+	if b.gather(committing*3/4, landed) && !b.next[0].needs.Searches() {
 		b.ahead, _ = b.draft(ctx, turn, b.next) // After an error it is decided in its turn.
 	}
 }

@@ -27,10 +27,11 @@ func newNode(t testing.TB, url string) node {
 	db, err := store.Open(t.Context(), url)
 	require.NoError(t, err)
 	t.Cleanup(func() { require.NoError(t, db.Close()) })
-	require.NoError(t, db.Migrate(t.Context()))
-	tail, err := eventlog.New(t.Context(), db.Log())
+	log := slog.New(slog.DiscardHandler)
+	require.NoError(t, db.Migrate(t.Context(), log))
+	tail, err := eventlog.NewPoller(db).Open(t.Context(), store.Default)
 	require.NoError(t, err)
-	return node{NewBatcher(db, tail, metrics.New(), slog.New(slog.DiscardHandler)), t}
+	return node{NewBatcher(db.Workspace(store.Default), tail, metrics.New(), log), t}
 }
 
 func (n node) command(command desk.Command, body string) *pending {
@@ -104,7 +105,7 @@ func TestABatchDecidedAhead(t *testing.T) {
 		},
 		"follows one that Postgres rejected": {
 			func(rival node, db *sql.DB) {
-				_, err := db.Exec(`ALTER TABLE tickets ADD CHECK (id <> 'T-7')`)
+				_, err := db.Exec(`ALTER TABLE allot_tickets ADD CHECK (id <> 'T-7')`)
 				require.NoError(rival.t, err)
 			},
 			32,
@@ -142,7 +143,7 @@ func TestABatchDecidedAhead(t *testing.T) {
 			require.True(t, n.step(t.Context()))
 			require.Equal(t, c.second, tally(second))
 			var load, held int
-			require.NoError(t, db.QueryRow(`SELECT load, (SELECT sum(weight) FROM tickets WHERE assignee_id = 'ana') FROM assignees`).Scan(&load, &held))
+			require.NoError(t, db.QueryRow(`SELECT load, (SELECT sum(weight) FROM allot_tickets WHERE assignee_id = 'ana') FROM allot_assignees`).Scan(&load, &held))
 			require.Equal(t, [2]int{40, 40}, [2]int{load, held})
 		})
 	}

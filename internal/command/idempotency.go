@@ -6,7 +6,6 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/go-json-experiment/json"
 	"github.com/google/uuid"
 
 	"allot/internal/desk"
@@ -86,13 +85,13 @@ func (i Idempotency) appendKeys(keys []uuid.UUID) []uuid.UUID {
 }
 
 // find returns the key's outcome among those that were loaded.
-func (i Idempotency) find(loaded map[uuid.UUID]store.Outcome) (store.Outcome, bool) {
+func (i Idempotency) find(loaded map[uuid.UUID]*store.Outcome) (*store.Outcome, bool) {
 	for _, key := range i.appendKeys(make([]uuid.UUID, 0, 2)) {
 		if outcome, found := loaded[key]; found {
 			return outcome, true
 		}
 	}
-	return store.Outcome{}, false
+	return nil, false
 }
 
 func (i Idempotency) replay(fingerprint uuid.UUID, first result) result {
@@ -103,35 +102,19 @@ func (i Idempotency) replay(fingerprint uuid.UUID, first result) result {
 	return first
 }
 
-// storedOutcome has its entities where an event has them, so that the
-// command's last event can stand in for it.
-type storedOutcome struct {
-	desk.Entities
-	Refusal *desk.Error `json:"refusal,omitzero"`
-}
-
-func encodeOutcome(outcome Outcome) []byte {
-	return desk.MustMarshal(storedOutcome{outcome.Entities, outcome.Refusal})
-}
-
-func decodeOutcome(row store.Outcome) Outcome {
-	var stored storedOutcome
-	if err := json.Unmarshal(row.Body, &stored); err != nil {
-		return refused(desk.CodeInternal, "this Idempotency-Key has an outcome, but it can't be read: "+err.Error())
-	}
-	return Outcome{Answer: desk.Answer{Entities: stored.Entities, Created: row.Created}, Sequence: row.Sequence, Refusal: stored.Refusal}
+func outcomeOf(stored *store.Outcome) Outcome {
+	return Outcome{Answer: stored.Answer, Sequence: stored.Sequence, Refusal: stored.Refusal}
 }
 
 // Lookup returns the outcome that is stored for an actor's key.
 func (b *Batcher) Lookup(ctx context.Context, actor, key string) (Outcome, error) {
-	for _, hashed := range hashKey(actor, key).appendKeys(nil) {
-		row, found, err := b.store.Reader().Outcome(ctx, hashed)
-		if err != nil {
-			return Outcome{}, err
-		}
-		if found {
-			return decodeOutcome(row), nil
-		}
+	hashed := hashKey(actor, key)
+	loaded, err := b.store.Reader().Outcomes(ctx, hashed.appendKeys(nil))
+	if err != nil {
+		return Outcome{}, err
+	}
+	if stored, found := hashed.find(loaded); found {
+		return outcomeOf(stored), nil
 	}
 	return Outcome{}, desk.NotFound("command", unquote(key))
 }

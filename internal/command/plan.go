@@ -16,7 +16,7 @@ type plan struct {
 	loaded *store.Loaded
 	now    time.Time
 
-	read    map[desk.Ref]int64
+	read    map[desk.Ref]*store.Row
 	changed map[desk.Ref]desk.Entity
 	events  []*desk.Event
 	results []result
@@ -41,7 +41,7 @@ func decide(batch []*pending, view *view, loaded *store.Loaded) *plan {
 	}
 	p := &plan{
 		view: view, loaded: loaded, now: view.now(), results: make([]result, 0, len(batch)),
-		read:    make(map[desk.Ref]int64, 2*len(batch)),
+		read:    make(map[desk.Ref]*store.Row, 2*len(batch)),
 		changed: make(map[desk.Ref]desk.Entity, 2*len(batch)),
 		firsts:  make(map[uuid.UUID]int, len(batch)),
 	}
@@ -54,7 +54,7 @@ func decide(batch []*pending, view *view, loaded *store.Loaded) *plan {
 func (p *plan) decide(request Request) result {
 	key := request.Idempotency
 	if stored, found := key.find(p.loaded.Outcomes); found {
-		return key.replay(stored.Fingerprint, result{Outcome: decodeOutcome(stored)})
+		return key.replay(stored.Fingerprint, result{Outcome: outcomeOf(stored)})
 	}
 	if i, found := p.firsts[key.key]; found {
 		return key.replay(p.results[i].claims.fingerprint, p.results[i])
@@ -64,7 +64,7 @@ func (p *plan) decide(request Request) result {
 		p.missing = append(p.missing, *decision.Missing)
 		// The rules stop at the first thing that they lack. For a command on
 		// hundreds of tickets, a load for each would stall the whole queue.
-		for _, ref := range slices.Concat(request.Command.Needs().Refs, p.loaded.Surveyed) {
+		for _, ref := range slices.Concat(request.Command.Needs().Refs, p.loaded.Found) {
 			p.missing = append(p.missing, p.view.links(ref)...)
 		}
 		return result{}
@@ -88,17 +88,19 @@ func (p *plan) Get(ref desk.Ref) (desk.Entity, bool) {
 	if entity, found := p.changed[ref]; found {
 		return entity, true
 	}
-	entity, loaded := p.view.get(ref)
-	if entity != nil {
-		p.read[ref] = entity.Revision()
-	} else if loaded {
-		p.read[ref] = store.Absent
+	row := p.view.rows[ref]
+	switch {
+	case row == nil:
+		return nil, false
+	case row.Unreadable != nil:
+		panic(row.Unreadable) // desk.Decide turns this into the command's refusal.
 	}
-	return entity, loaded
+	p.read[ref] = row
+	return row.Entity, true
 }
 
-// Surveyed implements desk.State.
-func (p *plan) Surveyed() []desk.Ref { return p.loaded.Surveyed }
+// Found implements desk.State.
+func (p *plan) Found() []desk.Ref { return p.loaded.Found }
 
 func (p *plan) batch(basis store.Basis) *store.Batch {
 	batch := &store.Batch{ID: uuid.New(), Basis: basis, Read: p.read, Records: make([]*desk.Record, len(p.events))}
@@ -109,11 +111,10 @@ func (p *plan) batch(basis store.Basis) *store.Batch {
 		if !r.claims.given() {
 			continue
 		}
-		stored := store.Outcome{Key: r.claims.key, Fingerprint: r.claims.fingerprint, Sequence: r.Sequence, Created: r.Created}
-		if r.Sequence == 0 || p.events[r.Sequence-1].Entities != r.Entities {
-			stored.Body = encodeOutcome(r.Outcome)
-		}
-		batch.Outcomes = append(batch.Outcomes, stored)
+		batch.Outcomes = append(batch.Outcomes, store.Outcome{
+			Key: r.claims.key, Fingerprint: r.claims.fingerprint, Sequence: r.Sequence, Answer: r.Answer, Refusal: r.Refusal,
+			InEvent: r.Sequence > 0 && p.events[r.Sequence-1].Entities == r.Entities,
+		})
 	}
 	return batch
 }

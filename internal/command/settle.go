@@ -32,7 +32,7 @@ func (b *Batcher) settle(ctx context.Context, batch []*pending, ahead *draft) {
 		}
 		now := time.Now()
 		locked := now.Before(b.lockedUntil) || misses >= missesBeforeLocking || batch[0].needs.UsersOf != ""
-		if ahead == nil && (locked || now.Before(b.coldUntil) || !b.view.warm()) {
+		if ahead == nil && (locked || now.Before(b.coldUntil) || !b.view.warm(b.tail.Peers())) {
 			b.view.reset()
 		}
 		outcomes, err := b.attempt(ctx, batch, ahead, locked)
@@ -74,6 +74,10 @@ func (b *Batcher) fail(ctx context.Context, batch []*pending, err error) {
 		b.log.Error("a batch's outcome is unknown", "commands", len(batch), "error", err)
 		outcome = refused(desk.CodeOutcomeUnknown,
 			"Postgres was lost while committing, so the command may have been applied; send it again with the same Idempotency-Key")
+	case errors.Is(err, store.ErrGone):
+		outcome = Outcome{Refusal: store.ErrGone}
+	case errors.Is(err, store.ErrOutdated):
+		outcome = Outcome{Refusal: store.ErrOutdated}
 	case store.Unavailable(err):
 		b.log.Debug("a batch was refused", "commands", len(batch), "error", err)
 		outcome = refused(desk.CodeUnavailable, "Postgres is unavailable; nothing was applied")
@@ -98,6 +102,10 @@ func (b *Batcher) attempt(ctx context.Context, batch []*pending, d *draft, locke
 		return nil, err
 	}
 	defer turn.End()
+	if batch[0].needs.HeldBy != "" {
+		// Holdings are loaded without their large attributes, so neither those rows nor their events may be kept.
+		defer b.view.reset()
+	}
 	if d == nil {
 		if d, err = b.draft(ctx, turn, batch); err != nil {
 			return nil, err
@@ -127,6 +135,10 @@ func (b *Batcher) attempt(ctx context.Context, batch []*pending, d *draft, locke
 	for i, record := range d.batch.Records {
 		record.Number(committed.Follows.Sequence + int64(i+1))
 	}
-	b.tail.Publish(committed.Follows, d.batch.Records)
+	if n := len(d.batch.Records); n > 0 && batch[0].needs.HeldBy != "" {
+		b.tail.Announce(d.batch.Records[n-1].Position)
+	} else {
+		b.tail.Publish(committed.Follows, d.batch.Records)
+	}
 	return d.plan.outcomes(committed.Follows.Sequence), nil
 }

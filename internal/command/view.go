@@ -9,9 +9,11 @@ import (
 )
 
 const (
+	// The views of a node's busy workspaces share maxViewBytes.
 	maxViewBytes = 6 << 20
+	minViewBytes = 64 << 10
 	// rowOverhead is charged for each row beside its JSON, so that absent ones count too.
-	rowOverhead = 100
+	rowOverhead = 300
 	// warmFor is short so that a Postgres that has gone away is usually found by
 	// a load, which gives `unavailable`, not by a commit, which leaves doubt.
 	warmFor    = 50 * time.Millisecond
@@ -28,25 +30,19 @@ type view struct {
 	// before is the basis of a batch in flight. A load beside its commit may still
 	// see that, and is as good: every row in which the two differ is in the view.
 	before store.Basis
-	rows   map[desk.Ref]*row
+	rows   map[desk.Ref]*store.Row
 	bytes  int
 	// Postgres's clock was ahead of this node's by skew when it was read.
 	skew                time.Duration
 	synced, used, given time.Time
 }
 
-// row is decoded by the command that reads it, so a bad one fails only that command.
-type row struct {
-	doc    []byte
-	entity desk.Entity
-}
-
 func (v *view) reset() { v.rows, v.bytes, v.before = nil, 0, store.Basis{} }
 
 func (v *view) at(basis store.Basis) bool { return v.rows != nil && v.basis == basis }
 
-func (v *view) warm() bool {
-	return v.bytes < maxViewBytes && time.Since(v.used) < warmFor && time.Since(v.synced) < maxViewAge
+func (v *view) warm(peers int) bool {
+	return v.bytes < max(minViewBytes, maxViewBytes/peers) && time.Since(v.used) < warmFor && time.Since(v.synced) < maxViewAge
 }
 
 // now is Postgres's time, and never goes back by a mere error of reading it.
@@ -81,60 +77,36 @@ func (v *view) fill(ctx context.Context, turn *store.Turn, wanted store.Wanted, 
 		return v.fill(ctx, turn, wanted, mustLoad)
 	}
 	if v.rows == nil {
-		v.basis, v.rows = loaded.Basis, make(map[desk.Ref]*row, len(lacking.Refs))
+		v.basis, v.rows = loaded.Basis, make(map[desk.Ref]*store.Row, len(lacking.Refs))
 	}
 	v.synced, v.used, v.skew = time.Now(), time.Now(), time.Until(loaded.Clock)
-	for ref, doc := range loaded.Docs {
-		if v.rows[ref] == nil {
-			v.put(ref, row{doc: doc})
+	for _, row := range loaded.Rows {
+		if v.rows[row.Ref] == nil {
+			v.put(row)
 		}
 	}
 	for _, ref := range lacking.Refs {
 		if v.rows[ref] == nil {
-			v.put(ref, row{})
+			v.put(store.Row{Ref: ref})
 		}
 	}
 	return loaded, nil
 }
 
-func (v *view) put(ref desk.Ref, next row) {
-	if old := v.rows[ref]; old != nil {
-		v.bytes += len(next.doc) - len(old.doc)
-		*old = next
-		return
+// put never changes a row in place, since a batch in flight may have read it.
+func (v *view) put(row store.Row) {
+	if old := v.rows[row.Ref]; old != nil {
+		v.bytes -= rowOverhead + old.Size
 	}
-	v.rows[ref] = &next
-	v.bytes += rowOverhead + len(next.doc)
-}
-
-func (r *row) decode(kind desk.Kind) (desk.Entity, error) {
-	if r.entity == nil && r.doc != nil {
-		decoded, err := desk.DecodeEntity(kind, r.doc)
-		if err != nil {
-			return nil, err
-		}
-		r.doc, r.entity = decoded.JSON(), decoded
-	}
-	return r.entity, nil
-}
-
-func (v *view) get(ref desk.Ref) (entity desk.Entity, loaded bool) {
-	row := v.rows[ref]
-	if row == nil {
-		return nil, false
-	}
-	entity, err := row.decode(ref.Kind)
-	if err != nil {
-		panic(err) // desk.Decide turns this into the command's refusal.
-	}
-	return entity, true
+	v.rows[row.Ref] = &row
+	v.bytes += rowOverhead + row.Size
 }
 
 // links returns what a loaded ticket points to.
 func (v *view) links(ref desk.Ref) []desk.Ref {
-	if row := v.rows[ref]; row != nil && ref.Kind == desk.KindTicket {
-		if ticket, _ := row.decode(ref.Kind); ticket != nil {
-			return ticket.(*desk.Ticket).Links()
+	if row := v.rows[ref]; row != nil {
+		if ticket, ok := row.Entity.(*desk.Ticket); ok {
+			return ticket.Links()
 		}
 	}
 	return nil
@@ -146,8 +118,8 @@ func (v *view) advance(batch *store.Batch, changed map[desk.Ref]desk.Entity) (nu
 	if batch.Writes() {
 		v.before, v.basis = v.basis, store.Basis{Number: v.basis.Number + 1, Batch: batch.ID}
 	}
-	for ref, entity := range changed {
-		v.put(ref, row{entity.JSON(), entity})
+	for _, entity := range changed {
+		v.put(store.RowOf(entity))
 	}
 	return v.basis.Number
 }

@@ -68,7 +68,7 @@ func TestMovesDeadlines(t *testing.T) {
 // entityList is a State in which nothing else exists.
 type entityList []Entity
 
-func (entityList) Surveyed() []Ref { return nil }
+func (entityList) Found() []Ref { return nil }
 
 func (l entityList) Get(ref Ref) (Entity, bool) {
 	for _, entity := range l {

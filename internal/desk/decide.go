@@ -28,7 +28,7 @@ type Note struct {
 }
 
 func (n Note) note() Note   { return n }
-func (n Note) check() error { return checkText("reason", n.Reason) }
+func (n Note) check() error { return CheckText("reason", n.Reason) }
 
 // Needs is what must be loaded for a command.
 type Needs struct {
@@ -40,9 +40,9 @@ type Needs struct {
 	UsersOf ID
 }
 
-// Survey reports whether the command rests on more than rows named by id.
-// Such a command is decided alone, as its neighbours could outdate the survey.
-func (n Needs) Survey() bool { return n.HeldBy != "" || n.UsersOf != "" }
+// Searches reports whether the command rests on more than rows named by id.
+// Such a command is decided alone, as its neighbours could change what the search would find.
+func (n Needs) Searches() bool { return n.HeldBy != "" || n.UsersOf != "" }
 
 func needs(kind Kind, ids ...ID) Needs { return Needs{}.and(kind, ids...) }
 
@@ -69,8 +69,8 @@ type State interface {
 	// Get returns the entity, or nil if it doesn't exist. Loaded is false if
 	// that isn't known yet.
 	Get(Ref) (entity Entity, loaded bool)
-	// Surveyed answers Needs.HeldBy and Needs.UsersOf.
-	Surveyed() []Ref
+	// Found answers Needs.HeldBy and Needs.UsersOf.
+	Found() []Ref
 }
 
 // Answer is the state that a command leaves.

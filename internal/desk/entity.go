@@ -6,9 +6,6 @@ import (
 	"fmt"
 	"slices"
 	"time"
-
-	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 )
 
 // Kind tells the three sorts of entity apart.
@@ -37,12 +34,6 @@ type Entity interface {
 	Ref() Ref
 	// Revision is the update_id or version.
 	Revision() int64
-	// JSON is the one encoding that Postgres, the log, Redis and responses share.
-	JSON() []byte
-
-	// seal encodes the entity, once its fields are final.
-	seal()
-	encoding() *object
 }
 
 // Assignee is someone who holds tickets.
@@ -58,8 +49,6 @@ type Assignee struct {
 	UpdateID int64 `json:"update_id" example:"3"`
 	Queues   []ID  `json:"queues"`
 	Skills   []ID  `json:"skills"`
-
-	doc object
 }
 
 // Ticket is a piece of work.
@@ -86,8 +75,6 @@ type Ticket struct {
 	Escalation *Escalation `json:"escalation" extensions:"x-nullable"`
 	// On a review ticket, the ticket that was escalated.
 	ReviewOf ID `json:"review_of" extensions:"x-nullable"`
-
-	doc object
 }
 
 // Pass records that an assignee gave a ticket back.
@@ -115,8 +102,6 @@ type Queue struct {
 	Version              int64  `json:"version" example:"1"`
 	// True only in the answer to a deletion and in its event.
 	Deleted bool `json:"deleted" example:"false"`
-
-	doc object
 }
 
 func (a *Assignee) Ref() Ref { return Ref{KindAssignee, a.ID} }
@@ -126,10 +111,6 @@ func (q *Queue) Ref() Ref    { return Ref{KindQueue, q.ID} }
 func (a *Assignee) Revision() int64 { return a.UpdateID }
 func (t *Ticket) Revision() int64   { return t.Version }
 func (q *Queue) Revision() int64    { return q.Version }
-
-func (a *Assignee) JSON() []byte { return a.doc.json }
-func (t *Ticket) JSON() []byte   { return t.doc.json }
-func (q *Queue) JSON() []byte    { return q.doc.json }
 
 // HasRoom reports whether the assignee can take that much more weight.
 func (a *Assignee) HasRoom(weight int64) bool { return a.Load+weight <= a.Capacity }
@@ -143,65 +124,4 @@ func (t *Ticket) Waiting() bool { return t.Status == TicketOpen && t.QueueID != 
 // Active reports whether a review is still to be finished.
 func (e *Escalation) Active() bool {
 	return e != nil && e.State != EscalationReviewed && e.State != EscalationCancelled
-}
-
-// These have the entities' fields without their JSON methods.
-type (
-	assigneeFields Assignee
-	ticketFields   Ticket
-	queueFields    Queue
-)
-
-func (a *Assignee) encoding() *object { return &a.doc }
-func (t *Ticket) encoding() *object   { return &t.doc }
-func (q *Queue) encoding() *object    { return &q.doc }
-
-func (a *Assignee) MarshalJSONTo(enc *jsontext.Encoder) error { return enc.WriteValue(a.doc.json) }
-func (t *Ticket) MarshalJSONTo(enc *jsontext.Encoder) error   { return enc.WriteValue(t.doc.json) }
-func (q *Queue) MarshalJSONTo(enc *jsontext.Encoder) error    { return enc.WriteValue(q.doc.json) }
-
-func (a *Assignee) UnmarshalJSON(doc []byte) error {
-	a.doc = object{json: slices.Clone(doc)}
-	return json.Unmarshal(doc, (*assigneeFields)(a))
-}
-
-func (t *Ticket) UnmarshalJSON(doc []byte) error {
-	t.doc = object{json: slices.Clone(doc)}
-	return json.Unmarshal(doc, (*ticketFields)(t))
-}
-
-func (q *Queue) UnmarshalJSON(doc []byte) error {
-	q.doc = object{json: slices.Clone(doc)}
-	return json.Unmarshal(doc, (*queueFields)(q))
-}
-
-// DecodeEntity reads what Entity.JSON gave.
-func DecodeEntity(kind Kind, doc []byte) (Entity, error) {
-	var entity interface {
-		Entity
-		json.Unmarshaler
-	}
-	switch kind {
-	case KindAssignee:
-		entity = new(Assignee)
-	case KindTicket:
-		entity = new(Ticket)
-	case KindQueue:
-		entity = new(Queue)
-	default:
-		return nil, fmt.Errorf("unknown kind of entity %q", kind)
-	}
-	if err := entity.UnmarshalJSON(doc); err != nil {
-		return nil, fmt.Errorf("decode %s: %w", kind, err)
-	}
-	return entity, nil
-}
-
-// MustMarshal encodes a value built from checked input, so failure is a bug.
-func MustMarshal[T any](value T) []byte {
-	doc, err := json.Marshal(value)
-	if err != nil {
-		panic(err)
-	}
-	return doc
 }

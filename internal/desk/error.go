@@ -25,6 +25,7 @@ const (
 	CodeAtCapacity       Code = "at_capacity"
 	CodeTooLarge         Code = "too_large"
 	CodeKeyReused        Code = "idempotency_key_reused"
+	CodeRateLimited      Code = "rate_limited"
 	CodeOverloaded       Code = "overloaded"
 	CodeUnavailable      Code = "unavailable"
 	CodeOutcomeUnknown   Code = "outcome_unknown"
@@ -55,6 +56,9 @@ func Refuse(code Code, format string, args ...any) *Error {
 func Invalid(format string, args ...any) *Error {
 	return Refuse(CodeInvalidRequest, format, args...)
 }
+
+// ErrCursor refuses a cursor that no page gave.
+var ErrCursor = Invalid("cursor is not a next_cursor of this list")
 
 // NotFound names what is missing.
 func NotFound[R, I ~string](resource R, id I) *Error {

@@ -105,7 +105,7 @@ func (tx *tx) setEscalation(original *Ticket, state EscalationState) {
 		return
 	}
 	next := *original
-	next.Escalation = clone(original.Escalation)
+	next.Escalation = new(*original.Escalation)
 	next.Escalation.State = state
 	tx.changeTicket(EventEscalationChanged, original, next)
 }

@@ -1,12 +1,8 @@
 package desk
 
 import (
-	"errors"
-	"fmt"
-	"slices"
 	"time"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/uuid"
 )
@@ -74,8 +70,7 @@ type Event struct {
 	Entities
 	Before Before `json:"before"`
 
-	// Was holds the whole entities as they were, where they existed. In a
-	// decoded event they have no JSON.
+	// Was holds the whole entities as they were, where they existed. In JSON, Before stands for it.
 	Was Entities `json:"-" swaggerignore:"true"`
 }
 
@@ -117,27 +112,4 @@ func appendChange[E interface {
 // the routing strategies take turns by.
 func (e *Event) GaveTicket() bool {
 	return e.Assignee != nil && e.Was.Assignee != nil && e.Assignee.Load > e.Was.Assignee.Load
-}
-
-// DecodeEvent reads an event of the log. It takes types and fields that it
-// doesn't know, which a newer node may have written.
-func DecodeEvent(body []byte) (*Event, error) {
-	e := new(Event)
-	if err := json.Unmarshal(body, e); err != nil {
-		return nil, fmt.Errorf("decode event: %w", err)
-	}
-	err := errors.Join(
-		restore(&e.Was.Ticket, e.Ticket, e.Before.Ticket, (*Ticket).overlay),
-		restore(&e.Was.Assignee, e.Assignee, e.Before.Assignee, (*Assignee).overlay),
-		restore(&e.Was.PreviousAssignee, e.PreviousAssignee, e.Before.PreviousAssignee, (*Assignee).overlay),
-		restore(&e.Was.Queue, e.Queue, e.Before.Queue, (*Queue).overlay),
-	)
-	if err != nil {
-		return nil, fmt.Errorf("decode event's before: %w", err)
-	}
-	changes := e.Changes()
-	if e.Type == "" || len(changes) == 0 || slices.ContainsFunc(changes, func(c Change) bool { return c.Is.Ref().ID == "" }) {
-		return nil, errors.New("decode event: it lacks a type or an entity")
-	}
-	return e, nil
 }

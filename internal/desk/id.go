@@ -9,6 +9,8 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/uuid"
+
+	"allot/internal/fields"
 )
 
 // MaxIDLength is in characters.
@@ -50,12 +52,15 @@ func CheckLabel(text string, limit int) error {
 // NewID generates an id that sorts by time of creation.
 func NewID() ID { return ID(uuid.Must(uuid.NewV7()).String()) }
 
-func (id ID) MarshalJSONTo(enc *jsontext.Encoder) error {
+// AppendJSON implements fields.Appender.
+func (id ID) AppendJSON(out []byte) []byte {
 	if id == "" {
-		return enc.WriteToken(jsontext.Null)
+		return append(out, "null"...)
 	}
-	return enc.WriteToken(jsontext.String(string(id)))
+	return fields.AppendText(out, string(id))
 }
+
+func (id ID) MarshalJSON() ([]byte, error) { return id.AppendJSON(nil), nil }
 
 func (id *ID) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 	token, err := dec.ReadToken()

@@ -127,14 +127,13 @@ func (t *Time) Or(fallback time.Time) time.Time {
 }
 
 // Attributes is a JSON object kept as text, so that numbers keep every digit.
-// The zero value is the empty object.
+// The zero value is the empty object. No rule looks inside.
 type Attributes string
 
-func (a Attributes) text() string { return cmp.Or(string(a), "{}") }
+// AppendJSON implements fields.Appender.
+func (a Attributes) AppendJSON(out []byte) []byte { return append(out, cmp.Or(a, "{}")...) }
 
-func (a Attributes) MarshalJSONTo(enc *jsontext.Encoder) error {
-	return enc.WriteValue(jsontext.Value(a.text()))
-}
+func (a Attributes) MarshalJSON() ([]byte, error) { return a.AppendJSON(nil), nil }
 
 func (a *Attributes) UnmarshalJSON(doc []byte) error {
 	if text := string(doc); text == "null" || text == "{}" {
@@ -142,9 +141,6 @@ func (a *Attributes) UnmarshalJSON(doc []byte) error {
 		return nil
 	}
 	value := jsontext.Value(slices.Clone(doc))
-	if value.Kind() != '{' {
-		return errors.New("must be an object")
-	}
 	if err := value.Format(); err != nil {
 		return err
 	}
@@ -157,6 +153,9 @@ func (a *Attributes) UnmarshalJSON(doc []byte) error {
 func (a Attributes) check() error {
 	if a == "" {
 		return nil
+	}
+	if a[0] != '{' {
+		return Invalid("attributes must be an object")
 	}
 	if len(a) > MaxAttributesBytes {
 		return Invalid("attributes must be at most %d bytes, not %d", MaxAttributesBytes, len(a))
@@ -181,7 +180,8 @@ func Canonical(doc []byte) []byte {
 	return value
 }
 
-func checkText(field string, text *string) error {
+// CheckText refuses a name or subject that is too long.
+func CheckText(field string, text *string) error {
 	if text != nil && utf8.RuneCountInString(*text) > MaxTextLength {
 		return Invalid("%s must be at most %d characters", field, MaxTextLength)
 	}

@@ -16,6 +16,9 @@ type Listing struct {
 	Only ID
 }
 
+// MaxPageBytes ends a page of large entities or events early. The item that passes it is the last.
+const MaxPageBytes = 2 << 20
+
 // Page answers a Listing from one snapshot, with entities as their JSON.
 type Page struct {
 	Items []Item

@@ -29,7 +29,7 @@ func checkAssignee(name *string, capacity *Int, status *AssigneeStatus, queues, 
 		return Invalid("status must be available or away: only DELETE removes an assignee")
 	}
 	return cmp.Or(
-		checkText("name", name),
+		CheckText("name", name),
 		CheckRange("capacity", capacity, 0, MaxCapacity),
 		checkSet("queues", queues),
 		checkSet("skills", skills),
@@ -127,7 +127,7 @@ type RemoveAssignee struct{ OnAssignee }
 func (*RemoveAssignee) verb() string { return "remove_assignee" }
 
 // Needs takes no lock: every change to what they hold raises their update_id,
-// so that one guard covers the survey.
+// so that one guard covers the search.
 func (c *RemoveAssignee) Needs() Needs {
 	return Needs{Refs: []Ref{{KindAssignee, c.AssigneeID}}, HeldBy: c.AssigneeID}
 }
@@ -136,7 +136,7 @@ func (c *RemoveAssignee) apply(tx *tx) *Error {
 	if _, refusal := c.find(tx); refusal != nil {
 		return refusal
 	}
-	for _, ref := range tx.state.Surveyed() {
+	for _, ref := range tx.state.Found() {
 		ticket := tx.ticket(ref.ID)
 		tx.changeTicket(EventTicketReleased, ticket, ticket.moved(TicketOpen, ""))
 	}

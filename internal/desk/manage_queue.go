@@ -29,7 +29,7 @@ func (c *CreateQueue) Check() error {
 func checkQueue(name *string, strategy *Strategy, offerTimeout, overflowAfter *Int) error {
 	*strategy = cmp.Or(*strategy, LeastLoaded)
 	return cmp.Or(
-		checkText("name", name),
+		CheckText("name", name),
 		CheckRange("offer_timeout_seconds", offerTimeout, 0, MaxSeconds),
 		CheckRange("overflow_after_seconds", overflowAfter, 0, MaxSeconds),
 	)
@@ -158,7 +158,7 @@ func (c *DeleteQueue) apply(tx *tx) *Error {
 	if refusal != nil {
 		return refusal
 	}
-	if users := tx.state.Surveyed(); len(users) > 0 {
+	if users := tx.state.Found(); len(users) > 0 {
 		return Refuse(CodeInvalidState, "%s is in use, by %s for one", was.Ref(), users[0]).aboutQueue(was)
 	}
 	next := *was

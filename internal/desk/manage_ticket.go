@@ -43,7 +43,7 @@ func (c *CreateTicket) Check() error {
 
 func checkTicket(subject *string, priority *Priority, attributes Attributes, skills *[]ID) error {
 	*priority = cmp.Or(*priority, PriorityNormal)
-	return cmp.Or(checkText("subject", subject), attributes.check(), checkSet("skills", skills))
+	return cmp.Or(CheckText("subject", subject), attributes.check(), checkSet("skills", skills))
 }
 
 func (c *CreateTicket) apply(tx *tx) *Error {

@@ -1,13 +1,10 @@
 package desk
 
 import (
-	"bytes"
 	"fmt"
 	"slices"
-	"strconv"
 	"sync"
 
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/google/uuid"
 )
 
@@ -18,28 +15,27 @@ type Position struct {
 	EventID  uuid.UUID
 }
 
-// Record is an event as the log stores it. Most readers only pass its bytes on,
-// so it is decoded on demand, and once.
+// Record is one place in the log: its event, or why that can't be read.
 type Record struct {
 	Position
 	Type                                     EventType
 	TicketID, AssigneeID, PreviousAssigneeID ID
-	Body                                     []byte
+	// Size is about how many bytes the event takes.
+	Size int
 
-	decode sync.Once
-	event  *Event
+	event *Event
+	// An event that can't be read has what is stored for it instead.
+	stored []byte
 	err    error
-	check  sync.Once
+
+	encode sync.Once
 	line   []byte
 }
 
-// sequenceRoom is left at the start of a new record's body, for Number to fill.
-const sequenceRoom = len(`{"sequence":9223372036854775807`)
-
-// NewRecord gives an event its id and encodes it. Number completes it.
+// NewRecord gives a new event its id. Its sequence comes with the commit.
 func NewRecord(event *Event) *Record {
 	event.ID = uuid.New()
-	record := &Record{Position: Position{EventID: event.ID}, Type: event.Type, Body: event.encode(sequenceRoom), event: event}
+	record := &Record{Position: Position{EventID: event.ID}, Type: event.Type, event: event}
 	if event.Ticket != nil {
 		record.TicketID = event.Ticket.ID
 	}
@@ -52,26 +48,29 @@ func NewRecord(event *Event) *Record {
 	return record
 }
 
-// Unnumbered is a new record's JSON from after its sequence on.
-func (r *Record) Unnumbered() []byte { return r.Body[sequenceRoom:] }
+// Number sets the sequence that the commit gave.
+func (r *Record) Number(sequence int64) { r.Sequence, r.event.Sequence = sequence, sequence }
 
-// Number adds the sequence that the commit gave, byte for byte as Postgres did.
-func (r *Record) Number(sequence int64) {
-	r.Sequence, r.event.Sequence = sequence, sequence
-	start := strconv.AppendInt(append(make([]byte, 0, sequenceRoom), `{"sequence":`...), sequence, 10)
-	r.Body = r.Body[sequenceRoom-len(start):]
-	copy(r.Body, start)
-	r.check.Do(func() { r.line = r.Body })
+// Decode reads what is stored for the record. That may leave out the sequence, id and type.
+func (r *Record) Decode(stored []byte) {
+	r.Size, r.event = len(stored), &Event{Sequence: r.Sequence, ID: r.EventID, Type: r.Type}
+	if err := r.event.decode(stored); err != nil {
+		r.Spoil(stored, err)
+	}
 }
 
-// Event decodes the record.
-func (r *Record) Event() (*Event, error) {
-	r.decode.Do(func() {
-		if r.event == nil {
-			r.event, r.err = DecodeEvent(r.Body)
-		}
-	})
-	return r.event, r.err
+// Spoil marks the record as unreadable.
+func (r *Record) Spoil(stored []byte, why error) { r.event, r.stored, r.err = nil, stored, why }
+
+// Event returns the record's event, which is shared and must not be changed.
+func (r *Record) Event() (*Event, error) { return r.event, r.err }
+
+// Payload is the event's JSON, or whatever is stored for one that can't be read.
+func (r *Record) Payload() []byte {
+	if r.err != nil {
+		return r.stored
+	}
+	return r.Line()
 }
 
 // EventFilter selects records. Its zero value selects all.
@@ -89,11 +88,13 @@ func (f EventFilter) Matches(r *Record) bool {
 		(f.AssigneeID == "" || f.AssigneeID == r.AssigneeID || f.AssigneeID == r.PreviousAssigneeID)
 }
 
-// Line returns the record as one line of JSON. For a body that has been damaged
-// into anything else it returns a stand-in, so that it can't break a whole page or stream.
+// Line returns the record as one line of JSON. For an event that can't be read
+// it returns a stand-in, so that one can't break a whole page or stream.
 func (r *Record) Line() []byte {
-	r.check.Do(func() {
-		if r.line = r.Body; !jsontext.Value(r.Body).IsValid() || bytes.ContainsAny(r.Body, "\r\n") {
+	r.encode.Do(func() {
+		if r.err == nil {
+			r.line = r.event.appendJSON(make([]byte, 0, r.Size+512))
+		} else {
 			r.line = fmt.Appendf(nil, `{"sequence":%d,"id":"%s","type":%s,"unreadable":true}`, r.Sequence, r.EventID, MustMarshal(r.Type))
 		}
 	})

@@ -75,7 +75,6 @@ func (tx *tx) changeAssignee(what EventType, was *Assignee, next Assignee) {
 	if was != nil {
 		next.UpdateID = was.UpdateID + 1
 	}
-	next.seal()
 	tx.emit(&Event{Type: what, Was: Entities{Assignee: was}, Entities: Entities{Assignee: &next}})
 }
 
@@ -85,7 +84,6 @@ func (tx *tx) changeQueue(what EventType, was *Queue, next Queue) {
 	if was != nil {
 		next.Version = was.Version + 1
 	}
-	next.seal()
 	tx.emit(&Event{Type: what, Was: Entities{Queue: was}, Entities: Entities{Queue: &next}})
 }
 
@@ -110,15 +108,14 @@ func (tx *tx) changeTicket(what EventType, was *Ticket, next Ticket) *Ticket {
 	case old.QueuedAt == nil || old.QueueID != next.QueueID:
 		next.QueuedAt = new(tx.now)
 	}
-	next.seal()
 
 	event := &Event{Type: what, Was: Entities{Ticket: was}, Entities: Entities{Ticket: &next}}
 	if from, to := old.AssigneeID, next.AssigneeID; from != to {
 		if to == "" {
-			event.Was.Assignee, event.Assignee = tx.shiftLoad(from, -next.Weight)
+			event.Was.Assignee, event.Assignee = tx.addLoad(from, -next.Weight)
 		} else {
-			event.Was.Assignee, event.Assignee = tx.shiftLoad(to, next.Weight)
-			event.Was.PreviousAssignee, event.PreviousAssignee = tx.shiftLoad(from, -next.Weight)
+			event.Was.Assignee, event.Assignee = tx.addLoad(to, next.Weight)
+			event.Was.PreviousAssignee, event.PreviousAssignee = tx.addLoad(from, -next.Weight)
 		}
 		if next.ID == tx.answer.ticket {
 			tx.answer.assignee = event.Assignee.ID
@@ -134,7 +131,7 @@ func (tx *tx) changeTicket(what EventType, was *Ticket, next Ticket) *Ticket {
 	return &next
 }
 
-func (tx *tx) shiftLoad(id ID, weight int64) (was, is *Assignee) {
+func (tx *tx) addLoad(id ID, weight int64) (was, is *Assignee) {
 	if id == "" {
 		return nil, nil
 	}
@@ -145,7 +142,6 @@ func (tx *tx) shiftLoad(id ID, weight int64) (was, is *Assignee) {
 	next := *was
 	next.Load += weight
 	next.UpdateID++
-	next.seal()
 	return was, &next
 }
 

@@ -5,9 +5,8 @@ import (
 	"errors"
 	"time"
 
+	"allot/internal/cadence"
 	"allot/internal/desk"
-	"allot/internal/pace"
-	"allot/internal/store"
 )
 
 // Cursor follows the log through a filter.
@@ -16,11 +15,13 @@ type Cursor struct {
 	At     desk.Position
 	Filter desk.EventFilter
 	tail   *Tail
+	// request is true if it serves a caller, and not background work.
+	request bool
 }
 
 // Open returns a cursor after a sequence, which the caller knows as field.
 func (t *Tail) Open(ctx context.Context, field string, after int64, filter desk.EventFilter) (*Cursor, error) {
-	head, err := t.Refresh(ctx)
+	head, err := t.RefreshForRequest(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -28,15 +29,18 @@ func (t *Tail) Open(ctx context.Context, field string, after int64, filter desk.
 		return nil, desk.UnknownSequence(field, after, head.Sequence)
 	}
 	if after == head.Sequence {
-		return t.From(head, filter), nil
+		return &Cursor{head, filter, t, true}, nil
 	}
-	return t.From(desk.Position{Sequence: after}, filter), nil
+	return &Cursor{desk.Position{Sequence: after}, filter, t, true}, nil
 }
 
-// From returns a cursor at a position.
+// From returns a cursor at a position, for background work.
 func (t *Tail) From(at desk.Position, filter desk.EventFilter) *Cursor {
 	return &Cursor{At: at, Filter: filter, tail: t}
 }
+
+// Follows reports whether the cursor reads that tail.
+func (c *Cursor) Follows(t *Tail) bool { return c.tail == t }
 
 // Next returns up to limit records, waiting until there is one or wait has
 // passed. It returns none when it has reached the head.
@@ -50,7 +54,7 @@ func (c *Cursor) Next(ctx context.Context, limit int, wait time.Duration) ([]*de
 		case c.At.Sequence < head.Sequence:
 		case !time.Now().Before(deadline):
 			return nil, nil
-		case !pace.Wait(ctx, time.Until(deadline), moved):
+		case !cadence.Wait(ctx, time.Until(deadline), moved):
 			return nil, ctx.Err()
 		}
 	}
@@ -59,15 +63,15 @@ func (c *Cursor) Next(ctx context.Context, limit int, wait time.Duration) ([]*de
 func (c *Cursor) step(ctx context.Context, head desk.Position, limit int) (selected []*desk.Record, err error) {
 	if head.Sequence-c.At.Sequence > PageSize {
 		// Far behind, an index beats reading every record.
-		selected, err = c.tail.log.Search(ctx, c.Filter, c.At.Sequence, head.Sequence, limit)
-		if len(selected) > 0 {
+		page, err := c.tail.logFor(c.request).Search(ctx, c.Filter, c.At.Sequence, head.Sequence, limit)
+		if selected = page.Records; len(selected) > 0 {
 			c.At = selected[len(selected)-1].Position
 		} else if err == nil {
 			err = c.skipTo(ctx, head)
 		}
 		return selected, err
 	}
-	records, err := c.tail.Read(ctx, c.At)
+	records, err := c.tail.read(ctx, c.At, c.request)
 	for _, record := range records {
 		if len(selected) == limit {
 			break
@@ -81,7 +85,7 @@ func (c *Cursor) step(ctx context.Context, head desk.Position, limit int) (selec
 
 // skipTo moves past a stretch in which nothing matched, unless that was because the log has been cut back.
 func (c *Cursor) skipTo(ctx context.Context, head desk.Position) error {
-	err := c.tail.confirmFork(ctx, head)
+	err := confirmFork(ctx, c.tail.logFor(c.request), head)
 	if err == nil {
 		c.At = head
 	}
@@ -98,7 +102,7 @@ type Page struct {
 // until wait has passed or ctx is done.
 func (t *Tail) List(ctx context.Context, after int64, filter desk.EventFilter, limit int, wait time.Duration) (Page, error) {
 	reading := context.WithoutCancel(ctx)
-	head, err := t.Refresh(reading)
+	head, err := t.RefreshForRequest(reading)
 	if err != nil {
 		return Page{}, err
 	}
@@ -107,20 +111,19 @@ func (t *Tail) List(ctx context.Context, after int64, filter desk.EventFilter, l
 	}
 	page := Page{NextAfter: head.Sequence, Head: head.Sequence}
 	if after < head.Sequence {
-		if page.Records, err = t.log.Search(reading, filter, after, head.Sequence, limit); err != nil {
-			return Page{}, err
+		found, err := t.public.Search(reading, filter, after, head.Sequence, limit)
+		n := len(found.Records)
+		if page.Records = found.Records; found.Cut || n == limit {
+			page.NextAfter = found.Records[n-1].Sequence
 		}
-	}
-	if n := len(page.Records); n > 0 {
-		if store.Full(page.Records, limit) {
-			page.NextAfter = page.Records[n-1].Sequence
+		if err != nil || n > 0 {
+			return page, err
 		}
-		return page, nil
 	}
 	if wait == 0 {
 		return page, nil
 	}
-	cursor := t.From(head, filter)
+	cursor := &Cursor{head, filter, t, true}
 	page.Records, err = cursor.Next(ctx, limit, wait)
 	if errors.Is(err, ErrForked) {
 		return Page{}, desk.Refuse(desk.CodeUnknownSequence, "the log was restored to an earlier point while this request waited")

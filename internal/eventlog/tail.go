@@ -1,4 +1,4 @@
-// Package eventlog is a node's one reader of the log. The replicator, the
+// Package eventlog is a node's one reader of each workspace's log. The replicator, the
 // router, streams and webhooks all follow the log through it.
 package eventlog
 
@@ -13,21 +13,12 @@ import (
 	"golang.org/x/sync/singleflight"
 
 	"allot/internal/desk"
-	"allot/internal/pace"
 	"allot/internal/store"
 )
 
 const (
 	// PageSize is the most records that one Read returns.
 	PageSize = 1000
-
-	// Other nodes' commits are found by polling: NOTIFY would take a
-	// cluster-wide lock in every commit.
-	busyPoll = 10 * time.Millisecond
-	idlePoll = 40 * time.Millisecond
-	busyFor  = 10 * time.Second
-
-	maxFetches = 3
 
 	// The log is crowded once it has grown by crowdSize records at a time, crowdRuns times running.
 	crowdSize = 32
@@ -39,9 +30,11 @@ var ErrForked = errors.New("the log no longer holds this position")
 
 // Tail knows the head of the log and its most recent records.
 type Tail struct {
-	log      store.Log
-	fetches  singleflight.Group
-	fetching chan struct{}
+	workspace store.WorkspaceID
+	poller    *Poller
+	// log is for background work, and public for what callers ask for.
+	log, public store.Log
+	fetches     singleflight.Group
 
 	mu      sync.Mutex
 	head    desk.Position
@@ -49,44 +42,22 @@ type Tail struct {
 	movedAt time.Time
 	recent  window
 	crowds  int
-}
 
-// New returns a Tail at the head of the log. Run keeps it there.
-func New(ctx context.Context, log store.Log) (*Tail, error) {
-	status, err := log.Status(ctx, desk.Position{})
-	return &Tail{
-		log: log, fetching: make(chan struct{}, maxFetches),
-		head: status.Head, moved: make(chan struct{}), recent: window{follows: status.Head},
-	}, err
-}
-
-// Run polls the head until ctx is done. Readers report an outage for themselves.
-func (t *Tail) Run(ctx context.Context) {
-	for ctx.Err() == nil {
-		t.mu.Lock()
-		interval, moved := idlePoll, t.moved
-		if time.Since(t.movedAt) < busyFor {
-			interval = busyPoll
-		}
-		t.mu.Unlock()
-		if !pace.Wait(ctx, interval, moved) {
-			return
-		}
-		select {
-		case <-moved:
-			continue // The head has just been learnt, most likely from a commit.
-		default:
-		}
-		if _, err := t.Refresh(ctx); err != nil {
-			pace.Sleep(ctx, 5*idlePoll)
-		}
-	}
+	signal    int64
+	signalled chan struct{}
 }
 
 // Refresh asks Postgres for the head.
-func (t *Tail) Refresh(ctx context.Context) (desk.Position, error) {
+func (t *Tail) Refresh(ctx context.Context) (desk.Position, error) { return t.refresh(ctx, t.log) }
+
+// RefreshForRequest is Refresh for what a caller asks for, and so could ask for in floods.
+func (t *Tail) RefreshForRequest(ctx context.Context) (desk.Position, error) {
+	return t.refresh(ctx, t.public)
+}
+
+func (t *Tail) refresh(ctx context.Context, log store.Log) (desk.Position, error) {
 	known, _ := t.Head()
-	status, err := t.log.Status(ctx, known)
+	status, err := log.Status(ctx, known)
 	if err != nil {
 		return desk.Position{}, err
 	}
@@ -98,10 +69,29 @@ func (t *Tail) Refresh(ctx context.Context) (desk.Position, error) {
 	if !status.Holds || status.Head.Sequence > t.head.Sequence {
 		t.move(status.Head)
 	}
+	t.hear(status.Signal)
 	return status.Head, nil
 }
 
-// Head returns the newest position known, and a channel that closes when that changes.
+func (t *Tail) hear(signal int64) {
+	if signal != t.signal {
+		close(t.signalled)
+		close(t.moved)
+		t.signal, t.signalled, t.moved = signal, make(chan struct{}), make(chan struct{})
+	}
+}
+
+// Signal returns the workspace's store.Status.Signal, and a channel that closes when that changes.
+func (t *Tail) Signal() (int64, <-chan struct{}) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.signal, t.signalled
+}
+
+// Peers counts the workspaces that are busy on this node, and is at least 1. They share its memory and its time.
+func (t *Tail) Peers() int { return max(1, int(t.poller.busy.Load())) }
+
+// Head returns the newest position known, and a channel that closes when that or the signal changes.
 func (t *Tail) Head() (desk.Position, <-chan struct{}) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -133,10 +123,19 @@ func (t *Tail) Publish(follows desk.Position, records []*desk.Record) {
 	last := records[len(records)-1].Position
 	// Only tampering leaves a gap, and readers must find it for themselves.
 	if last.Sequence == follows.Sequence+int64(len(records)) {
-		t.recent.add(follows, records)
+		t.recent.add(follows, records, max(minWindowBytes, maxWindowBytes/t.Peers()))
 	}
 	if last.Sequence > t.head.Sequence {
 		t.move(last)
+	}
+}
+
+// Announce is Publish for a commit whose records lack something, and have to be fetched.
+func (t *Tail) Announce(head desk.Position) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if head.Sequence > t.head.Sequence {
+		t.move(head)
 	}
 }
 
@@ -144,6 +143,17 @@ func (t *Tail) Publish(follows desk.Position, records []*desk.Record) {
 // head as last known. A position without an EventID is taken on trust.
 // The caller must not change the slice.
 func (t *Tail) Read(ctx context.Context, after desk.Position) ([]*desk.Record, error) {
+	return t.read(ctx, after, false)
+}
+
+func (t *Tail) logFor(request bool) store.Log {
+	if request {
+		return t.public
+	}
+	return t.log
+}
+
+func (t *Tail) read(ctx context.Context, after desk.Position, request bool) ([]*desk.Record, error) {
 	t.mu.Lock()
 	records, held := t.recent.after(after)
 	atHead := after.Sequence == t.head.Sequence && agree(after.EventID, t.head.EventID)
@@ -152,8 +162,9 @@ func (t *Tail) Read(ctx context.Context, after desk.Position) ([]*desk.Record, e
 		return records[:min(len(records), PageSize)], nil
 	}
 	// Readers that keep up all arrive here with the same position, and share one query.
-	result := t.fetches.DoChan(strconv.FormatInt(after.Sequence, 10), func() (any, error) {
-		return t.fetch(context.WithoutCancel(ctx), after.Sequence)
+	log := t.logFor(request)
+	result := t.fetches.DoChan(strconv.FormatInt(after.Sequence, 10)+strconv.FormatBool(request), func() (any, error) {
+		return t.fetch(context.WithoutCancel(ctx), log, after.Sequence)
 	})
 	select {
 	case <-ctx.Done():
@@ -164,16 +175,14 @@ func (t *Tail) Read(ctx context.Context, after desk.Position) ([]*desk.Record, e
 		}
 		page := result.Val.(window)
 		if page.follows.EventID == uuid.Nil || !agree(after.EventID, page.follows.EventID) {
-			return nil, t.confirmFork(ctx, after)
+			return nil, confirmFork(ctx, log, after)
 		}
 		return page.records, nil
 	}
 }
 
-func (t *Tail) fetch(ctx context.Context, after int64) (window, error) {
-	t.fetching <- struct{}{}
-	defer func() { <-t.fetching }()
-	id, records, err := t.log.Records(ctx, after, PageSize)
+func (t *Tail) fetch(ctx context.Context, log store.Log, after int64) (window, error) {
+	id, records, err := log.Records(ctx, after, PageSize)
 	page := window{follows: desk.Position{Sequence: after, EventID: id}, records: records}
 	if err == nil {
 		t.Publish(page.follows, records)
@@ -182,8 +191,8 @@ func (t *Tail) fetch(ctx context.Context, after int64) (window, error) {
 }
 
 // confirmFork asks again, as a shared query may have begun before the position was committed.
-func (t *Tail) confirmFork(ctx context.Context, at desk.Position) error {
-	status, err := t.log.Status(ctx, at)
+func confirmFork(ctx context.Context, log store.Log, at desk.Position) error {
+	status, err := log.Status(ctx, at)
 	if err != nil || status.Holds || at.EventID == uuid.Nil && at.Sequence <= status.Head.Sequence {
 		return err
 	}

@@ -6,8 +6,14 @@ import (
 	"allot/internal/desk"
 )
 
-// maxWindowBytes bounds the JSON in a window. Decoded, it is about three times that.
-const maxWindowBytes = 3 << 20
+// A node's windows share maxWindowBytes of stored JSON, which is about four times that decoded.
+const (
+	maxWindowBytes = 2 << 20
+	minWindowBytes = 64 << 10
+)
+
+// noWindow holds no position.
+var noWindow = window{follows: desk.Position{Sequence: -1}}
 
 // window is an unbroken run of records from one history. Slices of it are
 // handed out, so a record is never overwritten in place.
@@ -35,7 +41,7 @@ func (w *window) after(at desk.Position) (records []*desk.Record, held bool) {
 }
 
 // add extends the window with a run that joins it, or moves to a newer run that doesn't.
-func (w *window) add(follows desk.Position, records []*desk.Record) {
+func (w *window) add(follows desk.Position, records []*desk.Record, limit int) {
 	if records[len(records)-1].Sequence <= w.end() {
 		return
 	}
@@ -47,13 +53,13 @@ func (w *window) add(follows desk.Position, records []*desk.Record) {
 	}
 	w.records = append(w.records, records...)
 	for _, record := range records {
-		w.bytes += len(record.Body)
+		w.bytes += record.Size
 	}
-	if w.bytes <= maxWindowBytes {
+	if w.bytes <= limit {
 		return
 	}
-	for w.bytes > maxWindowBytes*3/4 {
-		w.follows, w.bytes, w.records = w.records[0].Position, w.bytes-len(w.records[0].Body), w.records[1:]
+	for w.bytes > limit*3/4 {
+		w.follows, w.bytes, w.records = w.records[0].Position, w.bytes-w.records[0].Size, w.records[1:]
 	}
 	w.records = slices.Clone(w.records) // Lets go of the ones dropped.
 }

@@ -14,11 +14,11 @@ import (
 // history is a log whose index is the sequence. Element 0 is the position before the first event.
 type history []*desk.Record
 
-var largeBody = make([]byte, maxWindowBytes/20)
+const largeSize = maxWindowBytes / 20
 
 func (h history) grownTo(head int) history {
 	for h = slices.Clip(h); len(h) <= head; {
-		h = append(h, &desk.Record{Position: desk.Position{Sequence: int64(len(h)), EventID: uuid.New()}, Body: largeBody})
+		h = append(h, &desk.Record{Position: desk.Position{Sequence: int64(len(h)), EventID: uuid.New()}, Size: largeSize})
 	}
 	return h
 }
@@ -34,10 +34,10 @@ func TestAWindowIsOneUnbrokenHistory(t *testing.T) {
 		var handedOut, copied []*desk.Record
 		for w.end() < head {
 			h, after := histories[r.IntN(8)/7], min(max(0, int(w.end())-6+r.IntN(8)), head-1)
-			w.add(h[after].Position, h[after+1:min(after+2+r.IntN(8), head+1)])
+			w.add(h[after].Position, h[after+1:min(after+2+r.IntN(8), head+1)], maxWindowBytes)
 
 			require.True(t, slices.Equal(copied, handedOut), "seed %d: a slice changed in a reader's hands", seed)
-			require.Equal(t, len(w.records)*len(largeBody), w.bytes, "seed %d", seed)
+			require.Equal(t, len(w.records)*largeSize, w.bytes, "seed %d", seed)
 			require.LessOrEqual(t, w.bytes, maxWindowBytes, "seed %d", seed)
 			at := h[r.IntN(int(w.end())+1)].Position
 			records, held := w.after(at)
@@ -53,7 +53,7 @@ func TestAWindowIsOneUnbrokenHistory(t *testing.T) {
 func TestAWindowKnowsAPositionByItsEvent(t *testing.T) {
 	h := history{}.grownTo(3)
 	w := window{follows: h[1].Position}
-	w.add(h[1].Position, h[2:])
+	w.add(h[1].Position, h[2:], maxWindowBytes)
 	for at, want := range map[desk.Position]bool{
 		h[0].Position: false, h[1].Position: true, h[3].Position: true, {Sequence: 4}: false,
 		{Sequence: 2}: true, {Sequence: 2, EventID: uuid.New()}: false,

@@ -11,6 +11,8 @@ import (
 	"allot/internal/desk"
 )
 
+const headerWorkspace = "Allot-Workspace"
+
 // admit finds out who is calling, and refuses them unless they have the role.
 func (s *Server) admit(c *call, role auth.Role) (err error) {
 	badID := c.identify()
@@ -20,7 +22,10 @@ func (s *Server) admit(c *call, role auth.Role) (err error) {
 		}
 	}
 	if role != public {
-		if c.caller, err = s.Keys.Identify(s.open, c.secret()); err != nil {
+		if err := s.Node.Outdated(); err != nil {
+			return err
+		}
+		if c.caller, err = s.Keys.Admit(s.open, c.secret(), c.Get(headerWorkspace)); err != nil {
 			return err
 		}
 		if !c.caller.Role.Includes(role) {
@@ -28,6 +33,16 @@ func (s *Server) admit(c *call, role auth.Role) (err error) {
 		}
 	}
 	return badID
+}
+
+// ofDeployment keeps a route from the keys of a workspace.
+func ofDeployment(handle func(*call) error) func(*call) error {
+	return func(c *call) error {
+		if !c.caller.OfDeployment() {
+			return desk.Refuse(desk.CodeForbidden, "this needs a key of the deployment, and key %q belongs to one workspace", c.caller.Name)
+		}
+		return handle(c)
+	}
 }
 
 // secret returns the bearer token, which is valid only until the handler returns.
@@ -64,7 +79,6 @@ type Me struct {
 // @Summary	Who the key belongs to
 // @ID			me
 // @Tags		Operating
-// @Security	Key
 // @Success	200		{object}	Me
 // @Failure	default	{object}	Problem
 // @Router		/v1/me [get]

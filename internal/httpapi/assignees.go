@@ -18,7 +18,6 @@ type AssigneeList struct {
 // @Description Also revives a removed id.
 // @ID createAssignee
 // @Tags Assignees
-// @Security Key
 // @Param body body desk.CreateAssignee false " "
 // @x-body {"id": "ana", "name": "Ana", "capacity": 1}
 // @Param Idempotency-Key header string false "Makes a retry safe: the first outcome is stored and replayed"
@@ -33,7 +32,6 @@ func (s *Server) createAssignee(c *call) error { return s.command(c, new(desk.Cr
 // @Description In byte order of id. Removed ones are listed only if asked for.
 // @ID listAssignees
 // @Tags Assignees
-// @Security Key
 // @Param status query string false " " Enums(available, away, removed)
 // @Param queue_id query string false "Only its members"
 // @Param page query PageParams false " "
@@ -51,7 +49,6 @@ func (s *Server) listAssignees(c *call) error {
 // @Description Their load comes with the update_id that vouches for it.
 // @ID getAssignee
 // @Tags Assignees
-// @Security Key
 // @Param id path string true "Its id" extensions(x-example=ana)
 // @Param freshness query FreshnessParams false " "
 // @Success 200 {object} AssigneeResponse
@@ -64,7 +61,6 @@ func (s *Server) getAssignee(c *call) error { return s.get(c, desk.KindAssignee)
 // @Description An absent field stays, and null puts it back to its default.
 // @ID updateAssignee
 // @Tags Assignees
-// @Security Key
 // @Param id path string true "Its id" extensions(x-example=ana)
 // @Param body body desk.UpdateAssignee false " "
 // @x-body {"capacity": 4, "queues": ["support"]}
@@ -80,7 +76,6 @@ func (s *Server) updateAssignee(c *call) error { return s.command(c, new(desk.Up
 // @Description Their tickets become open in the same commit.
 // @ID removeAssignee
 // @Tags Assignees
-// @Security Key
 // @Param id path string true "Its id" extensions(x-example=ana)
 // @Param body body desk.RemoveAssignee false " "
 // @Param Idempotency-Key header string false "Makes a retry safe: the first outcome is stored and replayed"

@@ -22,6 +22,8 @@ type call struct {
 	method, route string
 	requestID     string
 	caller        auth.Caller
+	// desk is the default workspace's on a route that needs no key.
+	desk *Desk
 }
 
 // identify gives the request its id, and echoes it.

@@ -3,7 +3,6 @@ package httpapi
 import (
 	"cmp"
 	"context"
-	"strconv"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -11,6 +10,7 @@ import (
 
 	"allot/internal/command"
 	"allot/internal/desk"
+	"allot/internal/fields"
 )
 
 const headerIdempotencyKey = "Idempotency-Key"
@@ -27,7 +27,7 @@ type targeted interface{ Target(desk.ID) }
 
 // command serves every route that changes the desk.
 func (s *Server) command(c *call, cmd desk.Command) error {
-	if err := s.Commands.Shed(); err != nil {
+	if err := c.desk.Commands.Shed(c.caller.In.CommandsPerSecond); err != nil {
 		return err
 	}
 	var (
@@ -48,14 +48,14 @@ func (s *Server) command(c *call, cmd desk.Command) error {
 		return err
 	}
 
-	request := command.Request{Command: cmd, Actor: c.caller.Name, CorrelationID: c.requestID}
+	request := command.Request{Command: cmd, Actor: c.caller.Name, CorrelationID: c.requestID, Size: len(body)}
 	if onBehalfOf != "" {
 		request.OnBehalfOf = &onBehalfOf
 	}
 	if key != "" {
 		request.Idempotency = command.NewIdempotency(c.caller.Name, key, c.method, c.route, id, body)
 	}
-	outcome := s.Commands.Do(request)
+	outcome := c.desk.Commands.Do(request)
 	if outcome.Replayed {
 		c.Set("Idempotent-Replayed", "true")
 	}
@@ -74,10 +74,9 @@ func (c *call) idempotencyKey() (string, error) {
 	return key, nil
 }
 
-// encodeAnswer writes a CommandResponse around the JSON that its entities already have.
+// encodeAnswer appends a CommandResponse.
 func encodeAnswer(body []byte, outcome command.Outcome) (int, []byte) {
-	body = outcome.AppendMembers(append(body, '{'))
-	body = append(strconv.AppendInt(append(body, `,"sequence":`...), outcome.Sequence, 10), '}')
+	body = fields.Append(body, &CommandResponse{outcome.Entities, outcome.Sequence})
 	if outcome.Created {
 		return fiber.StatusCreated, body
 	}
@@ -94,7 +93,6 @@ type StoredOutcome struct {
 // @Description	404 while no outcome is stored. A command that is still on its way may yet store one, so to be sure, send it again.
 // @ID				getCommand
 // @Tags			Tickets
-// @Security		Key
 // @Param			key		path		string	true	"The Idempotency-Key"
 // @Success		200		{object}	StoredOutcome
 // @Failure		default	{object}	Problem
@@ -107,7 +105,7 @@ func (s *Server) getCommand(c *call) error {
 	if err := command.CheckKey(key); err != nil {
 		return desk.Invalid("the key in the path %v", err)
 	}
-	outcome, err := s.Commands.Lookup(context.Background(), c.caller.Name, key)
+	outcome, err := c.desk.Commands.Lookup(context.Background(), c.caller.Name, key)
 	if err != nil {
 		return err
 	}

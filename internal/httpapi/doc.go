@@ -16,11 +16,21 @@
 //	@tag.description			Queues, offers and escalation
 //	@tag.name					Events
 //	@tag.description			The log, as a list, a stream or webhooks
+//	@tag.name					Workspaces
+//	@tag.description			Many desks in one deployment, and their keys
 //	@tag.name					Operating
 //	@tag.description			The read model, its repair, and health
+//
+//	@security					Key
+//	@security					Key && Workspace
 //
 //	@securityDefinitions.apikey	Key
 //	@in							header
 //	@name						Authorization
 //	@description				"Bearer KEY". Local mode needs none.
+//
+//	@securityDefinitions.apikey	Workspace
+//	@in							header
+//	@name						Allot-Workspace
+//	@description				The workspace that a key of the deployment acts on. The default is "default".
 package httpapi

@@ -21,7 +21,6 @@ type EventList struct {
 // @Description Reads Postgres, so it is the audit trail too.
 // @ID listEvents
 // @Tags Events
-// @Security Key
 // @Param after query int false "Start after this sequence. The default is 0" minimum(0)
 // @Param type query string false "Event types, separated by commas"
 // @Param ticket_id query string false " "
@@ -37,7 +36,7 @@ func (s *Server) listEvents(c *call) error {
 	if err := p.done(); err != nil {
 		return err
 	}
-	page, err := s.Events.List(s.open, after, filter, limit, wait)
+	page, err := c.desk.Events.List(s.open, after, filter, limit, wait)
 	if err != nil {
 		return err
 	}

@@ -24,8 +24,9 @@ func everyCommand() []desk.Command {
 // state is a desk with everything loaded.
 type state map[desk.Ref]desk.Entity
 
+func (state) Found() []desk.Ref { return nil }
+
 func (s state) Get(ref desk.Ref) (desk.Entity, bool) { return s[ref], true }
-func (state) Surveyed() []desk.Ref                   { return nil }
 
 // smallDesk has an assignee, a ticket and a queue, each with the id "x".
 func smallDesk(f *testing.F) state {
@@ -78,11 +79,11 @@ func FuzzBody(f *testing.F) {
 			for _, event := range decision.Events {
 				record := desk.NewRecord(event)
 				record.Number(1)
-				stored := record.Body
+				stored := record.Line()
 				require.True(t, json.Valid(stored) && utf8.Valid(stored), "%s", stored)
 				require.NotContains(t, strings.ReplaceAll(string(stored), `\\`, ""), `\u0000`)
 				for _, change := range event.Changes() {
-					read, err := desk.DecodeEntity(change.Is.Ref().Kind, change.Is.JSON())
+					read, err := desk.DecodeEntity(change.Is.Ref().Kind, desk.JSON(change.Is))
 					require.NoError(t, err)
 					require.Equal(t, change.Is.Ref(), read.Ref())
 				}

@@ -4,10 +4,12 @@ import (
 	"context"
 
 	"github.com/gofiber/fiber/v2"
+	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/common/expfmt"
 
 	"allot/internal/desk"
 	"allot/internal/operate"
+	"allot/internal/store"
 )
 
 // Health says that the process lives.
@@ -25,6 +27,7 @@ var healthy = Health{"ok"}
 
 // @Summary Whether the process lives
 // @ID healthz
+// @Security
 // @Tags Operating
 // @Success 200 {object} Health
 // @Failure default {object} Problem
@@ -34,31 +37,36 @@ func (s *Server) healthz(c *call) error { return send(c, fiber.StatusOK, healthy
 // @Summary Whether commands can commit
 // @Description That takes only Postgres. A 503 has each store's state too.
 // @ID readyz
+// @Security
 // @Tags Operating
 // @Success 200 {object} Ready
 // @Failure default {object} Problem
 // @Router /readyz [get]
 func (s *Server) readyz(c *call) error {
-	stores, ready := s.Operator.Ready(context.Background())
-	if ready {
+	stores, refusal := c.desk.Operator.Ready(context.Background())
+	if refusal == nil {
 		return send(c, fiber.StatusOK, Ready{healthy, stores})
 	}
-	problem := problemOf(desk.Refuse(desk.CodeUnavailable, "Postgres is out of reach or read-only"))
+	problem := problemOf(desk.Refuse(desk.CodeUnavailable, "%v", refusal))
 	problem.Readiness = &stores
 	c.sendProblem(problem)
 	return nil
 }
 
 // @Summary Prometheus metrics
+// @Description The series of the request's workspace. Those of the whole node come with the workspace `default`.
 // @ID metrics
 // @Tags Operating
-// @Security Key
 // @Produce plain,application/problem+json
 // @Success 200 {string} string "The text format"
 // @Failure default {object} Problem
 // @Router /metrics [get]
 func (s *Server) metrics(c *call) error {
-	families, err := s.Metrics.Registry.Gather()
+	sources := prometheus.Gatherers{c.desk.Operator.Gauges(context.Background(), c.caller)}
+	if c.caller.In.ID == store.Default {
+		sources = append(sources, s.Metrics.Registry)
+	}
+	families, err := sources.Gather()
 	if err != nil {
 		return err
 	}

@@ -155,7 +155,7 @@ func (p *params) cursor(list string) desk.ID {
 	decoded, _ := base64.RawURLEncoding.DecodeString(text) // A fault fails the round trip below.
 	id, err := desk.ParseID(strings.TrimSuffix(strings.TrimPrefix(string(decoded), list+"\n"), "\n"))
 	if err != nil || encodeCursor(list, id) != text {
-		p.fail("cursor is not a next_cursor of this list")
+		p.fail("%v", desk.ErrCursor)
 	}
 	return id
 }

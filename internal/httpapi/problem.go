@@ -68,6 +68,8 @@ func statusOf(code desk.Code) int {
 		return fiber.StatusRequestEntityTooLarge
 	case desk.CodeKeyReused:
 		return fiber.StatusUnprocessableEntity
+	case desk.CodeRateLimited:
+		return fiber.StatusTooManyRequests
 	case desk.CodeOverloaded, desk.CodeUnavailable, desk.CodeOutcomeUnknown:
 		return fiber.StatusServiceUnavailable
 	case desk.CodeInternal:
@@ -91,7 +93,7 @@ func (p Problem) encode() jsontext.Value { return desk.MustMarshal(p) }
 
 func (c *call) sendProblem(problem Problem) {
 	switch problem.Status {
-	case fiber.StatusServiceUnavailable:
+	case fiber.StatusServiceUnavailable, fiber.StatusTooManyRequests:
 		c.Set(fiber.HeaderRetryAfter, "1")
 	case fiber.StatusUnauthorized:
 		c.Set(fiber.HeaderWWWAuthenticate, "Bearer")

@@ -62,7 +62,7 @@ func inside[T any](value T) []byte {
 func (s *Server) target(c *call) (desk.ID, query.Freshness, error) {
 	id, err := c.id()
 	p := c.params()
-	freshness := p.freshness(s.Operator.MaxLag)
+	freshness := p.freshness(s.Node.MaxLag)
 	return id, freshness, cmp.Or(err, p.done())
 }
 
@@ -71,18 +71,18 @@ func (s *Server) get(c *call, kind desk.Kind) error {
 	if err != nil {
 		return err
 	}
-	doc, projection, err := s.Queries.Get(s.open, desk.Ref{Kind: kind, ID: id}, freshness)
+	doc, projection, err := c.desk.Queries.Get(s.open, desk.Ref{Kind: kind, ID: id}, freshness)
 	return c.answer(projection, err, []byte(`"`+kind+`":`), doc)
 }
 
 // list serves a listing whose filters the caller has read from p.
 func (s *Server) list(c *call, p *params, listing desk.Listing) error {
 	listing.Limit, listing.After = p.limit(), p.cursor(string(listing.Kind))
-	freshness := p.freshness(s.Operator.MaxLag)
+	freshness := p.freshness(s.Node.MaxLag)
 	if err := p.done(); err != nil {
 		return err
 	}
-	page, projection, err := s.Queries.List(s.open, listing, freshness)
+	page, projection, err := c.desk.Queries.List(s.open, listing, freshness)
 	members := append(make([][]byte, 0, 2*len(page.Items)+4), []byte(`"items":[`))
 	comma := []byte(",")
 	for i, item := range page.Items {
@@ -130,7 +130,6 @@ type StatsResponse struct {
 // @Summary	Count tickets by status and events by type
 // @ID			getStats
 // @Tags		Tickets
-// @Security	Key
 // @Param		freshness	query		FreshnessParams	false	" "
 // @Success	200			{object}	StatsResponse
 // @Success	202			{object}	Fresh	"Behind, and on_lag is not_ready"
@@ -138,10 +137,10 @@ type StatsResponse struct {
 // @Router		/v1/stats [get]
 func (s *Server) getStats(c *call) error {
 	p := c.params()
-	freshness := p.freshness(s.Operator.MaxLag)
+	freshness := p.freshness(s.Node.MaxLag)
 	if err := p.done(); err != nil {
 		return err
 	}
-	stats, projection, err := s.Queries.Stats(s.open, freshness)
+	stats, projection, err := c.desk.Queries.Stats(s.open, freshness)
 	return c.answer(projection, err, inside(stats))
 }

@@ -55,6 +55,18 @@ func (s *Server) routes() {
 	s.route(fiber.MethodGet, "/v1/admin/dead-letters", auth.Admin, s.listDeadLetters)
 	s.route(fiber.MethodPost, "/v1/admin/dead-letters/:id/replay", auth.Admin, s.replayDeadLetter)
 	s.route(fiber.MethodPost, "/v1/admin/dead-letters/:id/skip", auth.Admin, s.skipDeadLetter)
+	s.route(fiber.MethodGet, "/v1/admin/jobs", auth.Admin, s.listJobs)
+	s.route(fiber.MethodGet, "/v1/admin/jobs/:id", auth.Admin, s.getJob)
+	s.route(fiber.MethodGet, "/v1/admin/audit", auth.Admin, s.listAudit)
+
+	s.route(fiber.MethodPost, "/v1/workspaces", auth.Admin, ofDeployment(s.createWorkspace))
+	s.route(fiber.MethodGet, "/v1/workspaces", auth.Admin, ofDeployment(s.listWorkspaces))
+	s.route(fiber.MethodGet, "/v1/workspaces/:id", auth.Admin, ofDeployment(s.getWorkspace))
+	s.route(fiber.MethodPatch, "/v1/workspaces/:id", auth.Admin, ofDeployment(s.updateWorkspace))
+	s.route(fiber.MethodDelete, "/v1/workspaces/:id", auth.Admin, ofDeployment(s.deleteWorkspace))
+	s.route(fiber.MethodPost, "/v1/admin/keys", auth.Admin, s.createKey)
+	s.route(fiber.MethodGet, "/v1/admin/keys", auth.Admin, s.listKeys)
+	s.route(fiber.MethodDelete, "/v1/admin/keys/:id", auth.Admin, s.revokeKey)
 
 	s.route(fiber.MethodGet, "/healthz", public, s.healthz)
 	s.route(fiber.MethodGet, "/readyz", public, s.readyz)

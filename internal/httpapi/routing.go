@@ -30,7 +30,6 @@ type RoutingResponse struct {
 // @Description Its open tickets go to its members by themselves.
 // @ID createQueue
 // @Tags Routing
-// @Security Key
 // @Param body body desk.CreateQueue false " "
 // @x-body {"id": "support", "name": "Support", "strategy": "least_loaded"}
 // @Param Idempotency-Key header string false "Makes a retry safe: the first outcome is stored and replayed"
@@ -44,7 +43,6 @@ func (s *Server) createQueue(c *call) error { return s.command(c, new(desk.Creat
 // @Summary List queues
 // @ID listQueues
 // @Tags Routing
-// @Security Key
 // @Param page query PageParams false " "
 // @Param freshness query FreshnessParams false " "
 // @Success 200 {object} QueueList
@@ -58,7 +56,6 @@ func (s *Server) listQueues(c *call) error {
 // @Summary Read a queue
 // @ID getQueue
 // @Tags Routing
-// @Security Key
 // @Param id path string true "Its id" extensions(x-example=support)
 // @Param freshness query FreshnessParams false " "
 // @Success 200 {object} QueueResponse
@@ -70,7 +67,7 @@ func (s *Server) getQueue(c *call) error {
 	if err != nil {
 		return err
 	}
-	page, projection, err := s.Queries.List(s.open, desk.Listing{Kind: desk.KindQueue, Only: id, Limit: 1}, freshness)
+	page, projection, err := c.desk.Queries.List(s.open, desk.Listing{Kind: desk.KindQueue, Only: id, Limit: 1}, freshness)
 	if err != nil {
 		return c.answer(projection, err)
 	}
@@ -81,7 +78,6 @@ func (s *Server) getQueue(c *call) error {
 // @Description An absent field stays, and null puts it back to its default. A cycle of overflows is invalid_state.
 // @ID updateQueue
 // @Tags Routing
-// @Security Key
 // @Param id path string true "Its id" extensions(x-example=support)
 // @Param body body desk.UpdateQueue false " "
 // @x-body {"offer_timeout_seconds": 60}
@@ -97,7 +93,6 @@ func (s *Server) updateQueue(c *call) error { return s.command(c, new(desk.Updat
 // @Description Refused while it has a member, a ticket that is not closed, or a queue that overflows into it.
 // @ID deleteQueue
 // @Tags Routing
-// @Security Key
 // @Param id path string true "Its id" extensions(x-example=support)
 // @Param body body desk.DeleteQueue false " "
 // @Param Idempotency-Key header string false "Makes a retry safe: the first outcome is stored and replayed"
@@ -112,7 +107,6 @@ func (s *Server) deleteQueue(c *call) error { return s.command(c, new(desk.Delet
 // @Description From open. It holds a slot until it is accepted, declined or expired.
 // @ID offer
 // @Tags Routing
-// @Security Key
 // @Param id path string true "Its id" extensions(x-example=T-2)
 // @Param body body desk.Offer false " "
 // @x-body {"assignee_id": "ana", "if_room": true, "timeout_seconds": 120}
@@ -128,7 +122,6 @@ func (s *Server) offer(c *call) error { return s.command(c, new(desk.Offer)) }
 // @Description Only for the holder of a live offer.
 // @ID accept
 // @Tags Routing
-// @Security Key
 // @Param id path string true "Its id" extensions(x-example=T-2)
 // @Param body body desk.Accept false " "
 // @x-body {"assignee_id": "ana"}
@@ -144,7 +137,6 @@ func (s *Server) accept(c *call) error { return s.command(c, new(desk.Accept)) }
 // @Description Only for the holder of a live offer. The router keeps the ticket from them for 30 s.
 // @ID decline
 // @Tags Routing
-// @Security Key
 // @Param id path string true "Its id" extensions(x-example=T-2)
 // @Param body body desk.Decline false " "
 // @x-body {"assignee_id": "ana"}
@@ -160,7 +152,6 @@ func (s *Server) decline(c *call) error { return s.command(c, new(desk.Decline))
 // @Description Creates a review ticket in that queue in the same commit, and answers with the original.
 // @ID escalate
 // @Tags Routing
-// @Security Key
 // @Param id path string true "Its id" extensions(x-example=T-1)
 // @Param body body desk.Escalate false " "
 // @x-body {"queue_id": "support", "deadline_seconds": 3600}
@@ -176,7 +167,6 @@ func (s *Server) escalate(c *call) error { return s.command(c, new(desk.Escalate
 // @Description Always answered by Postgres.
 // @ID explainRouting
 // @Tags Routing
-// @Security Key
 // @Param id path string true "Its id" extensions(x-example=T-2)
 // @Success 200 {object} RoutingResponse
 // @Failure default {object} Problem
@@ -186,6 +176,6 @@ func (s *Server) explainRouting(c *call) error {
 	if err != nil {
 		return err
 	}
-	explanation, projection, err := s.Queries.Explain(s.open, id, freshness)
+	explanation, projection, err := c.desk.Queries.Explain(s.open, id, freshness)
 	return c.answer(projection, err, inside(explanation))
 }

@@ -24,7 +24,9 @@ import (
 	"allot/internal/metrics"
 	"allot/internal/operate"
 	"allot/internal/query"
+	"allot/internal/store"
 	"allot/internal/webhook"
+	"allot/internal/workspace"
 )
 
 const (
@@ -38,16 +40,25 @@ const (
 
 // Services are what the handlers call.
 type Services struct {
+	// Hold returns a workspace's Desk, which keeps running until it is released.
+	Hold       func(context.Context, store.WorkspaceID) (*Desk, error)
+	Node       *operate.Node
+	Workspaces *workspace.Service
+	Keys       *auth.Keyring
+	Metrics    *metrics.Metrics
+	Log        *slog.Logger
+	// Local is true in local mode.
+	Local bool
+}
+
+// Desk is one workspace's services. A handler is given its request's, and can reach no other.
+type Desk struct {
 	Commands *command.Batcher
 	Queries  *query.Service
 	Events   *eventlog.Tail
 	Operator *operate.Service
 	Webhooks *webhook.Service
-	Keys     *auth.Keyring
-	Metrics  *metrics.Metrics
-	Log      *slog.Logger
-	// Local is true in local mode.
-	Local bool
+	Release  func()
 }
 
 // Server serves the API.
@@ -123,7 +134,7 @@ func (s *Server) route(method, path string, role auth.Role, handle func(*call) e
 		}
 		latency.(prometheus.Observer).Observe(took.Seconds())
 		if s.Log.Enabled(s.open, slog.LevelDebug) {
-			s.Log.Debug("request", "method", method, "route", path, "status", status, "took", took, "actor", c.caller.Name, "request_id", c.requestID)
+			s.Log.Debug("request", "method", method, "route", path, "status", status, "took", took, "workspace", c.caller.In.Slug, "actor", c.caller.Name, "request_id", c.requestID)
 		}
 		return nil
 	}
@@ -142,6 +153,10 @@ func (s *Server) serve(c *call, role auth.Role, handle func(*call) error) (err e
 	if err := s.admit(c, role); err != nil {
 		return err
 	}
+	if c.desk, err = s.Hold(context.Background(), c.caller.In.ID); err != nil {
+		return err
+	}
+	defer c.desk.Release()
 	return handle(c)
 }
 

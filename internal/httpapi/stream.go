@@ -1,6 +1,7 @@
 package httpapi
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -14,6 +15,7 @@ import (
 
 	"allot/internal/desk"
 	"allot/internal/eventlog"
+	"allot/internal/store"
 )
 
 const (
@@ -68,7 +70,6 @@ func (s *streams) wait() {
 // @Description Server-sent events, each with its sequence as id and its type as event. It never ends, so try it with curl -N and not from this page.
 // @ID streamEvents
 // @Tags Events
-// @Security Key
 // @Produce text/event-stream,application/problem+json
 // @Param after query int false "Start after this sequence. The default is 0" minimum(0)
 // @Param type query string false "Event types, separated by commas"
@@ -91,7 +92,7 @@ func (s *Server) streamEvents(c *call) error {
 	if s.streams.full() {
 		return desk.Refuse(desk.CodeOverloaded, "this node already has %d streams open", maxStreams)
 	}
-	cursor, err := s.Events.Open(s.open, field, after, filter)
+	cursor, err := c.desk.Events.Open(s.open, field, after, filter)
 	if err != nil {
 		return err
 	}
@@ -102,18 +103,27 @@ func (s *Server) streamEvents(c *call) error {
 	// The body runs until the connection closes.
 	opening := "HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\nCache-Control: no-store\r\nX-Accel-Buffering: no\r\n" +
 		"Connection: close\r\nX-Request-ID: " + c.requestID + "\r\n\r\n: open\n\n"
-	secret := strings.Clone(c.secret())
+	secret, workspace := strings.Clone(c.secret()), c.caller.In
 	c.Context().HijackSetNoResponse(true)
 	socket := c.Context().Conn()
 	c.Context().Hijack(func(net.Conn) {
-		s.streams.run(func() { s.stream(socket, []byte(opening), cursor, secret) })
+		s.streams.run(func() { s.stream(socket, []byte(opening), cursor, secret, workspace) })
 	})
 	return nil
 }
 
-// stream writes until the reader leaves or stalls, its key is revoked, the log
+// stream writes until the reader leaves or stalls, its key or workspace is gone, the log
 // can't be read, or the node shuts down. The reader then resumes, on any node.
-func (s *Server) stream(socket net.Conn, out []byte, cursor *eventlog.Cursor, secret string) {
+func (s *Server) stream(socket net.Conn, out []byte, cursor *eventlog.Cursor, secret string, workspace store.Listing) {
+	// The request's own hold has just ended. If the desk has been replaced since, the cursor's tail is dead.
+	held, err := s.Hold(s.open, workspace.ID)
+	if err != nil {
+		return
+	}
+	defer held.Release()
+	if !cursor.Follows(held.Events) {
+		return
+	}
 	s.Metrics.OpenStreams.Inc()
 	defer s.Metrics.OpenStreams.Dec()
 	ctx, cancel := context.WithCancel(s.open)
@@ -136,7 +146,7 @@ func (s *Server) stream(socket net.Conn, out []byte, cursor *eventlog.Cursor, se
 			}
 		}
 		records, err := cursor.Next(ctx, streamPage, recheckEvery)
-		if _, revoked := s.Keys.Identify(ctx, secret); err != nil || revoked != nil {
+		if caller, refusal := s.Keys.Admit(ctx, secret, workspace.Slug); cmp.Or(err, refusal, s.Node.Outdated()) != nil || caller.In.ID != workspace.ID {
 			return
 		}
 		out = nil

@@ -22,16 +22,12 @@ type NewSubscriptionResponse struct {
 }
 
 // SubscriptionList is a page of subscriptions.
-type SubscriptionList struct {
-	Items      []webhook.Subscription `json:"items"`
-	NextCursor *string                `json:"next_cursor" extensions:"x-nullable"`
-}
+type SubscriptionList List[webhook.Subscription]
 
 // @Summary Subscribe a webhook
 // @Description Each event is POSTed as its JSON, in order and at least once, signed to the Standard Webhooks spec.
 // @ID subscribe
 // @Tags Events
-// @Security Key
 // @Param body body webhook.Subscribe false " "
 // @x-body {"id": "helpdesk", "url": "https://helpdesk.example/allot", "types": ["ticket.assigned"], "paused": true}
 // @Success 201 {object} NewSubscriptionResponse
@@ -41,7 +37,7 @@ type SubscriptionList struct {
 func (s *Server) subscribe(c *call) error {
 	request := new(webhook.Subscribe)
 	return respond(c, fiber.StatusCreated, request, func() (NewSubscriptionResponse, error) {
-		sub, secret, err := s.Webhooks.Subscribe(context.Background(), *request)
+		sub, secret, err := c.desk.Webhooks.Subscribe(context.Background(), c.caller, *request)
 		return NewSubscriptionResponse{SubscriptionResponse{sub}, secret}, err
 	})
 }
@@ -49,45 +45,28 @@ func (s *Server) subscribe(c *call) error {
 // @Summary List subscriptions
 // @ID listSubscriptions
 // @Tags Events
-// @Security Key
 // @Param page query PageParams false " "
 // @Success 200 {object} SubscriptionList
 // @Failure default {object} Problem
 // @Router /v1/subscriptions [get]
 func (s *Server) listSubscriptions(c *call) error {
-	const list = "subscription"
-	p := c.params()
-	limit, after := p.limit(), p.cursor(list)
-	if err := p.done(); err != nil {
-		return err
-	}
-	subscriptions, err := s.Webhooks.Subscriptions(context.Background(), after, limit+1)
-	if err != nil {
-		return err
-	}
-	page := SubscriptionList{Items: subscriptions}
-	if len(subscriptions) > limit {
-		page = SubscriptionList{subscriptions[:limit], new(encodeCursor(list, subscriptions[limit-1].ID))}
-	}
-	return send(c, fiber.StatusOK, page)
+	return respondPage(c, "subscription", func(sub webhook.Subscription) desk.ID { return sub.ID }, c.desk.Webhooks.Subscriptions)
 }
 
 // @Summary Read a subscription, with its lag and last error
 // @ID getSubscription
 // @Tags Events
-// @Security Key
 // @Param id path string true "Its id" extensions(x-example=helpdesk)
 // @Success 200 {object} SubscriptionResponse
 // @Failure default {object} Problem
 // @Router /v1/subscriptions/{id} [get]
 func (s *Server) getSubscription(c *call) error {
-	return onSubscription(c, new(noInput), s.Webhooks.Subscription)
+	return onSubscription(c, new(noInput), c.desk.Webhooks.Subscription)
 }
 
 // @Summary Change, pause or rewind a subscription
 // @ID amendSubscription
 // @Tags Events
-// @Security Key
 // @Param id path string true "Its id" extensions(x-example=helpdesk)
 // @Param body body webhook.Amend false " "
 // @x-body {"after": 0}
@@ -97,29 +76,26 @@ func (s *Server) getSubscription(c *call) error {
 func (s *Server) amendSubscription(c *call) error {
 	request := new(webhook.Amend)
 	return onSubscription(c, request, func(ctx context.Context, id desk.ID) (webhook.Subscription, error) {
-		return s.Webhooks.Amend(ctx, id, *request)
+		return c.desk.Webhooks.Amend(ctx, c.caller, id, *request)
 	})
 }
 
 // @Summary Delete a subscription, with its dead letters
 // @ID unsubscribe
 // @Tags Events
-// @Security Key
 // @Param id path string true "Its id" extensions(x-example=helpdesk)
 // @Success 200 {object} SubscriptionResponse
 // @Failure default {object} Problem
 // @Router /v1/subscriptions/{id} [delete]
 func (s *Server) unsubscribe(c *call) error {
-	return onSubscription(c, new(noInput), s.Webhooks.Unsubscribe)
+	return onSubscription(c, new(noInput), func(ctx context.Context, id desk.ID) (webhook.Subscription, error) {
+		return c.desk.Webhooks.Unsubscribe(ctx, c.caller, id)
+	})
 }
 
 func onSubscription(c *call, in input, act func(context.Context, desk.ID) (webhook.Subscription, error)) error {
-	id, err := c.id()
-	if err != nil {
-		return err
-	}
-	return respond(c, fiber.StatusOK, in, func() (SubscriptionResponse, error) {
-		sub, err := act(context.Background(), id)
+	return respondOn(c, fiber.StatusOK, in, func(ctx context.Context, id desk.ID) (SubscriptionResponse, error) {
+		sub, err := act(ctx, id)
 		return SubscriptionResponse{sub}, err
 	})
 }

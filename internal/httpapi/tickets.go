@@ -20,7 +20,6 @@ type TicketList struct {
 // @Description With assignee_id, and update_id or if_room, it is assigned too or not created at all. With queue_id the router assigns it.
 // @ID createTicket
 // @Tags Tickets
-// @Security Key
 // @Param body body desk.CreateTicket false " "
 // @x-body {"id": "T-1", "subject": "Cannot sign in"}
 // @Param Idempotency-Key header string false "Makes a retry safe: the first outcome is stored and replayed"
@@ -35,7 +34,6 @@ func (s *Server) createTicket(c *call) error { return s.command(c, new(desk.Crea
 // @Description In byte order of id.
 // @ID listTickets
 // @Tags Tickets
-// @Security Key
 // @Param status query string false " " Enums(open, offered, assigned, parked, closed)
 // @Param assignee_id query string false "Only those that they hold"
 // @Param queue_id query string false "Only those of this queue"
@@ -55,7 +53,6 @@ func (s *Server) listTickets(c *call) error {
 // @Summary Read a ticket
 // @ID getTicket
 // @Tags Tickets
-// @Security Key
 // @Param id path string true "Its id" extensions(x-example=T-1)
 // @Param freshness query FreshnessParams false " "
 // @Success 200 {object} TicketResponse
@@ -68,7 +65,6 @@ func (s *Server) getTicket(c *call) error { return s.get(c, desk.KindTicket) }
 // @Description An absent field stays, and null puts it back to its default.
 // @ID updateTicket
 // @Tags Tickets
-// @Security Key
 // @Param id path string true "Its id" extensions(x-example=T-1)
 // @Param body body desk.UpdateTicket false " "
 // @x-body {"priority": "high"}
@@ -84,7 +80,6 @@ func (s *Server) updateTicket(c *call) error { return s.command(c, new(desk.Upda
 // @Description From open or parked. Send exactly one of update_id, the compare-and-set, and if_room.
 // @ID assign
 // @Tags Tickets
-// @Security Key
 // @Param id path string true "Its id" extensions(x-example=T-1)
 // @Param body body desk.Assign false " "
 // @x-body {"assignee_id": "ana", "update_id": 0}
@@ -100,7 +95,6 @@ func (s *Server) assign(c *call) error { return s.command(c, new(desk.Assign)) }
 // @Description From assigned or offered, all or nothing. The update_id is the new holder's.
 // @ID transfer
 // @Tags Tickets
-// @Security Key
 // @Param id path string true "Its id" extensions(x-example=T-1)
 // @Param body body desk.Transfer false " "
 // @x-body {"assignee_id": "ben", "if_room": true}
@@ -116,7 +110,6 @@ func (s *Server) transfer(c *call) error { return s.command(c, new(desk.Transfer
 // @Description From assigned or offered, to open.
 // @ID release
 // @Tags Tickets
-// @Security Key
 // @Param id path string true "Its id" extensions(x-example=T-1)
 // @Param body body desk.Release false " "
 // @Param Idempotency-Key header string false "Makes a retry safe: the first outcome is stored and replayed"
@@ -131,7 +124,6 @@ func (s *Server) release(c *call) error { return s.command(c, new(desk.Release))
 // @Description From open, offered or assigned: it waits on the customer, and frees the slot.
 // @ID park
 // @Tags Tickets
-// @Security Key
 // @Param id path string true "Its id" extensions(x-example=T-1)
 // @Param body body desk.Park false " "
 // @x-body {"reason": "Waiting for a screenshot"}
@@ -147,7 +139,6 @@ func (s *Server) park(c *call) error { return s.command(c, new(desk.Park)) }
 // @Description From any status but closed. It cancels an unfinished review.
 // @ID closeTicket
 // @Tags Tickets
-// @Security Key
 // @Param id path string true "Its id" extensions(x-example=T-1)
 // @Param body body desk.Close false " "
 // @Param Idempotency-Key header string false "Makes a retry safe: the first outcome is stored and replayed"
@@ -162,7 +153,6 @@ func (s *Server) closeTicket(c *call) error { return s.command(c, new(desk.Close
 // @Description From parked or closed, to open; then back to the last assignee, if they are available and have room.
 // @ID reopen
 // @Tags Tickets
-// @Security Key
 // @Param id path string true "Its id" extensions(x-example=T-1)
 // @Param body body desk.Reopen false " "
 // @x-body {"to_last_assignee": true}

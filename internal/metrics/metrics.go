@@ -7,8 +7,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 )
 
-// Metrics are this node's own. Gauges of the whole deployment are read when
-// scraped, by collectors added to Registry.
+// Metrics are this node's own, summed over its workspaces. A workspace's gauges are read when scraped, by package operate.
 type Metrics struct {
 	Registry *prometheus.Registry
 
@@ -19,7 +18,7 @@ type Metrics struct {
 	Fallbacks        *prometheus.CounterVec
 	Repairs          prometheus.Counter
 	Rebuilds         *prometheus.CounterVec
-	Violations       prometheus.Gauge
+	Attended         prometheus.Gauge
 	Leases           *prometheus.GaugeVec
 	Deliveries       *prometheus.CounterVec
 	OpenStreams      prometheus.Gauge
@@ -62,10 +61,10 @@ func New() *Metrics {
 		Repairs: with.NewCounter(prometheus.CounterOpts{
 			Name: "allot_repairs_total", Help: "Divergences that reconciliation repaired.",
 		}),
-		Rebuilds:   counter("allot_rebuilds_total", "Rebuilds of the read model, by result.", "result", "done", "failed"),
-		Violations: gauge("allot_verify_violations", "Violations found by this node's latest verify."),
+		Rebuilds: counter("allot_rebuilds_total", "Rebuilds of the read model, by result.", "result", "done", "failed"),
+		Attended: gauge("allot_workspaces_attended", "Workspaces whose background work this node runs."),
 		Leases: with.NewGaugeVec(prometheus.GaugeOpts{
-			Name: "allot_lease_held", Help: "1 while this node runs that role.",
+			Name: "allot_lease_held", Help: "1 while this node runs that role for the default workspace.",
 		}, []string{"role"}),
 		Deliveries: counter("allot_webhook_attempts_total", "Webhook attempts, by result.",
 			"result", "delivered", "outage", "rejected"),

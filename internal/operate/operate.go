@@ -5,38 +5,74 @@ package operate
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"allot/internal/audit"
-	"allot/internal/metrics"
+	"allot/internal/desk"
 	"allot/internal/query"
 	"allot/internal/replicator"
 	"allot/internal/store"
 	"allot/internal/webhook"
 )
 
-// Service works on any node.
+// Service is one workspace's, and works on any node.
 type Service struct {
-	Store      *store.Store
+	Store      store.Workspace
 	Replicator *replicator.Replicator
 	Webhooks   *webhook.Service
 	Queries    *query.Service
-	Metrics    *metrics.Metrics
-	// MaxLag is the default of max_lag_ms.
-	MaxLag time.Duration
+	Node       *Node
 
 	verifying sync.Mutex
+	// completeAt, on this node's clock, lets the gauge of lag go on growing while Redis can't be asked.
+	completeAt atomic.Pointer[time.Time]
 }
 
-// Verify audits the log and the tables. A node runs one at a time.
-func (s *Service) Verify(ctx context.Context) (audit.Report, error) {
+// Node is what all workspaces' services share. It outlives them, as they last only while they are used.
+type Node struct {
+	Store *store.Store
+	// MaxLag is the default of max_lag_ms.
+	MaxLag time.Duration
+	// Outdated fails while the database has a newer format than this node.
+	Outdated func() error
+
+	// violations has an int for each store.WorkspaceID whose latest verify here found any.
+	violations sync.Map
+}
+
+func (s *Service) db() store.Workspace { return s.Store.ForRequests() }
+
+// Verify audits the log and the tables. A node runs one at a time for each workspace.
+func (s *Service) Verify(ctx context.Context, actor string) (audit.Report, error) {
 	s.verifying.Lock()
 	defer s.verifying.Unlock()
+	if err := s.db().Record(ctx, store.Entry{Actor: actor, Action: store.ActionVerify}); err != nil {
+		return audit.Report{}, err
+	}
 	report, err := audit.Verify(ctx, s.Store)
-	if err == nil {
-		s.Metrics.Violations.Set(float64(len(report.Violations)))
+	if n := len(report.Violations); err == nil && n > 0 {
+		s.Node.violations.Store(s.Store.ID, n)
+	} else if err == nil {
+		s.Node.violations.Delete(s.Store.ID)
 	}
 	return report, err
+}
+
+// Reconcile compares Redis with Postgres, and repairs it.
+func (s *Service) Reconcile(ctx context.Context, actor string) (replicator.Report, error) {
+	if err := s.db().Record(ctx, store.Entry{Actor: actor, Action: store.ActionReconcile}); err != nil {
+		return replicator.Report{}, err
+	}
+	return s.Replicator.Reconcile(ctx)
+}
+
+// SetPaused pauses or resumes the replicator, for all nodes.
+func (s *Service) SetPaused(ctx context.Context, actor string, paused bool) error {
+	if paused {
+		return s.Replicator.Pause(ctx, actor)
+	}
+	return s.Replicator.Resume(ctx, actor)
 }
 
 // Readiness is the state of each store.
@@ -48,8 +84,8 @@ type Readiness struct {
 
 const readinessTimeout = time.Second
 
-// Ready reports whether commands can commit, which takes only Postgres.
-func (s *Service) Ready(ctx context.Context) (Readiness, bool) {
+// Ready fails unless commands can commit, which takes only Postgres.
+func (s *Service) Ready(ctx context.Context) (Readiness, error) {
 	ctx, cancel := context.WithTimeout(ctx, readinessTimeout)
 	defer cancel()
 	state := Readiness{"ok", "ok"}
@@ -58,20 +94,20 @@ func (s *Service) Ready(ctx context.Context) (Readiness, bool) {
 		state.Redis = "down"
 	case query.ModelUnusable:
 		state.Redis = "rebuilding"
-	case query.ModelReady, query.ModelUnchecked:
+	case query.ModelWaking, query.ModelReady, query.ModelUnchecked:
 	}
-	err := s.Store.Writable(ctx)
-	if err != nil {
+	if s.Node.Store.Writable(ctx) != nil {
 		state.Postgres = "down"
+		return state, desk.Refuse(desk.CodeUnavailable, "Postgres is out of reach or read-only")
 	}
-	return state, err == nil
+	return state, s.Node.Outdated()
 }
 
 // Rebuild asks for a rebuild of the read model, and returns its state.
-func (s *Service) Rebuild(ctx context.Context) (store.Job, error) {
-	if err := s.Store.RequestJob(ctx, store.JobRebuild); err != nil {
-		return store.Job{}, err
+func (s *Service) Rebuild(ctx context.Context, actor string) (Run, error) {
+	if err := s.db().RequestRun(ctx, store.RunRebuild, store.Entry{Actor: actor, Action: store.ActionRebuild}); err != nil {
+		return Run{}, err
 	}
-	jobs, err := s.Store.Jobs(ctx)
-	return jobs.Rebuild, err
+	runs, err := s.runs(ctx)
+	return runs.Rebuild, err
 }

@@ -5,7 +5,6 @@ import (
 
 	"allot/internal/desk"
 	"allot/internal/query"
-	"allot/internal/store"
 )
 
 // View is the contract of one kind of query.
@@ -32,22 +31,22 @@ type Projections struct {
 	LagEvents             int64   `json:"lag_events"`
 	Paused                bool    `json:"paused"`
 	ReconcileEverySeconds float64 `json:"reconcile_every_seconds" example:"300"`
-	store.Jobs
+	Runs
 }
 
 // Projections describes every view by the settings in force.
 func (s *Service) Projections(ctx context.Context) (Projections, error) {
-	projection, usable := s.Queries.Watermark()
-	control, err := s.Store.Control(ctx, desk.Position{})
+	projection, usable := s.Queries.Watermark(ctx)
+	status, err := s.db().Status(ctx, desk.Position{})
 	if err != nil {
 		return Projections{}, err
 	}
 	if !usable {
-		projection = query.OfOwner(control.Head.Sequence)
+		projection = query.OfOwner(status.Head.Sequence)
 	}
 	state := Projections{
-		Head: control.Head.Sequence, LagEvents: max(0, control.Head.Sequence-projection.Sequence),
-		Paused: control.Paused, ReconcileEverySeconds: s.Replicator.ReconcileEvery.Seconds(),
+		Head: status.Head.Sequence, LagEvents: max(0, status.Head.Sequence-projection.Sequence),
+		Paused: status.Paused, ReconcileEverySeconds: s.Replicator.ReconcileEvery.Seconds(),
 	}
 	for _, view := range []struct{ name, truth, notFor string }{
 		{"assignees", "the assignees table in Postgres", "Deciding that someone has room. Send update_id or if_room, and the command decides."},
@@ -57,10 +56,10 @@ func (s *Service) Projections(ctx context.Context) (Projections, error) {
 	} {
 		state.Items = append(state.Items, View{
 			Name: view.name, Owner: "replicator", SourceOfTruth: view.truth, NotFor: view.notFor, Projection: projection,
-			LagTargetMS: query.LagTarget.Milliseconds(), MaxLagMS: s.MaxLag.Milliseconds(),
+			LagTargetMS: query.LagTarget.Milliseconds(), MaxLagMS: s.Node.MaxLag.Milliseconds(),
 			WhenBehind: "Past the target, answers are marked stale. Past the maximum, Postgres answers, unless on_lag is stale or not_ready.",
 		})
 	}
-	state.Jobs, err = s.Store.Jobs(ctx)
+	state.Runs, err = s.runs(ctx)
 	return state, err
 }

@@ -18,7 +18,7 @@ type world struct {
 	sequence  int64
 	now       time.Time
 	board     *Board
-	surveyed  []desk.Ref
+	found     []desk.Ref
 }
 
 func newWorld() *world {
@@ -29,7 +29,7 @@ func newWorld() *world {
 }
 
 func (w *world) Get(ref desk.Ref) (desk.Entity, bool) { return w.entities[ref], true }
-func (w *world) Surveyed() []desk.Ref                 { return w.surveyed }
+func (w *world) Found() []desk.Ref                    { return w.found }
 
 func all[E desk.Entity](w *world) (found []E) {
 	for _, entity := range w.entities {
@@ -55,11 +55,11 @@ func (w *world) do(command desk.Command) []*desk.Event {
 	if err := command.Check(); err != nil {
 		panic(err)
 	}
-	w.surveyed = nil
+	w.found = nil
 	if holder := command.Needs().HeldBy; holder != "" {
 		for _, ticket := range all[*desk.Ticket](w) {
 			if ticket.AssigneeID == holder {
-				w.surveyed = append(w.surveyed, ticket.Ref())
+				w.found = append(w.found, ticket.Ref())
 			}
 		}
 	}

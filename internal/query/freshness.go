@@ -7,8 +7,8 @@ import (
 	"errors"
 	"time"
 
+	"allot/internal/cadence"
 	"allot/internal/desk"
-	"allot/internal/pace"
 	"allot/internal/readmodel"
 )
 
@@ -99,7 +99,7 @@ func ask[T any](ctx context.Context, s *Service, f Freshness, q question[T]) (an
 	lackedAt := int64(-1)
 	fromOwner := func(reason string) (T, Projection, error) {
 		if reason != "" {
-			s.metrics.Fallbacks.WithLabelValues(reason).Inc()
+			s.Metrics.Fallbacks.WithLabelValues(reason).Inc()
 		}
 		answer, head, err := q.owner(lackedAt)
 		if head < f.MinSequence && (err == nil || desk.HasCode(err, desk.CodeNotFound)) {
@@ -128,6 +128,7 @@ func ask[T any](ctx context.Context, s *Service, f Freshness, q question[T]) (an
 		s.distrust(err)
 		return fromOwner("unusable")
 	}
+	mark = s.vouch(mark)
 	if p = OfModel(mark); !f.metBy(mark) {
 		switch p.Stale = true; f.OnLag {
 		case OnLagOwner:
@@ -142,7 +143,7 @@ func ask[T any](ctx context.Context, s *Service, f Freshness, q question[T]) (an
 		lackedAt = mark.Sequence
 		return fromOwner("missing")
 	case errors.Is(err, readmodel.ErrDamaged):
-		s.suspect()
+		s.Suspect()
 		return fromOwner("damaged")
 	}
 	return answer, p, nil
@@ -155,10 +156,10 @@ func marked(err error) bool {
 
 // checkToken refuses a token that waiting could never reach. With Postgres down, it can't tell.
 func (s *Service) checkToken(ctx context.Context, token int64) error {
-	if head, _ := s.tail.Head(); token <= head.Sequence {
+	if head, _ := s.Tail.Head(); token <= head.Sequence {
 		return nil
 	}
-	if head, err := s.tail.Refresh(ctx); err == nil && token > head.Sequence {
+	if head, err := s.Tail.RefreshForRequest(ctx); err == nil && token > head.Sequence {
 		return desk.UnknownSequence("min_sequence", token, head.Sequence)
 	}
 	return nil
@@ -168,8 +169,8 @@ func (s *Service) checkToken(ctx context.Context, token int64) error {
 func (s *Service) await(ctx context.Context, f Freshness) {
 	ctx, cancel := context.WithTimeout(ctx, f.Wait)
 	defer cancel()
-	for pause := firstPoll; pace.Sleep(ctx, pause); pause = min(pause*5/4, lastPoll) {
-		if mark, err := s.model.Watermark(); err != nil || mark.Sequence >= f.MinSequence || f.pastHole(mark) {
+	for pause := firstPoll; cadence.Sleep(ctx, pause); pause = min(pause*5/4, lastPoll) {
+		if mark, err := s.Model.Watermark(); err != nil || mark.Sequence >= f.MinSequence || f.pastHole(mark) {
 			return
 		}
 	}

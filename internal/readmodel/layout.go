@@ -9,24 +9,43 @@ import (
 	"strings"
 
 	"allot/internal/desk"
+	"allot/internal/fields"
 )
 
-// All keys share one hash tag, so scripts work on Redis Cluster.
+// A workspace's keys start with "allot:{IDENTITY:WORKSPACE}:FORMAT:". The part in braces is a hash
+// tag, so they share one slot of a Redis Cluster, and a script can change them together. After that:
 //
-//	{allot}:live, {allot}:next  watermarks: "nonce generation sequence event-id holes\ncomplete-at", or "dirty"
-//	{allot}:hold                exists while a repair has the live watermark stand still
-//	{allot}:GEN:KIND:ID         "checksum revision score\tindex\tindex\n", then the JSON that is served
-//	{allot}:GEN:index:NAME      a sorted set of ids
-//	{allot}:GEN:counts          each index's true size, events by type, and as "@" the sequence that they are for
+//	live, next      watermarks: "nonce generation sequence event-id holes\ncomplete-at", or "dirty"
+//	hold            exists while a repair has the live watermark stand still
+//	GEN:KIND:ID     "checksum revision score\tindex\tindex\n", then the JSON that is served
+//	GEN:index:NAME  a sorted set of ids
+//	GEN:counts      each index's true size, events by type, and as "@" the sequence that they are for
 //
 // Scripts never parse the JSON: cjson would round its numbers.
-const (
-	root    = "{allot}:"
-	holdKey = root + "hold"
-)
+type keys struct {
+	// family starts the workspace's keys of every format, and root those of this one.
+	family, root string
+}
 
-func prefix(generation string) string { return root + generation + ":" }
-func entityKey(ref desk.Ref) string   { return string(ref.Kind) + ":" + string(ref.ID) }
+func keysOf(identity string, workspace int32) keys {
+	family := "allot:{" + identity + ":" + strconv.Itoa(int(workspace)) + "}:"
+	return keys{family, family + strconv.Itoa(desk.Format) + ":"}
+}
+
+func (k keys) slot(slot Slot) string           { return k.root + string(slot) }
+func (k keys) live() []string                  { return []string{k.slot(Live)} }
+func (k keys) bothSlots() []string             { return []string{k.slot(Live), k.slot(Next)} }
+func (k keys) hold() string                    { return k.root + "hold" }
+func (k keys) prefix(generation string) string { return k.root + generation + ":" }
+
+// ofNewerFormat reports whether a key of the family is a later release's, which this one must leave alone.
+func (k keys) ofNewerFormat(key string) bool {
+	text, _, _ := strings.Cut(strings.TrimPrefix(key, k.family), ":")
+	format, err := strconv.Atoi(text)
+	return err == nil && format > desk.Format
+}
+
+func entityKey(ref desk.Ref) string { return string(ref.Kind) + ":" + string(ref.ID) }
 
 // Index names end with their one id, so no two can collide.
 const queuesIndex = "queues"
@@ -112,10 +131,10 @@ func checksum(key string, rest []byte) uint32 {
 
 // encodeValue returns what is stored for an entity that those indexes list.
 func encodeValue(key string, entity desk.Entity, names []string) []byte {
-	value := make([]byte, checksumLength, 128+len(entity.JSON()))
+	value := make([]byte, checksumLength, 640)
 	value = strconv.AppendInt(append(value, ' '), entity.Revision(), 10)
 	value = strconv.AppendInt(append(value, ' '), score(entity), 10)
-	value = append(append(appendIndexes(value, names), '\n'), entity.JSON()...)
+	value = fields.Append(append(appendIndexes(value, names), '\n'), entity)
 	hex.Encode(value, binary.BigEndian.AppendUint32(nil, checksum(key, value[checksumLength:])))
 	return value
 }

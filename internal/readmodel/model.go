@@ -6,8 +6,7 @@ import (
 	"context"
 	"embed"
 	"errors"
-	"strconv"
-	"strings"
+	"sync/atomic"
 	"time"
 
 	"github.com/redis/go-redis/v9"
@@ -44,6 +43,7 @@ var (
 	getScript     = script("get")
 	inspectScript = script("inspect")
 	listScript    = script("list")
+	probeScript   = script("probe")
 	repairScript  = script("repair")
 	surplusScript = script("surplus")
 	switchScript  = script("switch")
@@ -62,29 +62,41 @@ func script(name string) *redis.Script {
 // Every failure reaches a caller as an error, so go-redis needn't print it too.
 func init() { logging.Disable() }
 
-// Model reads and writes the read model.
-type Model struct {
-	client redis.UniversalClient
-	reader *Reader
+// Redis is a node's connection to the server or cluster.
+type Redis struct {
+	client    redis.UniversalClient
+	identity  atomic.Pointer[string]
+	evictions evictions
 }
 
 // Open checks the URL. It doesn't connect: a node serves without Redis.
-func Open(address string) (*Model, error) {
+func Open(address string) (*Redis, error) {
 	client, err := newClient(address)
 	if err != nil {
 		return nil, err
 	}
-	return &Model{client, newReader(client)}, nil
+	return &Redis{client: client}, nil
 }
 
-// Reader returns the handle for queries.
-func (m *Model) Reader() *Reader { return m.reader }
+// Identify names the database whose read models these are. It must come before
+// any other call, and again if the node finds itself on another database.
+func (r *Redis) Identify(identity string) { r.identity.Store(&identity) }
 
 // Close closes every connection.
-func (m *Model) Close() error {
-	m.reader.stop()
-	return m.client.Close()
+func (r *Redis) Close() error { return r.client.Close() }
+
+// Model reads and writes one workspace's read model, and can reach no other's.
+type Model struct {
+	server    *Redis
+	client    redis.UniversalClient
+	workspace int32
 }
+
+// Workspace returns a workspace's Model.
+func (r *Redis) Workspace(number int32) *Model { return &Model{r, r.client, number} }
+
+// keys is asked once for each call to Redis, so that all of its keys are of one database.
+func (m *Model) keys() keys { return keysOf(*m.server.identity.Load(), m.workspace) }
 
 // run loads the script again if Redis has lost it. Any script may safely run twice.
 func (m *Model) run(ctx context.Context, script *redis.Script, keys []string, args ...any) *redis.Cmd {
@@ -103,31 +115,6 @@ func (m *Model) write(ctx context.Context, script *redis.Script, keys []string, 
 		return ErrUnusable
 	}
 	return err
-}
-
-// node returns the server that holds Allot's one slot, for commands that name no key.
-func (m *Model) node(ctx context.Context) (redis.Cmdable, error) {
-	if cluster, ok := m.client.(*redis.ClusterClient); ok {
-		return cluster.MasterForKey(ctx, string(Live))
-	}
-	return m.client, nil
-}
-
-// Evictions returns how many keys Redis has evicted since it started.
-func (m *Model) Evictions(ctx context.Context) (int64, error) {
-	ctx, cancel := context.WithTimeout(ctx, readTimeout)
-	defer cancel()
-	node, err := m.node(ctx)
-	if err != nil {
-		return 0, err
-	}
-	info, err := node.Info(ctx, "stats").Result()
-	for line := range strings.Lines(info) {
-		if count, ok := strings.CutPrefix(line, "evicted_keys:"); ok {
-			return strconv.ParseInt(strings.TrimSpace(count), 10, 64)
-		}
-	}
-	return 0, err
 }
 
 func arguments(words []string) []any {

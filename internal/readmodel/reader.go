@@ -19,7 +19,7 @@ const maxShared = 256
 // Reader is the part of a Model that can't write. Each read returns the
 // watermark of the same instant, also with ErrMissing and ErrDamaged.
 type Reader struct {
-	client  redis.UniversalClient
+	model   *Model
 	lookups chan *lookup
 	stop    context.CancelFunc
 	stopped <-chan struct{}
@@ -33,12 +33,16 @@ type lookup struct {
 	done  chan struct{}
 }
 
-func newReader(client redis.UniversalClient) *Reader {
+// NewReader returns the handle for queries, which must be closed.
+func (m *Model) NewReader() *Reader {
 	ctx, stop := context.WithCancel(context.Background())
-	r := &Reader{client: client, lookups: make(chan *lookup, 4*maxShared), stop: stop, stopped: ctx.Done()}
+	r := &Reader{model: m, lookups: make(chan *lookup, maxShared), stop: stop, stopped: ctx.Done()}
 	go r.serve(ctx)
 	return r
 }
+
+// Close ends the reader.
+func (r *Reader) Close() { r.stop() }
 
 // serve answers all waiting lookups with one MGET, which costs Redis far less
 // than a pipeline of one read of watermark and clock for each.
@@ -70,11 +74,12 @@ func (r *Reader) serve(ctx context.Context) {
 }
 
 func (r *Reader) read(ctx context.Context, generation string, batch []*lookup) (Watermark, []any, error) {
-	keys, start := make([]string, len(batch), len(batch)+1), prefix(generation)
+	k := r.model.keys()
+	keys, start := make([]string, len(batch), len(batch)+1), k.prefix(generation)
 	for i, l := range batch {
 		keys[i] = start + l.key
 	}
-	return readKeys(ctx, r.client, Live, keys...)
+	return readKeys(ctx, r.model.client, k, Live, keys...)
 }
 
 func (r *Reader) lookUp(key string) (string, Watermark, error) {
@@ -111,7 +116,7 @@ func (r *Reader) Get(ref desk.Ref) ([]byte, Watermark, error) {
 func (r *Reader) run(ctx context.Context, script *redis.Script, args ...any) (Watermark, []string, error) {
 	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
-	return readReply(script.Run(ctx, r.client, []string{string(Live)}, args...))
+	return readReply(script.Run(ctx, r.model.client, r.model.keys().live(), args...))
 }
 
 // Stats reads the running counts.
@@ -154,7 +159,7 @@ func (r *Reader) List(ctx context.Context, listing desk.Listing) (page desk.Page
 	}
 	assigneeKey := entityKey(desk.Ref{Kind: desk.KindAssignee, ID: listing.AssigneeID})
 	queueKey := entityKey(desk.Ref{Kind: desk.KindQueue, ID: listing.QueueID})
-	w, words, err := r.run(ctx, listScript, index, string(listing.Kind), lowest, highest, listing.Limit+1, also, assigneeKey, queueKey)
+	w, words, err := r.run(ctx, listScript, index, string(listing.Kind), lowest, highest, listing.Limit+1, also, desk.MaxPageBytes, assigneeKey, queueKey)
 	if err != nil {
 		return page, w, err
 	}
@@ -168,13 +173,15 @@ func (r *Reader) List(ctx context.Context, listing desk.Listing) (page desk.Page
 	if noAssignee != nil || noQueue != nil || listing.Only != "" && len(words) == 2 {
 		return page, w, ErrMissing
 	}
+	taken := 0
 	for words := range slices.Chunk(words[2:], 4) {
 		item, err := decodeItem(listing.Kind, index, words)
 		if err != nil {
 			return page, w, ErrDamaged
 		}
-		if page.More = len(page.Items) == listing.Limit; !page.More {
-			page.Items = append(page.Items, item)
+		// The script counts bytes in the same way, and adds one item past a page that is full.
+		if page.More = len(page.Items) == listing.Limit || taken >= desk.MaxPageBytes; !page.More {
+			page.Items, taken = append(page.Items, item), taken+len(words[1])
 		}
 	}
 	return page, w, nil

@@ -19,9 +19,13 @@ func BenchmarkGet(b *testing.B) {
 	server, err := local.StartRedis(ctx, b.TempDir(), local.RedisOptions{})
 	require.NoError(b, err)
 	defer func() { require.NoError(b, server.Stop()) }()
-	model, err := Open(server.URL())
+	opened, err := Open(server.URL())
 	require.NoError(b, err)
-	defer func() { require.NoError(b, model.Close()) }()
+	defer func() { require.NoError(b, opened.Close()) }()
+	opened.Identify("test")
+	model := opened.Workspace(0)
+	reader := model.NewReader()
+	defer reader.Close()
 
 	ana, err := desk.DecodeEntity(desk.KindAssignee, []byte(`{"id":"ana","name":"Ana","status":"available","capacity":4,"load":3,"update_id":7}`))
 	require.NoError(b, err)
@@ -33,21 +37,21 @@ func BenchmarkGet(b *testing.B) {
 	step.Fill([]desk.Entity{ana})
 	require.NoError(b, model.Advance(ctx, step))
 	require.NoError(b, model.Switch(ctx, mark))
-	key := prefix(generation) + entityKey(ana.Ref())
+	key := model.keys().prefix(generation) + entityKey(ana.Ref())
 
 	auto, err := model.client.(*redis.Client).AsyncAutoPipeline()
 	require.NoError(b, err)
 	for name, get := range map[string]func() error{
 		"shared MGET": func() error {
-			_, _, err := model.Reader().Get(ana.Ref())
+			_, _, err := reader.Get(ana.Ref())
 			return err
 		},
 		"round trip each": func() error {
-			_, _, err := readKeys(ctx, model.client, Live, key)
+			_, _, err := readKeys(ctx, model.client, model.keys(), Live, key)
 			return err
 		},
 		"AutoPipeline": func() error {
-			values, clock := auto.MGet(ctx, key, string(Live)), auto.Time(ctx)
+			values, clock := auto.MGet(ctx, key, model.keys().slot(Live)), auto.Time(ctx)
 			return errors.Join(values.Err(), clock.Err())
 		},
 	} {

@@ -39,7 +39,7 @@ func (m *Model) Inspect(ctx context.Context, kind desk.Kind, ids []desk.ID) (Wat
 		found[i].Ref = desk.Ref{Kind: kind, ID: id}
 		keys[i] = entityKey(found[i].Ref)
 	}
-	w, words, err := readReply(m.run(ctx, inspectScript, []string{string(Live)}, keys...))
+	w, words, err := readReply(m.run(ctx, inspectScript, m.keys().live(), keys...))
 	if err != nil {
 		return w, nil, err
 	}
@@ -62,12 +62,13 @@ func (m *Model) Repair(ctx context.Context, at Watermark, fixes []Fix) error {
 	for _, fix := range fixes {
 		args = append(args, entityKey(fix.Found.Ref), fix.Found.value, fix.Found.valueOf(fix.Truth))
 	}
-	return m.write(ctx, repairScript, []string{string(Live)}, args...)
+	return m.write(ctx, repairScript, m.keys().live(), args...)
 }
 
 // Hold has the replicator wait while work runs, so that a repair can win its
 // race on a busy system. Nothing's correctness rests on it.
 func (m *Model) Hold(ctx context.Context, work func() error) error {
+	holdKey := m.keys().hold()
 	call := func(command ...any) error {
 		ctx, cancel := context.WithTimeout(ctx, writeTimeout)
 		defer cancel()
@@ -81,7 +82,7 @@ func (m *Model) Hold(ctx context.Context, work func() error) error {
 
 // Counts reads every counter of the live generation.
 func (m *Model) Counts(ctx context.Context) (Watermark, Counts, error) {
-	w, words, err := readReply(m.run(ctx, countsScript, []string{string(Live)}))
+	w, words, err := readReply(m.run(ctx, countsScript, m.keys().live()))
 	if err != nil {
 		return w, nil, err
 	}
@@ -110,13 +111,14 @@ type Keys struct {
 	Dropped int64
 }
 
-// Survey visits every key of the generation, and deletes those that have no place in any.
-func (m *Model) Survey(ctx context.Context, w Watermark, visit func(Keys) error) error {
-	return m.scan(ctx, func(keys []string) error {
+// Scan visits every key of the generation, and deletes those that have no place in any.
+func (m *Model) Scan(ctx context.Context, w Watermark, visit func(Keys) error) error {
+	k := m.keys()
+	return m.scanOwn(ctx, k, func(keys []string) error {
 		page := Keys{Entities: map[desk.Kind][]desk.ID{}}
 		var doubtful, misnamed []string
 		for _, key := range keys {
-			rest, live := strings.CutPrefix(key, prefix(w.Generation))
+			rest, live := strings.CutPrefix(key, k.prefix(w.Generation))
 			kind, name, _ := strings.Cut(rest, ":")
 			if !live || !slices.Contains(desk.Kinds, desk.Kind(kind)) {
 				doubtful = append(doubtful, key)
@@ -129,16 +131,13 @@ func (m *Model) Survey(ctx context.Context, w Watermark, visit func(Keys) error)
 				page.Entities[desk.Kind(kind)] = append(page.Entities[desk.Kind(kind)], id)
 			}
 		}
-		malformed, err := m.drop(ctx, doubtful)
+		malformed, err := m.drop(ctx, k, doubtful)
 		if err != nil {
 			return err
 		}
-		if page.Dropped = malformed + int64(len(misnamed)); len(misnamed) > 0 {
-			deleting, cancel := context.WithTimeout(ctx, writeTimeout)
-			defer cancel()
-			if err := m.client.Unlink(deleting, misnamed...).Err(); err != nil {
-				return err
-			}
+		page.Dropped = malformed + int64(len(misnamed))
+		if err := m.server.unlink(ctx, misnamed); err != nil {
+			return err
 		}
 		return visit(page)
 	})
@@ -148,7 +147,7 @@ func (m *Model) Survey(ctx context.Context, w Watermark, visit func(Keys) error)
 // than their count, and returns how many.
 func (m *Model) Trim(ctx context.Context, w Watermark, names []string) (removed int64, err error) {
 	for page := range slices.Chunk(names, scanPage) {
-		surplus, err := m.run(ctx, surplusScript, []string{string(Live)}, arguments(page)...).StringSlice()
+		surplus, err := m.run(ctx, surplusScript, m.keys().live(), arguments(page)...).StringSlice()
 		if err != nil {
 			return removed, err
 		}
@@ -168,15 +167,16 @@ func (m *Model) Trim(ctx context.Context, w Watermark, names []string) (removed 
 func (m *Model) trimFrom(ctx context.Context, w Watermark, name string, cursor uint64) (removed int64, next uint64, err error) {
 	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
 	defer cancel()
-	key := prefix(w.Generation) + "index:" + name
+	k := m.keys()
+	key := k.prefix(w.Generation) + "index:" + name
 	pairs, next, err := m.client.ZScan(ctx, key, cursor, "", scanPage).Result()
 	if err != nil {
 		return 0, 0, err
 	}
-	args := []any{key, name, prefix(w.Generation) + entityKey(desk.Ref{Kind: kindOfIndex(name)})}
+	args := []any{key, name, k.prefix(w.Generation) + entityKey(desk.Ref{Kind: kindOfIndex(name)})}
 	for pair := range slices.Chunk(pairs, 2) {
 		args = append(args, pair[0])
 	}
-	removed, err = m.run(ctx, trimScript, []string{string(Live)}, args...).Int64()
+	removed, err = m.run(ctx, trimScript, k.live(), args...).Int64()
 	return removed, next, err
 }

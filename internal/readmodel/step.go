@@ -30,18 +30,20 @@ func (c Counts) Apply(event *desk.Event, n int64) {
 	}
 }
 
-// Step is one atomic write to a generation. It applies only to the watermark
-// that it was made from, so its counts can never be added twice.
+// Step is one atomic write to a generation. It applies only to the watermark that it was made from.
 type Step struct {
 	// To starts as a copy of that watermark.
-	To     Watermark
+	To Watermark
+	// Counts are added. That happens once only because the step moves the watermark, or changes its holes.
 	Counts Counts
+	// Totals replace counts. They are for a step that leaves the watermark as it is, and so could apply twice.
+	Totals Counts
 	// Held marks a step of the repair that holds the read model still.
 	Held bool
 
 	from    Watermark
 	changes map[desk.Ref]desk.Change
-	// filling is true if Counts already has the entities.
+	// filling is true if the entities are counted already.
 	filling bool
 }
 
@@ -76,7 +78,8 @@ func (s *Step) Fill(entities []desk.Entity) {
 // one stored. It fails with ErrMoved unless Redis still holds the watermark that
 // the step follows: after a flush in between, it would leave a hole under a valid watermark.
 func (m *Model) Advance(ctx context.Context, step *Step) error {
-	start := prefix(step.from.Generation)
+	k := m.keys()
+	start := k.prefix(step.from.Generation)
 	args := make([]any, 0, 5+10*len(step.changes))
 	args = append(args, step.from.position(), step.To.encode(), step.To.Sequence, step.from.Slot == Live && !step.Held, len(step.changes))
 	expected, edits := make([]any, 0, len(step.changes)), map[string]*indexEdit{}
@@ -121,7 +124,10 @@ func (m *Model) Advance(ctx context.Context, step *Step) error {
 			args = append(args, 4, "HINCRBY", countsKey, name, change)
 		}
 	}
-	return m.write(ctx, advanceScript, []string{string(step.from.Slot), holdKey}, args...)
+	for name, total := range step.Totals {
+		args = append(args, 4, "HSET", countsKey, name, total)
+	}
+	return m.write(ctx, advanceScript, []string{k.slot(step.from.Slot), k.hold()}, args...)
 }
 
 // indexEdit holds the arguments of a ZREM and a ZADD.

@@ -21,9 +21,9 @@ type Slot string
 
 const (
 	// Live is the generation that queries read.
-	Live Slot = root + "live"
+	Live Slot = "live"
 	// Next is the generation that a rebuild fills.
-	Next Slot = root + "next"
+	Next Slot = "next"
 )
 
 // Watermark says how much of the log a generation holds.
@@ -87,10 +87,10 @@ func parseWatermark(slot Slot, text string, now time.Time) (Watermark, error) {
 }
 
 // readKeys returns the watermark and, from the same instant, the values of the keys.
-func readKeys(ctx context.Context, client redis.Cmdable, slot Slot, keys ...string) (Watermark, []any, error) {
+func readKeys(ctx context.Context, client redis.Cmdable, k keys, slot Slot, keys ...string) (Watermark, []any, error) {
 	ctx, cancel := context.WithTimeout(ctx, readTimeout)
 	defer cancel()
-	values, clock, err := getWithClock(ctx, client, append(keys, string(slot)))
+	values, clock, err := getWithClock(ctx, client, append(keys, k.slot(slot)))
 	if err != nil {
 		return Watermark{}, nil, err
 	}
@@ -135,13 +135,13 @@ func readReply(cmd *redis.Cmd) (Watermark, []string, error) {
 
 // Watermark reads a slot's watermark, or fails with ErrUnusable.
 func (m *Model) Watermark(ctx context.Context, slot Slot) (Watermark, error) {
-	w, _, err := readKeys(ctx, m.client, slot)
+	w, _, err := readKeys(ctx, m.client, m.keys(), slot)
 	return w, err
 }
 
 // Fence voids every write that was prepared before it.
 func (m *Model) Fence(ctx context.Context) error {
-	return m.write(ctx, fenceScript, []string{string(Live), string(Next)}, randomHex())
+	return m.write(ctx, fenceScript, m.keys().bothSlots(), randomHex())
 }
 
 func randomHex() string {

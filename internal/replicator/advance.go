@@ -19,7 +19,7 @@ const maxHoles = 64
 var errReplaced = errors.New("another rebuild has taken this one's place")
 
 type pass struct {
-	store.Control
+	store.Status
 	// mark is where the pass left the generation.
 	mark readmodel.Watermark
 	// complete means that it then held the whole log.
@@ -34,7 +34,7 @@ func (r *Replicator) advance(ctx context.Context, slot readmodel.Slot, generatio
 	if unusable != nil && !errors.Is(unusable, readmodel.ErrUnusable) {
 		return p, fmt.Errorf("redis: %w", unusable)
 	}
-	if p.Control, err = r.Store.Control(ctx, mark.Position); err != nil {
+	if p.Status, err = r.Store.Status(ctx, mark.Position); err != nil {
 		return p, fmt.Errorf("postgres: %w", err)
 	}
 	switch {

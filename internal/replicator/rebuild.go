@@ -7,8 +7,8 @@ import (
 
 	"github.com/cenkalti/backoff/v5"
 
+	"allot/internal/cadence"
 	"allot/internal/desk"
-	"allot/internal/pace"
 	"allot/internal/readmodel"
 	"allot/internal/store"
 )
@@ -17,7 +17,7 @@ const maxRebuildPause = 10 * time.Second
 
 func (r *Replicator) rebuildWhenAsked(ctx context.Context, asked <-chan struct{}) {
 	pause := backoff.NewExponentialBackOff()
-	pause.InitialInterval, pause.MaxInterval = idleInterval, maxRebuildPause
+	pause.InitialInterval, pause.MaxInterval = pollInterval, maxRebuildPause
 	for {
 		select {
 		case <-asked:
@@ -25,13 +25,13 @@ func (r *Replicator) rebuildWhenAsked(ctx context.Context, asked <-chan struct{}
 			return
 		}
 		started := time.Now()
-		err := r.Store.RunJob(ctx, store.JobRebuild, func(progress *store.Progress) error { return r.rebuild(ctx, progress) })
+		err := r.runRebuild(ctx)
 		switch {
 		case ctx.Err() != nil:
 		case err != nil:
 			r.Metrics.Rebuilds.WithLabelValues("failed").Inc()
 			r.Log.Warn("a rebuild failed, and will start again", "error", err)
-			pace.Sleep(ctx, pause.NextBackOff())
+			cadence.Sleep(ctx, pause.NextBackOff())
 		default:
 			r.Metrics.Rebuilds.WithLabelValues("done").Inc()
 			r.Log.Info("rebuilt the read model", "took", time.Since(started).Round(time.Millisecond))
@@ -43,19 +43,34 @@ func (r *Replicator) rebuildWhenAsked(ctx context.Context, asked <-chan struct{}
 	}
 }
 
+func (r *Replicator) runRebuild(ctx context.Context) error {
+	r.working.Add(1)
+	defer r.working.Add(-1)
+	runs, err := r.Store.Runs(ctx)
+	if err != nil {
+		return err
+	}
+	// A sweep scans all of Redis, and a workspace that has never had a read model has nothing there to find.
+	sweep := r.Model.Sweep
+	if runs[store.RunRebuild].StartedAt == nil && r.Store.ID != store.Default {
+		sweep = func(context.Context) error { return nil }
+	}
+	return r.Store.Run(ctx, store.RunRebuild, func(progress *store.Progress) error { return r.rebuild(ctx, sweep, progress) })
+}
+
 // rebuild copies the tables into a new generation, catches up, and switches to it.
 //
 // The counts are taken at one position, and the rows afterwards, page by page.
 // A row may be newer than that position; replaying the log from there skips it by
 // its version and still moves the counts, so at the head the two agree.
-func (r *Replicator) rebuild(ctx context.Context, progress *store.Progress) error {
+func (r *Replicator) rebuild(ctx context.Context, sweep func(context.Context) error, progress *store.Progress) error {
 	census, err := r.Store.Census(ctx)
 	if err != nil {
 		return err
 	}
 	progress.Total = census.Entities()
 	// Make room first: a rebuild that was killed left its generation behind.
-	if err := r.abandon(ctx, ""); err != nil {
+	if err := r.abandon(ctx, "", sweep); err != nil {
 		return err
 	}
 	generation, err := r.Model.Begin(ctx, census.Head)
@@ -64,20 +79,20 @@ func (r *Replicator) rebuild(ctx context.Context, progress *store.Progress) erro
 	}
 	if err := r.build(ctx, generation, census, progress); err != nil {
 		// If it failed by filling Redis, the live generation is stuck until it is gone.
-		return errors.Join(err, r.abandon(ctx, generation))
+		return errors.Join(err, r.abandon(ctx, generation, r.Model.Sweep))
 	}
-	return errors.Join(r.Store.MendDeadLetters(ctx, census.Head.Sequence), r.Model.Sweep(ctx))
+	return errors.Join(r.Store.MendDeadLetters(ctx, census.Head.Sequence), sweep(ctx))
 }
 
-func (r *Replicator) abandon(ctx context.Context, generation string) error {
+func (r *Replicator) abandon(ctx context.Context, generation string, sweep func(context.Context) error) error {
 	if err := r.Model.Discard(ctx, readmodel.Next, generation); err != nil {
 		return err
 	}
-	return r.Model.Sweep(ctx)
+	return sweep(ctx)
 }
 
 func (r *Replicator) build(ctx context.Context, generation string, census store.Census, progress *store.Progress) (err error) {
-	if err := r.fill(ctx, generation, func(step *readmodel.Step) { step.Counts = countsOf(census) }); err != nil {
+	if err := r.fill(ctx, generation, func(step *readmodel.Step) { step.Totals = countsOf(census) }); err != nil {
 		return err
 	}
 	if err := r.Store.Walk(ctx, func(_ desk.Kind, page []desk.Entity) error {
@@ -93,7 +108,7 @@ func (r *Replicator) build(ctx context.Context, generation string, census store.
 			return err
 		}
 		if last.Paused {
-			pace.Sleep(ctx, idleInterval)
+			cadence.Sleep(ctx, pollInterval)
 		}
 		if err := progress.Add(ctx, 0); err != nil {
 			return err

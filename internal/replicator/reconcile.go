@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"time"
 
+	"allot/internal/cadence"
 	"allot/internal/desk"
-	"allot/internal/pace"
 	"allot/internal/readmodel"
 	"allot/internal/store"
 )
@@ -36,6 +36,8 @@ type reconciliation struct {
 	*Replicator
 	Report
 	progress *store.Progress
+	// scans is false if it doesn't look for keys that shouldn't exist.
+	scans bool
 }
 
 func (c *reconciliation) mended(n int64) {
@@ -48,11 +50,15 @@ func (c *reconciliation) mended(n int64) {
 //
 // Everything is compared as of the watermark that it was read with, so lag is
 // never taken for divergence, and a repair is never ahead of the watermark.
-func (r *Replicator) Reconcile(ctx context.Context) (Report, error) {
+func (r *Replicator) Reconcile(ctx context.Context) (Report, error) { return r.reconcile(ctx, true) }
+
+func (r *Replicator) reconcile(ctx context.Context, scans bool) (Report, error) {
+	r.working.Add(1)
+	defer r.working.Add(-1)
 	r.reconciling.Lock()
 	defer r.reconciling.Unlock()
-	c := &reconciliation{Replicator: r}
-	err := r.Store.RunJob(ctx, store.JobReconcile, func(progress *store.Progress) (err error) {
+	c := &reconciliation{Replicator: r, scans: scans}
+	err := r.Store.Run(ctx, store.RunReconcile, func(progress *store.Progress) (err error) {
 		c.progress = progress
 		for range maxRounds {
 			err = c.round(ctx)
@@ -65,6 +71,7 @@ func (r *Replicator) Reconcile(ctx context.Context) (Report, error) {
 		}
 		return err
 	})
+	r.eraseFormat1(ctx)
 	if c.Repaired > 0 {
 		r.Log.Warn("repaired the read model", "divergences", c.Repaired)
 	}
@@ -86,12 +93,8 @@ func (c *reconciliation) round(ctx context.Context) error {
 	// Each entity is met twice: among the keys, and among the rows.
 	c.progress.Total = 2 * (stats.Events[desk.EventTicketCreated] + stats.Events[desk.EventAssigneeCreated] + stats.Events[desk.EventQueueCreated])
 
-	var indexes []string
-	if err := c.Model.Survey(ctx, start, func(keys readmodel.Keys) error {
-		indexes = append(indexes, keys.Indexes...)
-		c.mended(keys.Dropped)
-		return c.checkKeys(ctx, keys)
-	}); err != nil {
+	indexes, err := c.scan(ctx, start)
+	if err != nil {
 		return err
 	}
 	if err := c.Store.Walk(ctx, func(kind desk.Kind, rows []desk.Entity) error { return c.checkRows(ctx, kind, rows) }); err != nil {
@@ -109,6 +112,20 @@ func (c *reconciliation) round(ctx context.Context) error {
 	return c.Store.MendDeadLetters(ctx, start.Sequence)
 }
 
+// scan checks every key that Redis has for the workspace, and returns the names of its indexes.
+func (c *reconciliation) scan(ctx context.Context, start readmodel.Watermark) (indexes []string, err error) {
+	if !c.scans {
+		return nil, nil
+	}
+	defer c.Scans.spend(time.Now())
+	err = c.Model.Scan(ctx, start, func(keys readmodel.Keys) error {
+		indexes = append(indexes, keys.Indexes...)
+		c.mended(keys.Dropped)
+		return c.checkKeys(ctx, keys)
+	})
+	return indexes, err
+}
+
 // usable returns the live watermark, once there is one from this database's history.
 func (c *reconciliation) usable(ctx context.Context) (readmodel.Watermark, error) {
 	for deadline, waited := time.Now().Add(rebuildWait), false; ; waited = true {
@@ -116,19 +133,25 @@ func (c *reconciliation) usable(ctx context.Context) (readmodel.Watermark, error
 		if unusable != nil && !errors.Is(unusable, readmodel.ErrUnusable) {
 			return mark, fmt.Errorf("redis: %w", unusable)
 		}
-		control, err := c.Store.Control(ctx, mark.Position)
+		status, err := c.Store.Status(ctx, mark.Position)
 		switch {
 		case err != nil:
 			return mark, err
-		case unusable == nil && control.Holds:
+		case unusable == nil && status.Holds:
 			if waited {
 				c.mended(1)
 			}
 			return mark, nil
-		case control.Paused:
+		case status.Paused:
 			return mark, desk.Refuse(desk.CodeInvalidState, "the read model needs a rebuild, and the replicator is paused: resume it first")
-		case time.Now().After(deadline) || !pace.Sleep(ctx, idleInterval/2):
+		case time.Now().After(deadline) || !cadence.Sleep(ctx, pollInterval/2):
 			return mark, errors.New("the read model has not been rebuilt yet")
+		}
+		if !waited {
+			// It is the replicator that rebuilds, and an idle workspace's may not have noticed.
+			if err := c.Store.Wake(ctx); err != nil {
+				return mark, err
+			}
 		}
 		if err := c.progress.Add(ctx, 0); err != nil {
 			return mark, err

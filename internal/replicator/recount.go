@@ -28,7 +28,7 @@ func (c *reconciliation) checkCounts(ctx context.Context, start readmodel.Waterm
 	truth := &tally{countsOf(census), census.Head.Sequence}
 	c.Checked += int64(len(truth.counts))
 	step, err := c.recount(ctx, truth, start)
-	if err == nil && (len(step.Counts) > 0 || len(start.Holes) > 0) {
+	if err == nil && (len(step.Totals) > 0 || len(start.Holes) > 0) {
 		err = c.holding(ctx, func() (err error) {
 			if step, err = c.recount(ctx, truth, start); err != nil {
 				return err
@@ -40,7 +40,7 @@ func (c *reconciliation) checkCounts(ctx context.Context, start readmodel.Waterm
 		return errNewHole
 	}
 	if err == nil {
-		c.mended(int64(len(step.Counts)))
+		c.mended(int64(len(step.Totals)))
 	}
 	return err
 }
@@ -59,11 +59,11 @@ func (c *reconciliation) recount(ctx context.Context, truth *tally, start readmo
 		return nil, err
 	}
 	step := readmodel.NewStep(mark)
-	step.Held, step.To.Holes = true, nil
+	step.Held, step.To.Holes, step.Totals = true, nil, readmodel.Counts{}
 	for _, names := range []readmodel.Counts{truth.counts, stored} {
 		for name := range names {
-			if change := truth.counts[name] - stored[name]; change != 0 {
-				step.Counts[name] = change
+			if truth.counts[name] != stored[name] {
+				step.Totals[name] = truth.counts[name]
 			}
 		}
 	}

@@ -7,39 +7,59 @@ import (
 	"errors"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
+	"allot/internal/cadence"
 	"allot/internal/eventlog"
 	"allot/internal/metrics"
-	"allot/internal/pace"
 	"allot/internal/readmodel"
 	"allot/internal/store"
 )
 
 const (
-	// idleInterval keeps lag near zero, and bounds how long damage goes unnoticed, when nothing is written.
-	idleInterval = 100 * time.Millisecond
+	// pollInterval is the time between passes over the default workspace while nothing is written.
+	// It keeps lag near zero, and bounds how long damage goes unnoticed.
+	pollInterval = 100 * time.Millisecond
+	// idleInterval takes its place in the others, of which there may be thousands. Their readers check for themselves.
+	idleInterval = 2 * time.Second
 	// passInterval lets events gather, as a pass costs much the same for one as for fifty.
 	passInterval = 4 * time.Millisecond
 	// crowdedInterval takes its place at the peak, where commands wait about as long anyway and need the time.
 	crowdedInterval = 25 * time.Millisecond
+	// Passes cost the same however few events they carry, so busy workspaces share about 300 a second, up to longestInterval apart.
+	intervalPerPeer = 3 * time.Millisecond
+	longestInterval = 250 * time.Millisecond
 )
 
 // Replicator's methods work on any node. Run is for the one that holds the lease.
 type Replicator struct {
-	Store   *store.Store
+	Store   store.Workspace
 	Model   *readmodel.Model
 	Tail    *eventlog.Tail
 	Metrics *metrics.Metrics
 	Log     *slog.Logger
 	// ReconcileEvery is the longest time between reconciliations.
 	ReconcileEvery time.Duration
+	// Scans is shared by all of a node's replicators.
+	Scans *ScanBudget
 
 	// advancing keeps the live generation from overtaking the next while that is switched in.
 	advancing sync.Mutex
 	// reconciling queues this node's reconciliations.
 	reconciling sync.Mutex
 	suspected   suspicion
+	// working counts the rebuilds and reconciliations under way. rest is set after a pass that left nothing to do.
+	working atomic.Int64
+	rest    atomic.Pointer[store.Status]
+}
+
+// Resting reports whether the replicator has nothing to do until the log moves past a head, or the signal changes.
+func (r *Replicator) Resting() (head, signal int64, ok bool) {
+	if rest := r.rest.Load(); rest != nil && r.working.Load() == 0 {
+		return rest.Head.Sequence, rest.Signal, true
+	}
+	return 0, 0, false
 }
 
 // Run follows the log until ctx is done.
@@ -49,8 +69,14 @@ func (r *Replicator) Run(ctx context.Context) {
 	rebuild, reconcile := make(chan struct{}), make(chan struct{})
 	background.Go(func() { r.rebuildWhenAsked(ctx, rebuild) })
 	background.Go(func() { r.reconcileWhenDue(ctx, reconcile) })
+	background.Go(func() { r.eraseFormat1(ctx) })
+	defer r.rest.Store(nil)
 
-	outage := pace.Outage{Log: r.Log, Of: "replicator"}
+	idle := idleInterval
+	if r.Store.ID == store.Default {
+		idle = pollInterval
+	}
+	outage := cadence.Outage{Log: r.Log, Of: "replicator"}
 	for ctx.Err() == nil {
 		_, moved := r.Tail.Head()
 		started := time.Now()
@@ -65,20 +91,33 @@ func (r *Replicator) Run(ctx context.Context) {
 		if !pass.Paused && pass.ReconcileWanted {
 			offer(reconcile)
 		}
+		if r.rest.Store(nil); pass.Paused || err == nil && pass.complete {
+			r.rest.Store(&pass.Status)
+		}
 		switch {
 		case errors.Is(err, readmodel.ErrMoved):
-			pace.Sleep(ctx, passInterval)
-		case unusable || outage.Note(ctx, err) || pass.Paused:
-			pace.Sleep(ctx, idleInterval/2)
+			cadence.Sleep(ctx, passInterval)
+		case unusable && !pass.Paused:
+			cadence.Sleep(ctx, pollInterval/2)
+		case !unusable && outage.Note(ctx, err):
+			cadence.Sleep(ctx, idle/2)
+		case pass.Paused:
+			cadence.Sleep(ctx, pollInterval/2)
+			cadence.Wait(ctx, idle-pollInterval, moved)
 		case pass.complete:
-			interval := passInterval
-			if r.Tail.Crowded() {
-				interval = crowdedInterval
-			}
-			pace.Wait(ctx, idleInterval, moved)
-			pace.Sleep(ctx, interval-time.Since(started))
+			cadence.Wait(ctx, idle, moved)
+			cadence.Sleep(ctx, r.interval()-time.Since(started))
 		}
 	}
+}
+
+// interval is the least time from one pass to the next.
+func (r *Replicator) interval() time.Duration {
+	interval := passInterval
+	if r.Tail.Crowded() {
+		interval = crowdedInterval
+	}
+	return max(interval, min(longestInterval, time.Duration(r.Tail.Peers())*intervalPerPeer))
 }
 
 // offer wakes a worker that is idle. A busy one is asked again by a later pass, if need be.
@@ -90,8 +129,8 @@ func offer(worker chan<- struct{}) {
 }
 
 // Pause stops the read model for all nodes.
-func (r *Replicator) Pause(ctx context.Context) error {
-	if err := r.Store.SetPaused(ctx, true); err != nil {
+func (r *Replicator) Pause(ctx context.Context, actor string) error {
+	if err := r.Store.ForRequests().SetPaused(ctx, actor, true); err != nil {
 		return err
 	}
 	// A pass reads its watermark before it asks whether it is paused. So any pass
@@ -103,4 +142,6 @@ func (r *Replicator) Pause(ctx context.Context) error {
 }
 
 // Resume undoes Pause.
-func (r *Replicator) Resume(ctx context.Context) error { return r.Store.SetPaused(ctx, false) }
+func (r *Replicator) Resume(ctx context.Context, actor string) error {
+	return r.Store.ForRequests().SetPaused(ctx, actor, false)
+}

@@ -58,7 +58,7 @@ func (d *damage) forgetFailures(event *desk.Event) {
 }
 
 // resetDamage starts again from what a load found, and doesn't report a row a second time.
-func (l *loop) resetDamage(unreadable []store.RoutingRow) {
+func (l *loop) resetDamage(unreadable []store.Row) {
 	known := l.damage.unreadable
 	l.damage = damage{unreadable: refSet{}, dependent: refSet{}, failing: refSet{}, events: l.damage.events}
 	for _, row := range unreadable {
@@ -74,7 +74,7 @@ func (l *loop) setAside(ref desk.Ref, in refSet) {
 	in[ref] = struct{}{}
 }
 
-func (l *loop) setAsideUnreadable(row store.RoutingRow) {
+func (l *loop) setAsideUnreadable(row store.Row) {
 	if !l.damage.unreadable.has(row.Ref) {
 		l.Log.Error("the router can't read a row, and routes around it", "kind", row.Ref.Kind, "id", row.Ref.ID, "error", row.Unreadable)
 		l.refusals = 0
@@ -109,7 +109,7 @@ type findings struct{ named, linked bool }
 // inspect reads the rows that a command on these entities may read, and sets aside the unreadable ones.
 func (l *loop) inspect(ctx context.Context, refs []desk.Ref) (found findings, err error) {
 	var links []desk.Ref
-	if err := l.Store.ReadRouting(ctx, refs, func(row store.RoutingRow) {
+	if err := l.Store.ReadRouting(ctx, refs, func(row store.Row) {
 		if row.Unreadable != nil {
 			found.named = true
 			l.setAsideUnreadable(row)
@@ -119,7 +119,7 @@ func (l *loop) inspect(ctx context.Context, refs []desk.Ref) (found findings, er
 	}); err != nil {
 		return found, err
 	}
-	err = l.Store.ReadRouting(ctx, links, func(row store.RoutingRow) {
+	err = l.Store.ReadRouting(ctx, links, func(row store.Row) {
 		if row.Unreadable != nil {
 			found.linked = true
 			l.setAsideUnreadable(row)
@@ -157,7 +157,7 @@ func (l *loop) recheck(ctx context.Context) error {
 }
 
 // putBack takes a row that may be newer than the board. As after a load, following the log puts that right.
-func (l *loop) putBack(row store.RoutingRow) {
+func (l *loop) putBack(row store.Row) {
 	delete(l.damage.dependent, row.Ref)
 	if row.Unreadable != nil {
 		l.setAsideUnreadable(row)

@@ -26,8 +26,8 @@ func (l *loop) load(ctx context.Context) (err error) {
 	if l.at, err = l.Tail.Refresh(ctx); err != nil {
 		return err
 	}
-	var unreadable []store.RoutingRow
-	visit := func(row store.RoutingRow) {
+	var unreadable []store.Row
+	visit := func(row store.Row) {
 		if row.Unreadable != nil {
 			unreadable = append(unreadable, row)
 		} else {

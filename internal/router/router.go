@@ -14,11 +14,11 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
+	"allot/internal/cadence"
 	"allot/internal/command"
 	"allot/internal/desk"
 	"allot/internal/eventlog"
 	"allot/internal/metrics"
-	"allot/internal/pace"
 	"allot/internal/planner"
 	"allot/internal/store"
 )
@@ -35,7 +35,7 @@ const (
 
 // Router is run by the node that holds its lease.
 type Router struct {
-	Store    *store.Store
+	Store    store.Workspace
 	Tail     *eventlog.Tail
 	Commands *command.Batcher
 	Metrics  *metrics.Metrics
@@ -85,7 +85,7 @@ func (r *Router) Run(ctx context.Context) {
 	l := &loop{Router: r, waiting: gaugeShare{gauge: r.Metrics.RouterWaiting}, unreadable: gaugeShare{gauge: r.Metrics.RouterUnreadable}}
 	defer l.waiting.set(0)
 	defer l.unreadable.set(0)
-	outage := pace.Outage{Log: r.Log, Of: "router"}
+	outage := cadence.Outage{Log: r.Log, Of: "router"}
 	for ctx.Err() == nil {
 		var err error
 		if l.board == nil {
@@ -94,7 +94,7 @@ func (r *Router) Run(ctx context.Context) {
 			l.board = nil
 		}
 		if outage.Note(ctx, err) {
-			pace.Sleep(ctx, retryPause)
+			cadence.Sleep(ctx, retryPause)
 		}
 	}
 }
@@ -137,7 +137,7 @@ func (l *loop) wait(ctx context.Context, moved <-chan struct{}) {
 	if !until.IsZero() {
 		longest = min(longest, until.Sub(l.now()))
 	}
-	pace.Wait(ctx, longest, moved)
+	cadence.Wait(ctx, longest, moved)
 }
 
 func (l *loop) readClock(ctx context.Context) error {

@@ -7,9 +7,9 @@ import (
 
 	"github.com/google/uuid"
 
+	"allot/internal/cadence"
 	"allot/internal/command"
 	"allot/internal/desk"
-	"allot/internal/pace"
 	"allot/internal/planner"
 )
 
@@ -45,7 +45,7 @@ func (l *loop) carryOut(ctx context.Context, plan *planner.Plan) error {
 	case l.refusals > maxRefusals:
 		err = fmt.Errorf("%w: its proposals are all refused", errLost)
 	default:
-		pace.Sleep(ctx, refusalPause)
+		cadence.Sleep(ctx, refusalPause)
 	}
 	return err
 }

@@ -8,58 +8,135 @@ import (
 	"github.com/lib/pq/oid"
 )
 
-// array encodes one column of rows in Postgres's binary array format. The text
-// format of pq.Array would escape every quote of every JSON document, and
-// Postgres would have to unescape them again.
-func array[R any](element oid.Oid, rows []R, appendValue func([]byte, R) []byte) []byte {
+// Arrays go to Postgres in its binary format. The text format of pq.Array would escape
+// every quote of every JSON document, and Postgres would have to unescape them again.
+
+func appendWord(out []byte, n int) []byte {
+	return binary.BigEndian.AppendUint32(out, uint32(n)) //nolint:gosec // Sizes are far below 4 GiB, and -1 is null.
+}
+
+// endSized fills in the length of what was appended since start, which was just after a word left for that.
+func endSized(out []byte, start int) []byte {
+	appendWord(out[:start-4], len(out)-start)
+	return out
+}
+
+func appendArrayHeader(out []byte, element oid.Oid, length int) []byte {
 	const dimensions, hasNulls, lowerBound = 1, 0, 1
-	out := make([]byte, 0, 20+24*len(rows))
-	for _, word := range [...]int{dimensions, hasNulls, int(element), len(rows), lowerBound} {
-		out = binary.BigEndian.AppendUint32(out, uint32(word)) //nolint:gosec // All are small and positive.
-	}
-	for i, row := range rows {
-		start := len(out) + 4
-		out = appendValue(append(out, 0, 0, 0, 0), row)
-		binary.BigEndian.PutUint32(out[start-4:], uint32(len(out)-start)) //nolint:gosec // A value is far below 4 GiB.
-		if i == 0 && len(out)*len(rows) > 2*cap(out) {
-			// Values of one column are alike in size, so grow once.
-			out = append(make([]byte, 0, min(len(out)*len(rows)*9/8, 1<<20)), out...)
-		}
+	for _, word := range [...]int{dimensions, hasNulls, int(element), length, lowerBound} {
+		out = appendWord(out, word)
 	}
 	return out
 }
 
-func texts[R any, T ~string | ~[]byte](rows []R, value func(R) T) []byte {
-	return array(oid.T_text, rows, func(out []byte, row R) []byte { return append(out, value(row)...) })
+func appendTexts[T ~string](out []byte, values []T) []byte {
+	out = appendArrayHeader(out, oid.T_text, len(values))
+	for _, value := range values {
+		out = append(appendWord(out, len(value)), value...)
+	}
+	return out
 }
 
-func uuids[R any](rows []R, value func(R) uuid.UUID) []byte {
-	return array(oid.T_uuid, rows, func(out []byte, row R) []byte {
-		id := value(row)
-		return append(out, id[:]...)
-	})
+func texts[T ~string](values []T) []byte { return appendTexts(nil, values) }
+
+func uuids(values []uuid.UUID) []byte {
+	out := appendArrayHeader(make([]byte, 0, 20+20*len(values)), oid.T_uuid, len(values))
+	for _, value := range values {
+		out = append(appendWord(out, len(value)), value[:]...)
+	}
+	return out
 }
 
-func booleans[R any](rows []R, value func(R) bool) []byte {
-	return array(oid.T_bool, rows, func(out []byte, row R) []byte {
-		if value(row) {
-			return append(out, 1)
-		}
-		return append(out, 0)
-	})
+// table is an array of one of the row types in sql/1_rows.sql. Its rows are
+// written as add, then a call for each column after the workspace, then end.
+type table struct {
+	bytes []byte
+	rows  int
+	// start and columns are of the row being written.
+	start, columns int
 }
 
-func bigints[R any](rows []R, value func(R) int64) []byte {
-	return array(oid.T_int8, rows, func(out []byte, row R) []byte { return appendInt(out, value(row)) })
+func (t *table) add(workspace WorkspaceID) *table {
+	t.bytes = appendWord(t.bytes, 0)
+	t.start, t.columns = len(t.bytes), 0
+	t.bytes = appendWord(t.bytes, 0)
+	t.bytes = appendWord(t.column(oid.T_int4, 4), int(workspace))
+	return t
 }
 
-func timestamps[R any](rows []R, value func(R) time.Time) []byte {
+func (t *table) end() {
+	appendWord(t.bytes[:t.start], t.columns)
+	t.bytes, t.rows = endSized(t.bytes, t.start), t.rows+1
+}
+
+func (t *table) column(kind oid.Oid, size int) []byte {
+	t.columns++
+	return appendWord(appendWord(t.bytes, int(kind)), size)
+}
+
+// with adds a column whose value is appended in place.
+func (t *table) with(kind oid.Oid, appendValue func([]byte) []byte) *table {
+	t.bytes = t.column(kind, 0)
+	start := len(t.bytes)
+	t.bytes = endSized(appendValue(t.bytes), start)
+	return t
+}
+
+func (t *table) null(kind oid.Oid) *table {
+	t.bytes = t.column(kind, -1)
+	return t
+}
+
+// text takes "" for null.
+func (t *table) text(value string) *table {
+	if value == "" {
+		return t.null(oid.T_text)
+	}
+	t.bytes = append(t.column(oid.T_text, len(value)), value...)
+	return t
+}
+
+func (t *table) uuid(value uuid.UUID) *table {
+	t.bytes = append(t.column(oid.T_uuid, len(value)), value[:]...)
+	return t
+}
+
+func (t *table) boolean(value bool) *table {
+	if t.bytes = append(t.column(oid.T_bool, 1), 0); value {
+		t.bytes[len(t.bytes)-1] = 1
+	}
+	return t
+}
+
+func (t *table) eightBytes(kind oid.Oid, value int64) *table {
+	t.bytes = binary.BigEndian.AppendUint64(t.column(kind, 8), uint64(value)) //nolint:gosec // The format is two's complement.
+	return t
+}
+
+func (t *table) bigint(value int64) *table { return t.eightBytes(oid.T_int8, value) }
+
+func (t *table) time(value time.Time) *table {
 	const epoch = 946_684_800_000_000 // Postgres counts microseconds from 2000.
-	return array(oid.T_timestamptz, rows, func(out []byte, row R) []byte { return appendInt(out, value(row).UnixMicro()-epoch) })
+	return t.eightBytes(oid.T_timestamptz, value.UnixMicro()-epoch)
 }
 
-func appendInt(out []byte, n int64) []byte {
-	return binary.BigEndian.AppendUint64(out, uint64(n)) //nolint:gosec // The format is two's complement.
+// deadline takes the zero time for null.
+func (t *table) deadline(value time.Time) *table {
+	if value.IsZero() {
+		return t.null(oid.T_timestamptz)
+	}
+	return t.time(value)
 }
 
-func itself[T any](value T) T { return value }
+// joinTables returns the rows of several tables as one array. Postgres takes "record" for any row type of a user's.
+func joinTables(tables []*table) []byte {
+	size, rows := 20, 0
+	for _, t := range tables {
+		size, rows = size+len(t.bytes), rows+t.rows
+	}
+	out := appendArrayHeader(make([]byte, 0, size), oid.T_record, rows)
+	for _, t := range tables {
+		out = append(out, t.bytes...)
+	}
+	return out
+}

@@ -1,24 +1,24 @@
 package store
 
 import (
-	"fmt"
-	"strings"
-	"time"
+	"strconv"
 
 	"github.com/google/uuid"
+	"github.com/lib/pq/oid"
 
 	"allot/internal/desk"
+	"allot/internal/fields"
 )
 
-// Absent is the revision of a row that doesn't exist.
-const Absent = -1
+// absent is the revision of a row that doesn't exist.
+const absent = -1
 
 // Batch is everything that one commit checks and writes.
 type Batch struct {
 	ID    uuid.UUID
 	Basis Basis
-	// Read holds the revision, as of Basis, of every row that a decision read.
-	Read     map[desk.Ref]int64
+	// Read holds, as of Basis, every row that a decision read.
+	Read     map[desk.Ref]*Row
 	Records  []*desk.Record
 	Outcomes []Outcome
 }
@@ -26,110 +26,174 @@ type Batch struct {
 // Writes is false if the batch only has reads to check.
 func (b *Batch) Writes() bool { return len(b.Records)+len(b.Outcomes) > 0 }
 
-// row is the net change of a batch to one entity.
-type row struct {
-	desk.Entity
-	was, last, given int64
+func (r *Row) revision() int64 {
+	if r.Entity == nil {
+		return absent
+	}
+	return r.Entity.Revision()
 }
 
-func (r *row) id() desk.ID              { return r.Ref().ID }
-func (r *row) read() int64              { return r.was }
-func (r *row) lastEvent() int64         { return r.last }
-func (r *row) assignee() *desk.Assignee { return r.Entity.(*desk.Assignee) }
-func (r *row) ticket() *desk.Ticket     { return r.Entity.(*desk.Ticket) }
-func (r *row) queue() *desk.Queue       { return r.Entity.(*desk.Queue) }
+// The arrays that allot_commit takes, in order.
+const (
+	batches = iota
+	guards
+	newAssignees
+	changedAssignees
+	newTickets
+	changedTickets
+	queues
+	attributes
+	outcomes
+	events
+	arrays
+)
 
-// Message is a Batch as the arguments of allot_commit, ready to be sent again unchanged.
+// Message is a Batch as rows for allot_commit, ready to be sent again unchanged.
 type Message struct {
-	args []any
-	size int
+	workspace WorkspaceID
+	tables    [arrays]table
+}
+
+func (m *Message) add(array int) *table { return m.tables[array].add(m.workspace) }
+
+func (m *Message) size() (size int) {
+	for i := range m.tables {
+		size += len(m.tables[i].bytes)
+	}
+	return size
+}
+
+// change is the net effect of a batch on one entity. last and given count events from the batch's start.
+type change struct {
+	entity      desk.Entity
+	last, given int64
+}
+
+// encoder writes a batch in its stored form: without the fields that are at their defaults, and with large attributes apart.
+type encoder struct {
+	*Batch
+	*Message
+	// references holds those of each large value that has been met.
+	references map[largeValue]desk.Attributes
+}
+
+type largeValue struct {
+	ticket     desk.ID
+	attributes desk.Attributes
 }
 
 // encode, with mustBeNext, has the batch refused if anything at all has committed since its Basis.
-func (b *Batch) encode(mustBeNext bool) Message {
-	changed := make(map[desk.Ref]*row, len(b.Read))
-	rows := map[desk.Kind][]*row{}
+func (b *Batch) encode(workspace WorkspaceID, mustBeNext bool) *Message {
+	e := encoder{b, &Message{workspace: workspace}, map[largeValue]desk.Attributes{}}
+	// Typical sizes, so that the largest arrays seldom have to grow.
+	e.tables[events].bytes = make([]byte, 0, 900*len(b.Records))
+	e.tables[changedTickets].bytes = make([]byte, 0, 450*min(len(b.Records), len(b.Read)))
+	e.tables[changedAssignees].bytes = make([]byte, 0, 250*min(len(b.Records), len(b.Read)))
+	e.tables[outcomes].bytes = make([]byte, 0, 110*len(b.Outcomes))
+
+	changes, positions := make([]change, 0, len(b.Read)), make(map[desk.Ref]int, len(b.Read))
 	stats := desk.Stats{Tickets: map[desk.TicketStatus]int64{}, Events: map[desk.EventType]int64{}}
-	size := 0
 	for i, record := range b.Records {
-		event := recorded(record)
+		event, _ := record.Event() // This node has just made it.
+		at := int64(i + 1)
+		e.addEvent(at, record, *event)
 		stats.Count(event)
-		size += len(record.Body)
-		for _, change := range event.Changes() {
-			ref := change.Is.Ref()
-			r := changed[ref]
-			if r == nil {
-				r = &row{was: b.Read[ref]}
-				changed[ref], rows[ref.Kind] = r, append(rows[ref.Kind], r)
+		for _, step := range event.Changes() {
+			position, seen := positions[step.Is.Ref()]
+			if !seen {
+				position, changes = len(changes), append(changes, change{})
+				positions[step.Is.Ref()] = position
 			}
-			r.Entity, r.last = change.Is, int64(i+1)
+			changes[position].entity, changes[position].last = step.Is, at
 		}
 		if event.GaveTicket() {
-			changed[event.Assignee.Ref()].given = int64(i + 1)
+			changes[positions[event.Assignee.Ref()]].given = at
 		}
 	}
-	var guards []desk.Ref
-	for ref := range b.Read {
-		if changed[ref] == nil {
-			guards = append(guards, ref)
+	for _, change := range changes {
+		e.addChange(change)
+	}
+	for ref, row := range b.Read {
+		if _, changed := positions[ref]; !changed {
+			e.add(guards).text(string(ref.Kind)).text(string(ref.ID)).bigint(row.revision()).end()
 		}
 	}
-
-	a, t, q, e, o := rows[desk.KindAssignee], rows[desk.KindTicket], rows[desk.KindQueue], b.Records, b.Outcomes
-	return Message{size: size, args: []any{
-		b.ID[:], b.Basis.Number, b.Basis.Batch[:], mustBeNext, encodeCounts(stats),
-
-		texts(guards, func(g desk.Ref) desk.Kind { return g.Kind }),
-		texts(guards, func(g desk.Ref) desk.ID { return g.ID }),
-		bigints(guards, func(g desk.Ref) int64 { return b.Read[g] }),
-
-		texts(a, (*row).id), bigints(a, (*row).read), bigints(a, (*row).Revision), bigints(a, (*row).lastEvent),
-		bigints(a, func(r *row) int64 { return r.given }),
-		bigints(a, func(r *row) int64 { return r.assignee().Load }),
-		texts(a, func(r *row) desk.AssigneeStatus { return r.assignee().Status }),
-		texts(a, func(r *row) string { return joinIDs(r.assignee().Queues) }),
-
-		texts(t, (*row).id), bigints(t, (*row).read), bigints(t, (*row).Revision), bigints(t, (*row).lastEvent),
-		timestamps(t, func(r *row) time.Time { return r.ticket().CreatedAt }),
-		bigints(t, func(r *row) int64 { return r.ticket().Weight }),
-		texts(t, func(r *row) desk.TicketStatus { return r.ticket().Status }),
-		texts(t, func(r *row) desk.ID { return r.ticket().AssigneeID }),
-		texts(t, func(r *row) desk.ID { return r.ticket().QueueID }),
-		texts(t, func(r *row) desk.EscalationState { return escalationState(r.ticket()) }),
-
-		texts(q, (*row).id), bigints(q, (*row).read), bigints(q, (*row).Revision), bigints(q, (*row).lastEvent),
-		booleans(q, func(r *row) bool { return r.queue().Deleted }),
-		texts(q, func(r *row) desk.ID { return r.queue().OverflowQueueID }),
-		texts(q, (*row).JSON),
-
-		uuids(e, func(r *desk.Record) uuid.UUID { return r.EventID }),
-		texts(e, func(r *desk.Record) desk.EventType { return r.Type }),
-		texts(e, func(r *desk.Record) desk.ID { return r.TicketID }),
-		texts(e, func(r *desk.Record) desk.ID { return r.AssigneeID }),
-		texts(e, func(r *desk.Record) desk.ID { return r.PreviousAssigneeID }),
-		texts(e, queueOf),
-
-		uuids(o, func(o Outcome) uuid.UUID { return o.Key }),
-		uuids(o, func(o Outcome) uuid.UUID { return o.Fingerprint }),
-		bigints(o, func(o Outcome) int64 { return o.Sequence }),
-		booleans(o, func(o Outcome) bool { return o.Created }),
-		texts(o, func(o Outcome) []byte { return o.Body }),
-
-		texts(a, (*row).JSON), texts(t, (*row).JSON), texts(e, (*desk.Record).Unnumbered),
-	}}
-}
-
-// recorded returns the event of a record that this node made, which needs no decoding.
-func recorded(record *desk.Record) *desk.Event {
-	event, _ := record.Event()
-	return event
-}
-
-func queueOf(record *desk.Record) desk.ID {
-	if queue := recorded(record).Queue; queue != nil {
-		return queue.ID
+	for _, outcome := range b.Outcomes {
+		e.addOutcome(outcome)
 	}
-	return ""
+	e.add(batches).uuid(b.ID).bigint(b.Basis.Number).uuid(b.Basis.Batch).boolean(mustBeNext).boolean(b.Writes()).
+		with(oid.T_jsonb, func(out []byte) []byte { return appendCounts(out, stats) }).end()
+	return e.Message
+}
+
+func (e encoder) addChange(c change) {
+	ref := c.entity.Ref()
+	was := e.Read[ref].revision()
+	start := func(ifNew, ifChanged int, stored desk.Entity) *table {
+		array := ifChanged
+		if was == absent {
+			array = ifNew
+		}
+		return e.add(array).text(string(ref.ID)).bigint(was).bigint(c.entity.Revision()).bigint(c.last).
+			with(oid.T_text, func(out []byte) []byte { return fields.AppendSet(out, stored) })
+	}
+	switch entity := c.entity.(type) {
+	case *desk.Assignee:
+		start(newAssignees, changedAssignees, entity).bigint(c.given).bigint(entity.Load).text(string(entity.Status)).
+			with(oid.T__text, func(out []byte) []byte { return appendTexts(out, entity.Queues) }).end()
+	case *desk.Ticket:
+		start(newTickets, changedTickets, e.detached(entity)).time(entity.CreatedAt).bigint(entity.Weight).text(string(entity.Status)).
+			text(string(entity.AssigneeID)).text(string(entity.QueueID)).text(string(escalationState(entity))).deadline(desk.OwnDeadline(entity)).end()
+	case *desk.Queue:
+		start(queues, queues, entity).boolean(entity.Deleted).text(string(entity.OverflowQueueID)).end()
+	}
+}
+
+// addEvent takes a copy of the event. What its columns say is left out of its body.
+func (e encoder) addEvent(at int64, record *desk.Record, event desk.Event) {
+	var queue desk.ID
+	if event.Queue != nil {
+		queue = event.Queue.ID
+	}
+	event.Sequence, event.ID, event.Type = 0, uuid.Nil, ""
+	event.Ticket, event.Was.Ticket = e.detached(event.Ticket), e.detached(event.Was.Ticket)
+	event.Describe()
+	row := e.add(events).bigint(at).uuid(record.EventID).text(string(record.Type)).
+		text(string(record.TicketID)).text(string(record.AssigneeID)).text(string(record.PreviousAssigneeID)).text(string(queue))
+	start := len(row.bytes)
+	row.with(oid.T_text, func(out []byte) []byte { return fields.AppendSet(out, &event) }).end()
+	record.Size = len(row.bytes) - start + referredSize(event.Ticket)
+}
+
+func (e encoder) addOutcome(o Outcome) {
+	var body []byte
+	if !o.InEvent {
+		stored := storedOutcome{o.Entities, o.Refusal}
+		if stored.Ticket = e.detached(stored.Ticket); o.Refusal != nil {
+			stored.Refusal = new(*o.Refusal)
+			stored.Refusal.Ticket = e.detached(o.Refusal.Ticket)
+		}
+		body = fields.AppendSet(nil, &stored)
+	}
+	e.add(outcomes).uuid(o.Key).uuid(o.Fingerprint).bigint(o.Sequence).boolean(o.Created).text(string(body)).end()
+}
+
+// detached returns a ticket, which may be nil, with a reference in place of large attributes. It has those stored unless they are.
+func (e encoder) detached(ticket *desk.Ticket) *desk.Ticket {
+	if ticket == nil || len(ticket.Attributes) <= maxInlineAttributes {
+		return ticket
+	}
+	value := largeValue{ticket.ID, ticket.Attributes}
+	if e.references[value] == "" {
+		digest := digestOf(ticket.Attributes)
+		e.references[value] = referenceTo(ticket.Attributes, digest)
+		if row := e.Read[ticket.Ref()]; row.inline || row.ticket() == nil || row.ticket().Attributes != ticket.Attributes {
+			e.add(attributes).text(string(ticket.ID)).uuid(digest).text(string(ticket.Attributes)).end()
+		}
+	}
+	stored := *ticket
+	stored.Attributes = e.references[value]
+	return &stored
 }
 
 func escalationState(ticket *desk.Ticket) desk.EscalationState {
@@ -139,25 +203,23 @@ func escalationState(ticket *desk.Ticket) desk.EscalationState {
 	return ticket.Escalation.State
 }
 
-// joinIDs separates with a tab, which no id holds.
-func joinIDs(ids []desk.ID) string {
-	var joined strings.Builder
-	for i, id := range ids {
-		if i > 0 {
-			joined.WriteByte('\t')
+// appendCounts writes allot_batch.counted. Binary jsonb is a version, then the text.
+func appendCounts(out []byte, stats desk.Stats) []byte {
+	out = append(out, 1, '[')
+	add := func(group, name string, n int64) {
+		if n == 0 {
+			return
 		}
-		joined.WriteString(string(id))
+		if out[len(out)-1] != '[' {
+			out = append(out, ',')
+		}
+		out = append(strconv.AppendInt(append(out, `["`+group+`","`+name+`",`...), n, 10), ']')
 	}
-	return joined.String()
-}
-
-func encodeCounts(stats desk.Stats) string {
-	var changes []string
 	for status, n := range stats.Tickets {
-		changes = append(changes, fmt.Sprintf(`["tickets","%s",%d]`, status, n))
+		add("tickets", string(status), n)
 	}
 	for what, n := range stats.Events {
-		changes = append(changes, fmt.Sprintf(`["events","%s",%d]`, what, n))
+		add("events", string(what), n)
 	}
-	return "[" + strings.Join(changes, ",") + "]"
+	return append(out, ']')
 }

@@ -4,8 +4,8 @@ import (
 	"context"
 	"database/sql"
 
+	"github.com/google/uuid"
 	"github.com/lib/pq"
-	"github.com/uptrace/bun"
 
 	"allot/internal/desk"
 )
@@ -33,21 +33,24 @@ func (c Census) Entities() (n int64) {
 }
 
 // Census counts the tables.
-func (s *Store) Census(ctx context.Context) (census Census, err error) {
-	err = s.snapshot(ctx, func(ctx context.Context, tx bun.Tx) error {
+func (w Workspace) Census(ctx context.Context) (census Census, err error) {
+	err = w.Bulk().db.snapshot(ctx, func(tx session) error {
 		stats, head, err := readStats(ctx, tx)
 		if err != nil {
 			return err
 		}
 		census.Events, census.Head.Sequence = stats.Events, head
-		if err := tx.QueryRowContext(ctx, `SELECT allot_event_id(?)`, head).Scan(&census.Head.EventID); err != nil {
+		if err := tx.each(ctx, func(rows *sql.Rows) error { return rows.Scan(&census.Head.EventID) }, `SELECT `+eventIDSQL("$2"), head); err != nil {
 			return err
 		}
-		return each(ctx, tx, bulkTimeout, census.add, `
+		if census.Head.EventID == uuid.Nil {
+			return ErrGone
+		}
+		return tx.each(ctx, census.add, `
 			SELECT 'ticket', count(*), status, coalesce(assignee_id, ''), coalesce(queue_id, ''), NULL::text[]
-			FROM tickets GROUP BY status, assignee_id, queue_id
-			UNION ALL SELECT 'assignee', count(*), status, '', '', queues FROM assignees GROUP BY status, queues
-			UNION ALL SELECT 'queue', count(*), deleted::text, '', '', NULL FROM queues GROUP BY deleted`)
+			FROM allot_tickets WHERE workspace_id = $1 GROUP BY status, assignee_id, queue_id
+			UNION ALL SELECT 'assignee', count(*), status, '', '', queues FROM allot_assignees WHERE workspace_id = $1 GROUP BY status, queues
+			UNION ALL SELECT 'queue', count(*), deleted::text, '', '', NULL FROM allot_queues WHERE workspace_id = $1 GROUP BY deleted`)
 	})
 	return census, err
 }
@@ -79,43 +82,29 @@ func (c *Census) add(rows *sql.Rows) error {
 	return nil
 }
 
-// walkPage is how many rows Walk holds at once.
-const walkPage = 500
-
-// Walk visits every entity, a page at a time. Each page is its own snapshot, so
-// a walk never stops Postgres pruning, and a row may be newer than the start.
-func (s *Store) Walk(ctx context.Context, visit func(desk.Kind, []desk.Entity) error) error {
+// Walk visits every entity, a page at a time. Each page is its own snapshot, so a
+// walk never keeps Postgres from clearing away old rows, and a row may be newer than the start.
+func (w Workspace) Walk(ctx context.Context, visit func(desk.Kind, []desk.Entity) error) error {
+	w = w.Bulk()
 	for _, kind := range desk.Kinds {
-		for after := desk.ID(""); ; {
-			var page []desk.Entity
-			err := each(ctx, s.db.DB, callTimeout, func(rows *sql.Rows) error {
-				var doc sql.RawBytes
-				if err := rows.Scan(&after, &doc); err != nil {
-					return err
-				}
-				entity, err := desk.DecodeEntity(kind, doc)
-				page = append(page, entity)
-				return err
-			}, `SELECT id, doc FROM `+table(kind)+` WHERE id > $1 ORDER BY id LIMIT $2`, string(after), walkPage)
-			if err != nil {
+		if err := w.walk(ctx, kind, "true", nil, func(rows []Row) error {
+			if err := w.completeAll(ctx, rows); err != nil {
 				return err
 			}
-			if len(page) == 0 {
-				break
+			entities := make([]desk.Entity, len(rows))
+			for i, row := range rows {
+				entities[i] = row.Entity
 			}
-			if err := visit(kind, page); err != nil {
-				return err
-			}
+			return visit(kind, entities)
+		}); err != nil {
+			return err
 		}
 	}
 	return nil
 }
 
 // Missing returns those of the ids that name no entity.
-func (s *Store) Missing(ctx context.Context, kind desk.Kind, ids []desk.ID) (missing []desk.ID, err error) {
-	err = each(ctx, s.db.DB, callTimeout, func(rows *sql.Rows) error {
-		missing = append(missing, "")
-		return rows.Scan(&missing[len(missing)-1])
-	}, `SELECT wanted FROM unnest($1::text[]) wanted WHERE (SELECT true FROM `+table(kind)+` WHERE id = wanted) IS NULL`, texts(ids, itself))
-	return missing, err
+func (w Workspace) Missing(ctx context.Context, kind desk.Kind, ids []desk.ID) ([]desk.ID, error) {
+	return all[desk.ID](ctx, w.Bulk().db, `
+		SELECT wanted FROM unnest($2::text[]) wanted WHERE (SELECT true FROM `+tableOf(kind)+` WHERE workspace_id = $1 AND id = wanted) IS NULL`, texts(ids))
 }

@@ -5,8 +5,11 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"strings"
 	"time"
 
+	"github.com/go-json-experiment/json"
+	"github.com/google/uuid"
 	"github.com/lib/pq"
 	"github.com/lib/pq/pqerror"
 
@@ -20,31 +23,33 @@ const (
 	// commitBytesPerSecond stretches the timeout for a very large batch.
 	commitBytesPerSecond = 4 << 20
 
+	// sql/3_commit.sql says what these mean.
 	codeGuardMissed  pqerror.Code = "AL001"
 	codeOtherHistory pqerror.Code = "AL002"
+	codeAsleep       pqerror.Code = "AL003"
+	codeGone         pqerror.Code = "AL004"
+	codeOutdated     pqerror.Code = "AL005"
 )
 
 var (
 	// ErrMissed means that nothing was written because what was read has changed.
 	ErrMissed = errors.New("a guard missed")
-	// ErrBusy means that nothing was written because the log's lock wasn't had in time.
-	ErrBusy = errors.New("the log is locked")
+	// ErrBusy means that nothing was written, and the way has been cleared for another try:
+	// the log's lock wasn't had in time, or the workspace was asleep.
+	ErrBusy = errors.New("the log could not be written yet")
 	// ErrUnknown means that the batch was sent, and may or may not commit.
 	ErrUnknown = errors.New("the commit's outcome is unknown")
 )
 
-const commitSQL = `SELECT * FROM allot_commit($1,$2,$3,$4,$5,$6,$7,$8,$9,$10,$11,$12,$13,$14,$15,$16,$17,$18,$19,$20,$21,$22,$23,$24,
-$25,$26,$27,$28,$29,$30,$31,$32,$33,$34,$35,$36,$37,$38,$39,$40,$41,$42,$43,$44,$45,$46,$47)`
+// lockSQL takes the log's lock.
+const lockSQL = `SELECT FROM allot_logs WHERE workspace_id = $1 FOR UPDATE`
 
-// lockSQL also has Postgres end the session of a node that freezes while it holds the lock.
-const lockSQL = `SET LOCAL idle_in_transaction_session_timeout = '1s'; SELECT allot_lock_log()`
-
-// evictSQL ends a session that holds the log's lock while it waits on its
+// evictSQL ends a session that holds a log's lock while it waits on its
 // client. The idle timeout misses one that is blocked writing to a frozen node.
 const evictSQL = `
 SELECT pg_terminate_backend(pid) FROM pg_locks JOIN pg_stat_activity USING (pid)
-WHERE locktype = 'advisory' AND granted AND objsubid = 1 AND (classid::bigint << 32 | objid::bigint) = 418430873460
-  AND datname = current_database() AND wait_event_type = 'Client' AND query_start < clock_timestamp() - interval '1s'`
+WHERE relation = 'allot_logs'::regclass AND mode = 'RowShareLock' AND granted AND datname = current_database()
+  AND usename = current_user AND wait_event_type = 'Client' AND query_start < clock_timestamp() - interval '1s'`
 
 // Committed is where a batch landed.
 type Committed struct {
@@ -57,31 +62,25 @@ type Committed struct {
 // Turn is one try at a batch: any number of loads, and at most one commit.
 // Unless it is locked, a load may run beside the commit.
 type Turn struct {
-	store *Store
+	w Workspace
 	// A locked turn has these.
-	tx     *sql.Tx
-	cancel context.CancelFunc
+	tx  *sql.Tx
+	end func()
 }
 
 // Begin starts a turn. A locked one holds the log's lock throughout, so no guard can miss.
-func (s *Store) Begin(ctx context.Context, locked bool) (*Turn, error) {
-	turn := &Turn{store: s}
+func (w Workspace) Begin(ctx context.Context, locked bool) (turn *Turn, err error) {
+	turn = &Turn{w: w.using(w.store.writes)}
 	if !locked {
 		return turn, nil
 	}
-	// The transaction lives as long as its context, while its start must be quick.
-	life, cancel := context.WithCancel(ctx)
-	starting := time.AfterFunc(callTimeout, cancel)
-	defer starting.Stop()
-	tx, err := s.writes.BeginTx(life, nil)
-	if err != nil {
-		cancel()
+	if turn.tx, turn.end, err = turn.w.db.begin(ctx, nil, guardSQL+`; SET LOCAL lock_timeout = '1250ms'`); err != nil {
 		return nil, err
 	}
-	turn.tx, turn.cancel = tx, cancel
-	if _, err := tx.ExecContext(life, lockSQL); err != nil {
+	turn.w.db.on = turn.tx
+	if err := turn.w.db.do(ctx, lockSQL); err != nil {
 		turn.End()
-		return nil, s.classify(ctx, err)
+		return nil, turn.classify(ctx, err)
 	}
 	return turn, nil
 }
@@ -89,98 +88,160 @@ func (s *Store) Begin(ctx context.Context, locked bool) (*Turn, error) {
 // End releases the lock of a turn that didn't commit.
 func (t *Turn) End() {
 	if t.tx != nil {
-		_ = t.tx.Rollback() // It fails only if the transaction is over anyway.
-		t.cancel()
+		t.end()
 	}
 }
 
 // Load reads what is wanted from one snapshot.
 func (t *Turn) Load(ctx context.Context, wanted Wanted) (*Loaded, error) {
-	if t.tx == nil {
-		return load(ctx, t.store.writes, wanted)
+	loaded, err := t.w.load(ctx, wanted)
+	if err != nil {
+		t.End()
 	}
-	loaded, err := load(ctx, t.tx, wanted)
-	return loaded, t.store.classify(ctx, err)
+	return loaded, t.classify(ctx, err)
 }
 
 // Encode readies a batch for a turn that is locked, or not, as this one is.
-func (t *Turn) Encode(batch *Batch) Message {
+func (t *Turn) Encode(batch *Batch) *Message {
 	// A locked turn may rest on an absence, and a resend would not hold its lock.
-	return batch.encode(t.tx != nil)
+	return batch.encode(t.w.ID, t.tx != nil)
 }
 
 // Commit writes a batch. After any error but ErrUnknown, it never will be written.
-func (t *Turn) Commit(ctx context.Context, message Message) (Committed, error) {
-	committed, doubt, err := t.send(ctx, message)
-	if !doubt {
-		return committed, err
+func (t *Turn) Commit(ctx context.Context, message *Message) (Committed, error) {
+	sent := t.send(ctx, message)
+	if !sent.doubt {
+		return sent.Committed, sent.err
 	}
 	// The batch may be on its way still, so looking for it would prove nothing.
 	// Sent again, it is recognised, or commits, or misses a guard. Revisions only
 	// rise, so a guard that misses now would miss for the first copy too.
-	ctx, cancel := context.WithTimeout(ctx, resolveTimeout+message.allowance())
+	ctx, cancel := context.WithTimeout(ctx, resolveTimeout+allowance(message))
 	defer cancel()
 	for {
-		committed, _, err = (&Turn{store: t.store}).send(ctx, message)
-		if err == nil || errors.Is(err, ErrMissed) && pq.As(err, codeOtherHistory) == nil {
-			return committed, err
+		sent = t.sendAlone(ctx, message)
+		if sent.err == nil || errors.Is(sent.err, ErrMissed) && pq.As(sent.err, codeOtherHistory) == nil {
+			return sent.Committed, sent.err
 		}
 		select {
 		case <-ctx.Done():
-			return committed, fmt.Errorf("%w: %s", ErrUnknown, err.Error())
+			return Committed{}, fmt.Errorf("%w: %s", ErrUnknown, sent.err.Error())
 		case <-time.After(resendPause):
 		}
 	}
 }
 
-func (m Message) allowance() time.Duration {
-	return time.Duration(m.size) * time.Second / commitBytesPerSecond
+func allowance(messages ...*Message) (total time.Duration) {
+	for _, message := range messages {
+		total += time.Duration(message.size()) * time.Second / commitBytesPerSecond
+	}
+	return total
 }
 
-// send reports doubt if the batch may have committed although there is an error.
-func (t *Turn) send(ctx context.Context, message Message) (c Committed, doubt bool, err error) {
-	call := func(db querier) error {
-		return each(ctx, db, callTimeout+message.allowance(), func(rows *sql.Rows) error {
-			return rows.Scan(&c.Number, &c.Follows.Sequence, &c.Follows.EventID)
-		}, commitSQL, message.args...)
-	}
-	if t.tx != nil {
-		if err := call(t.tx); err != nil {
-			// Under the lock there is no race to lose, so a miss is a fault that no retry will mend.
-			t.End()
-			return c, false, err
+// sending is how one try at a commit ended. With doubt, it may have committed although there is an error.
+type sending struct {
+	Committed
+	doubt bool
+	err   error
+}
+
+func (t *Turn) send(ctx context.Context, message *Message) sending {
+	if t.tx == nil {
+		if sent, shared := t.w.store.share(ctx, message); shared {
+			sent.err = t.classify(ctx, sent.err)
+			return sent
 		}
-		err := t.tx.Commit()
-		return c, inDoubt(err), err
+		return t.sendAlone(ctx, message)
 	}
+	landed, err := callCommit(ctx, t.w.db.unscoped(), message)
+	if err != nil {
+		// Under the lock there is no race to lose, so a miss is a fault that no retry will mend.
+		if t.End(); pq.As(err, codeAsleep, codeGone, codeOutdated) != nil {
+			err = t.classify(ctx, err)
+		}
+		return sending{err: err}
+	}
+	err = t.tx.Commit()
+	return sending{landed[0], inDoubt(err), err}
+}
+
+func (t *Turn) sendAlone(ctx context.Context, message *Message) sending {
+	landed, doubt, err := t.w.store.commit(ctx, message)
+	if err != nil {
+		return sending{doubt: doubt, err: t.classify(ctx, err)}
+	}
+	return sending{Committed: landed[0]}
+}
+
+// commit sends batches, in order of workspace, as a transaction of their own.
+func (s *Store) commit(ctx context.Context, messages ...*Message) (landed []Committed, doubt bool, err error) {
 	// On a pool, database/sql would resend unseen, and could then report a
 	// failure to connect for a batch that it had sent.
 	connecting, cancel := context.WithTimeout(ctx, callTimeout)
 	defer cancel()
-	conn, err := t.store.writes.Conn(connecting)
+	conn, err := s.writes.pool.Conn(connecting)
 	if err != nil {
-		return c, false, err
+		return nil, false, err
 	}
-	err = call(conn)
+	landed, err = callCommit(ctx, session{on: conn}, messages...)
 	_ = conn.Close() // It only returns the connection to the pool.
-	return c, inDoubt(err), t.store.classify(ctx, err)
+	return landed, inDoubt(err), err
 }
 
-// inDoubt reports whether a commit that ended so may have happened. An ERROR rolled
-// it back. A FATAL one, or one that PgBouncer makes up for a lost server, can come after it.
+func callCommit(ctx context.Context, db session, messages ...*Message) ([]Committed, error) {
+	args := append(make([]any, 0, 2+arrays), sql.NullInt32{Int32: int32(messages[0].workspace), Valid: len(messages) == 1}, desk.Format)
+	tables := make([]*table, len(messages))
+	for array := range arrays {
+		for i, message := range messages {
+			tables[i] = &message.tables[array]
+		}
+		args = append(args, joinTables(tables))
+	}
+	var landings []struct {
+		Number int64     `json:"number"`
+		Head   int64     `json:"head"`
+		HeadID uuid.UUID `json:"head_id"`
+	}
+	// Citus runs a call on the worker only if it has no FROM.
+	err := db.within(callTimeout+allowance(messages...)).each(ctx, func(rows *sql.Rows) error {
+		var answer sql.RawBytes
+		if err := rows.Scan(&answer); err != nil {
+			return err
+		}
+		return json.Unmarshal(answer, &landings)
+	}, `SELECT allot_commit($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)`, args...)
+	landed := make([]Committed, len(landings))
+	for i, l := range landings {
+		landed[i] = Committed{l.Number, desk.Position{Sequence: l.Head, EventID: l.HeadID}}
+	}
+	return landed, err
+}
+
+// inDoubt reports whether a commit that ended so may have happened. An ERROR rolled it back.
+// A FATAL one can come after it, and so can one that PgBouncer or Citus makes up for a server that it has lost.
 func inDoubt(err error) bool {
 	failure := pq.As(err)
-	return err != nil && (failure == nil || failure.Fatal() || failure.Code.Class() == "08")
+	return err != nil && (failure == nil || failure.Fatal() || failure.Code.Class() == "08" || strings.HasPrefix(string(failure.Code), "57P"))
 }
 
-func (s *Store) classify(ctx context.Context, err error) error {
-	failure := pq.As(err, codeGuardMissed, codeOtherHistory, pqerror.UniqueViolation, pqerror.LockNotAvailable)
-	switch {
-	case failure == nil:
+// classify also clears the way for another try. The turn must hold no connection.
+func (t *Turn) classify(ctx context.Context, err error) error {
+	failure := pq.As(err)
+	if failure == nil {
 		return err
-	case failure.Code == pqerror.LockNotAvailable:
-		_, evictErr := s.exec(ctx, evictSQL)
-		return errors.Join(ErrBusy, err, evictErr)
 	}
-	return fmt.Errorf("%w: %w", ErrMissed, err)
+	switch failure.Code {
+	case codeGuardMissed, codeOtherHistory, pqerror.UniqueViolation:
+		return fmt.Errorf("%w: %w", ErrMissed, err)
+	case pqerror.LockNotAvailable:
+		return errors.Join(ErrBusy, err, t.w.store.writes.do(ctx, evictSQL))
+	case codeAsleep:
+		return errorOr(t.w.using(t.w.store.writes).Wake(ctx), ErrBusy)
+	case codeGone:
+		return ErrGone
+	case codeOutdated:
+		return ErrOutdated
+	default:
+		return err
+	}
 }

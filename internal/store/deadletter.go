@@ -2,8 +2,6 @@ package store
 
 import (
 	"context"
-	"crypto/sha256"
-	"fmt"
 	"strconv"
 	"strings"
 	"time"
@@ -30,25 +28,20 @@ const (
 
 // DeadLetter is an event that a consumer gave up on.
 type DeadLetter struct {
-	ID string `json:"id" example:"1"`
-	// "replicator", or a subscription's id.
-	Consumer       string         `json:"consumer"`
-	SubscriptionID desk.ID        `json:"-" swaggerignore:"true"`
-	Sequence       int64          `json:"sequence"`
-	EventID        uuid.UUID      `json:"event_id" swaggertype:"string" format:"uuid"`
-	EventType      desk.EventType `json:"event_type" swaggertype:"string"`
-	// The id of the event's ticket, or else of its assignee or queue.
-	AggregateID desk.ID `json:"aggregate_id" extensions:"x-nullable"`
-	// The version or update_id of that entity.
-	SourceVersion *int64    `json:"source_version" extensions:"x-nullable"`
-	Reason        string    `json:"reason"`
-	FirstFailedAt time.Time `json:"first_failed_at" format:"date-time"`
-	LastFailedAt  time.Time `json:"last_failed_at" format:"date-time"`
-	Attempts      int64     `json:"attempts"`
-	// The SHA-256 of the event's JSON, in hex.
-	PayloadHash   string      `json:"payload_hash"`
-	CorrelationID *string     `json:"correlation_id" extensions:"x-nullable"`
-	State         LetterState `json:"state"`
+	ID int64
+	// SubscriptionID is empty for the replicator.
+	SubscriptionID              desk.ID
+	Sequence                    int64
+	EventID                     uuid.UUID
+	EventType                   desk.EventType
+	AggregateID                 desk.ID
+	SourceVersion               *int64
+	Reason                      string
+	FirstFailedAt, LastFailedAt time.Time
+	Attempts                    int64
+	PayloadHash                 string
+	CorrelationID               *string
+	State                       LetterState
 }
 
 // Failure describes a consumer's tries at one record.
@@ -62,7 +55,7 @@ type Failure struct {
 }
 
 // AddDeadLetter records a failure, or adds it to the letter that the record already has.
-func (s *Store) AddDeadLetter(ctx context.Context, f Failure) error {
+func (w Workspace) AddDeadLetter(ctx context.Context, f Failure) error {
 	// The event may be unreadable, so take what can be had.
 	var salvaged struct {
 		CorrelationID *string `json:"correlation_id"`
@@ -70,23 +63,33 @@ func (s *Store) AddDeadLetter(ctx context.Context, f Failure) error {
 		Assignee      salvage `json:"assignee"`
 		Queue         salvage `json:"queue"`
 	}
-	_ = json.Unmarshal(f.Record.Body, &salvaged)
+	_ = json.Unmarshal(f.Record.Payload(), &salvaged)
 	id, version := salvaged.Queue.ID, salvaged.Queue.Version
 	if f.Record.TicketID != "" {
 		id, version = f.Record.TicketID, salvaged.Ticket.Version
 	} else if f.Record.AssigneeID != "" {
 		id, version = f.Record.AssigneeID, salvaged.Assignee.UpdateID
 	}
-	_, err := s.exec(ctx, `
-		INSERT INTO dead_letters AS d (subscription_id, sequence, event_id, event_type, aggregate_id, source_version,
-			reason, first_failed_at, last_failed_at, attempts, payload_hash, correlation_id, state)
-		SELECT ?0, ?1, ?2, ?3, ?4, ?5, ?6, now() - ?7 * interval '1 second', now(), ?8, ?9, ?10, 'open'
-		WHERE ?0 = '' OR EXISTS (SELECT FROM subscriptions WHERE id = ?0 FOR KEY SHARE)
-		ON CONFLICT (subscription_id, sequence) DO UPDATE
-		SET reason = excluded.reason, last_failed_at = now(), attempts = d.attempts + excluded.attempts, state = 'open'`,
-		f.SubscriptionID, f.Record.Sequence, f.Record.EventID, f.Record.Type, id, version, storable(f.Reason),
-		time.Since(f.Since).Seconds(), f.Attempts, fmt.Sprintf("%x", sha256.Sum256(f.Record.Body)), salvaged.CorrelationID)
-	return err
+	// Taking the id locks the log, so a subscription can't be deleted between the check and the insert.
+	return w.db.transact(ctx, func(tx session) error {
+		letter, err := one[int64](ctx, tx, `UPDATE allot_logs SET last_letter = last_letter + 1 WHERE workspace_id = $1 RETURNING last_letter`)
+		if err != nil {
+			return orElse(err, ErrGone)
+		}
+		if f.SubscriptionID != "" {
+			if n, err := tx.exec(ctx, `SELECT FROM allot_subscriptions WHERE workspace_id = $1 AND id = $2`, f.SubscriptionID); err != nil || n == 0 {
+				return err
+			}
+		}
+		return tx.do(ctx, `
+			INSERT INTO allot_dead_letters AS d (workspace_id, id, subscription_id, sequence, event_id, event_type, aggregate_id, source_version,
+				reason, first_failed_at, last_failed_at, attempts, payload_hash, correlation_id, state)
+			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, now() - $10 * interval '1 second', now(), $11, $12, $13, 'open')
+			ON CONFLICT (workspace_id, subscription_id, sequence) DO UPDATE
+			SET reason = excluded.reason, last_failed_at = excluded.last_failed_at, attempts = d.attempts + excluded.attempts, state = 'open'`,
+			letter, f.SubscriptionID, f.Record.Sequence, f.Record.EventID, f.Record.Type, id, version, storable(f.Reason),
+			time.Since(f.Since).Seconds(), f.Attempts, checksum(f.Record.Payload()), salvaged.CorrelationID)
+	})
 }
 
 type salvage struct {
@@ -100,54 +103,65 @@ func storable(text string) string {
 	return strings.ReplaceAll(strings.ToValidUTF8(text, "\uFFFD"), "\x00", "\uFFFD")
 }
 
-func (s *Store) deadLetters(ctx context.Context, where string, args ...any) (letters []DeadLetter, err error) {
-	err = scan(ctx, s.db.NewRaw(`
-		SELECT d.id::text, coalesce(nullif(subscription_id, ''), '`+ReplicatorConsumer+`') AS consumer, subscription_id, sequence,
-			event_id, event_type, aggregate_id, source_version, reason, attempts, payload_hash, correlation_id, state,
-			first_failed_at AT TIME ZONE 'UTC' AS first_failed_at, last_failed_at AT TIME ZONE 'UTC' AS last_failed_at
-		FROM dead_letters d WHERE `+where, args...), &letters)
-	return letters, err
-}
+const selectLetters = `
+	SELECT id, subscription_id, sequence, event_id, event_type, aggregate_id, source_version, reason, attempts, payload_hash, correlation_id, state,
+		first_failed_at AT TIME ZONE 'UTC' AS first_failed_at, last_failed_at AT TIME ZONE 'UTC' AS last_failed_at
+	FROM allot_dead_letters WHERE workspace_id = $1`
 
 // DeadLetters returns open letters, oldest first.
-func (s *Store) DeadLetters(ctx context.Context, after int64, limit int) ([]DeadLetter, error) {
-	return s.deadLetters(ctx, `state = 'open' AND d.id > ? ORDER BY d.id LIMIT ?`, after, limit)
+func (w Workspace) DeadLetters(ctx context.Context, after int64, limit int) ([]DeadLetter, error) {
+	return all[DeadLetter](ctx, w.db, selectLetters+` AND state = 'open' AND id > $2 ORDER BY id LIMIT $3`, after, limit)
 }
 
 // DeadLetter returns one letter, open or not.
-func (s *Store) DeadLetter(ctx context.Context, id desk.ID) (DeadLetter, error) {
+func (w Workspace) DeadLetter(ctx context.Context, id desk.ID) (DeadLetter, error) {
 	number, _ := strconv.ParseInt(string(id), 10, 64) // No letter is number 0.
-	letters, err := s.deadLetters(ctx, `d.id = ?`, number)
-	if err != nil {
-		return DeadLetter{}, err
-	}
-	if len(letters) == 0 {
-		return DeadLetter{}, desk.NotFound("dead_letter", id)
-	}
-	return letters[0], nil
+	letter, err := one[DeadLetter](ctx, w.db, selectLetters+` AND id = $2`, number)
+	return letter, orElse(err, desk.NotFound("dead_letter", id))
 }
 
-// CloseDeadLetter ends a letter.
-func (s *Store) CloseDeadLetter(ctx context.Context, id string, state LetterState) error {
-	_, err := s.exec(ctx, `UPDATE dead_letters SET state = ? WHERE id = ?`, state, id)
-	return err
+// CloseDeadLetter ends a letter as replayed or skipped.
+func (w Workspace) CloseDeadLetter(ctx context.Context, actor string, id int64, state LetterState) error {
+	entry := Entry{Actor: actor, Action: ActionLetterReplayed, Target: strconv.FormatInt(id, 10)}
+	if state == LetterSkipped {
+		entry.Action = ActionLetterSkipped
+	}
+	return w.change(ctx, entry, func(tx session) error {
+		return tx.do(ctx, `UPDATE allot_dead_letters SET state = $3 WHERE workspace_id = $1 AND id = $2`, id, state)
+	})
 }
 
 // MendDeadLetters ends the replicator's letters up to a sequence.
-func (s *Store) MendDeadLetters(ctx context.Context, until int64) error {
-	_, err := s.exec(ctx, `UPDATE dead_letters SET state = 'mended' WHERE state = 'open' AND subscription_id = '' AND sequence <= ?`, until)
-	return err
+func (w Workspace) MendDeadLetters(ctx context.Context, until int64) error {
+	return w.db.do(ctx, `
+		UPDATE allot_dead_letters SET state = 'mended' WHERE workspace_id = $1 AND state = 'open' AND subscription_id = '' AND sequence <= $2`, until)
 }
 
 // Backlog counts what waits for an operator.
 type Backlog struct{ ReplicatorLetters, WebhookLetters, OverdueEscalations int64 }
 
 // Backlog reads those counts.
-func (s *Store) Backlog(ctx context.Context) (backlog Backlog, err error) {
-	err = scan(ctx, s.db.NewRaw(`
+func (w Workspace) Backlog(ctx context.Context) (Backlog, error) {
+	return one[Backlog](ctx, w.db, `
 		SELECT count(*) FILTER (WHERE subscription_id = '') AS replicator_letters,
 			count(*) FILTER (WHERE subscription_id <> '') AS webhook_letters,
-			(SELECT count(*) FROM tickets WHERE escalation = 'overdue') AS overdue_escalations
-		FROM dead_letters WHERE state = 'open'`), &backlog)
-	return backlog, err
+			(SELECT count(*) FROM allot_tickets WHERE workspace_id = $1 AND escalation = 'overdue') AS overdue_escalations
+		FROM allot_dead_letters WHERE workspace_id = $1 AND state = 'open'`)
+}
+
+// Trouble counts a workspace's open dead letters and failing subscriptions.
+type Trouble struct {
+	Slug     string
+	Troubles int64
+}
+
+// Troubled returns the workspaces with the most, apart from the default one.
+func (s *Store) Troubled(ctx context.Context, limit int) ([]Trouble, error) {
+	return all[Trouble](ctx, s.requests, `
+		WITH worst AS MATERIALIZED (
+			SELECT workspace_id, count(*) AS troubles FROM (
+				SELECT workspace_id FROM allot_dead_letters WHERE state = 'open'
+				UNION ALL SELECT workspace_id FROM allot_subscriptions WHERE failing_since IS NOT NULL AND NOT paused) t
+			WHERE workspace_id <> 0 GROUP BY workspace_id ORDER BY troubles DESC, workspace_id LIMIT $1)
+		SELECT slug, troubles FROM worst JOIN allot_workspaces ON id = workspace_id`, limit)
 }

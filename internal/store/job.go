@@ -4,103 +4,68 @@ import (
 	"context"
 	"errors"
 	"time"
+
+	"github.com/google/uuid"
+
+	"allot/internal/desk"
 )
 
-// JobName names a kind of long work.
-type JobName string
+// JobKind says what a job does.
+type JobKind string
+
+// JobDeleteWorkspace has the workspace's slug as its target.
+const JobDeleteWorkspace JobKind = "delete_workspace"
+
+// JobState is how far a job has come.
+type JobState string
 
 const (
-	JobRebuild   JobName = "rebuild"
-	JobReconcile JobName = "reconcile"
-	JobVerify    JobName = "verify"
+	JobRunning JobState = "running"
+	JobDone    JobState = "done"
+	JobFailed  JobState = "failed"
 )
 
-const progressInterval = 250 * time.Millisecond
-
-// Job is the latest run of some long work.
+// Job is long work that outlives any node: whichever has its workspace's lease goes on with it.
 type Job struct {
-	Name JobName `json:"-" swaggerignore:"true"`
-	// A run whose node has gone quiet for a minute shows as failed.
-	State      string     `json:"state" enums:"idle,requested,running,done,failed"`
-	Done       int64      `json:"done"`
-	Total      int64      `json:"total"`
-	StartedAt  *time.Time `json:"started_at" format:"date-time" extensions:"x-nullable"`
-	FinishedAt *time.Time `json:"finished_at" format:"date-time" extensions:"x-nullable"`
-	Error      *string    `json:"error" extensions:"x-nullable"`
+	ID          uuid.UUID
+	Kind        JobKind
+	Target      string
+	State       JobState
+	Done, Total int64
+	// Error is why the last try failed, even if there will be another.
+	Error     *string
+	CreatedAt time.Time
 }
 
-// Jobs holds one Job of each name.
-type Jobs struct {
-	Rebuild   Job `json:"rebuild"`
-	Reconcile Job `json:"reconcile"`
-	Verify    Job `json:"verify"`
-}
+const selectJobs = `SELECT id, kind, target, state, done, total, error, created_at AT TIME ZONE 'UTC' AS created_at FROM allot_jobs WHERE workspace_id = $1`
 
-// Jobs reads the state of all long work.
-func (s *Store) Jobs(ctx context.Context) (jobs Jobs, err error) {
-	var rows []Job
-	err = scan(ctx, s.db.NewRaw(`
-		SELECT name, done, total, error, started_at AT TIME ZONE 'UTC' AS started_at, finished_at AT TIME ZONE 'UTC' AS finished_at,
-			CASE WHEN state = 'running' AND updated_at > now() - interval '1 minute' THEN 'running'
-				WHEN requested THEN 'requested' WHEN state = 'running' THEN 'failed' ELSE state END AS state
-		FROM jobs`), &rows)
-	for _, job := range rows {
-		switch job.Name {
-		case JobRebuild:
-			jobs.Rebuild = job
-		case JobReconcile:
-			jobs.Reconcile = job
-		case JobVerify:
-			jobs.Verify = job
-		}
+// Jobs reads the jobs before one, newest first. A zero id starts at the newest.
+func (w Workspace) Jobs(ctx context.Context, withDeployment bool, before uuid.UUID, limit int) ([]Job, error) {
+	if before == uuid.Nil {
+		before = uuid.Max
 	}
-	return jobs, err
+	return all[Job](ctx, w.db, selectJobs+` AND (NOT of_deployment OR $2) AND id < $3 ORDER BY id DESC LIMIT $4`, withDeployment, before, limit)
 }
 
-// RequestJob asks the active replicator for a run that starts after now.
-func (s *Store) RequestJob(ctx context.Context, name JobName) error {
-	_, err := s.exec(ctx, `UPDATE jobs SET requested = true WHERE name = ? AND NOT requested`, name)
+// Job reads one.
+func (w Workspace) Job(ctx context.Context, withDeployment bool, id desk.ID) (Job, error) {
+	parsed, _ := uuid.Parse(string(id)) // No job has the zero id.
+	job, err := one[Job](ctx, w.db, selectJobs+` AND (NOT of_deployment OR $2) AND id = $3`, withDeployment, parsed)
+	return job, orElse(err, desk.NotFound("job", id))
+}
+
+// RunningJobs reads the oldest of those that are yet to finish.
+func (w Workspace) RunningJobs(ctx context.Context, limit int) ([]Job, error) {
+	return all[Job](ctx, w.db, selectJobs+` AND state = 'running' ORDER BY allot_jobs.created_at LIMIT $2`, limit)
+}
+
+// WorkOn makes one try at a job, and records its progress. The work itself marks it done, in its last transaction.
+func (w Workspace) WorkOn(ctx context.Context, job Job, work func(*Progress) error) error {
+	err := work(&Progress{Total: job.Total, done: job.Done, publish: func(ctx context.Context, done, total int64) error {
+		return w.db.do(ctx, `UPDATE allot_jobs SET done = $3, total = $4, error = NULL WHERE workspace_id = $1 AND id = $2 AND state = 'running'`, job.ID, done, total)
+	}})
+	if err != nil && ctx.Err() == nil {
+		err = errors.Join(err, w.db.do(ctx, `UPDATE allot_jobs SET error = $3 WHERE workspace_id = $1 AND id = $2 AND state = 'running'`, job.ID, storable(err.Error())))
+	}
 	return err
-}
-
-// Progress publishes how far a run has come.
-type Progress struct {
-	// Total is how much there is to do.
-	Total int64
-
-	store     *Store
-	name      JobName
-	done      int64
-	published time.Time
-}
-
-// Add counts work as done.
-func (p *Progress) Add(ctx context.Context, n int) error {
-	if p.done += int64(n); time.Since(p.published) < progressInterval {
-		return nil
-	}
-	p.published = time.Now()
-	_, err := p.store.exec(ctx, `UPDATE jobs SET done = ?0, total = greatest(?0, ?1), updated_at = now() WHERE name = ?2`, p.done, p.Total, p.name)
-	return err
-}
-
-// RunJob runs work and records its start, progress and end. A run that is
-// cancelled is left as it stands, for another node may have taken it over.
-func (s *Store) RunJob(ctx context.Context, name JobName, work func(*Progress) error) error {
-	if _, err := s.exec(ctx, `
-		UPDATE jobs SET state = 'running', requested = false, done = 0, total = 0,
-			started_at = now(), updated_at = now(), finished_at = NULL, error = NULL
-		WHERE name = ?`, name); err != nil {
-		return err
-	}
-	progress := &Progress{store: s, name: name}
-	state, failure := "done", (*string)(nil)
-	err := work(progress)
-	if err != nil {
-		state, failure = "failed", new(err.Error())
-	}
-	_, recordErr := s.exec(ctx, `
-		UPDATE jobs SET state = ?0, error = ?1, done = ?2, total = CASE WHEN ?0 = 'done' THEN ?2 ELSE total END, finished_at = now()
-		WHERE name = ?3`, state, failure, progress.done, name)
-	return errors.Join(err, recordErr)
 }

@@ -4,54 +4,91 @@ import (
 	"context"
 	"time"
 
-	"github.com/uptrace/bun"
+	"allot/internal/desk"
 )
 
 // Key is an API key without its secret.
 type Key struct {
 	ID, Name, Role string
 	// Hash is the SHA-256 of the secret, in hex.
-	Hash      string
-	CreatedAt time.Time
-	RevokedAt *time.Time
+	Hash        string
+	WorkspaceID WorkspaceID
+	// OfDeployment means that it may act on any workspace. It is filed under Default.
+	OfDeployment         bool
+	CreatedAt            time.Time
+	ExpiresAt, RevokedAt *time.Time
 }
 
-const insertKeySQL = `INSERT INTO api_keys (id, name, role, hash) SELECT ?, ?, ?, ? `
+const keyColumns = `id, name, role, hash, workspace_id, of_deployment, created_at AT TIME ZONE 'UTC' AS created_at,
+	expires_at AT TIME ZONE 'UTC' AS expires_at, revoked_at AT TIME ZONE 'UTC' AS revoked_at`
 
-// AddKey stores a key.
-func (s *Store) AddKey(ctx context.Context, key Key) error {
-	_, err := s.exec(ctx, insertKeySQL+`ON CONFLICT (hash) DO NOTHING`, key.ID, key.Name, key.Role, key.Hash)
-	return err
+// lockDirectorySQL is what every change to the keys or the workspaces starts with, by a trigger if not by this.
+const lockDirectorySQL = `SELECT FROM allot_directory FOR UPDATE`
+
+func addKey(ctx context.Context, tx session, actor string, key Key) (Key, error) {
+	key, err := one[Key](ctx, tx, `
+		INSERT INTO allot_keys (workspace_id, id, name, role, hash, of_deployment, expires_at) VALUES ($1, $2, $3, $4, $5, $6, $7) RETURNING `+keyColumns,
+		key.ID, key.Name, key.Role, key.Hash, key.OfDeployment, key.ExpiresAt)
+	if err != nil {
+		return key, err
+	}
+	return key, Entry{Actor: actor, Action: ActionKeyCreated, Target: key.ID, OfDeployment: key.OfDeployment}.record(ctx, tx)
 }
 
-// AddFirstKey stores a key if there has never been one. Of nodes that start
-// together, only one succeeds.
-func (s *Store) AddFirstKey(ctx context.Context, key Key) (added bool, err error) {
-	ctx, cancel := context.WithTimeout(ctx, callTimeout)
-	defer cancel()
-	err = s.db.RunInTx(ctx, nil, func(ctx context.Context, tx bun.Tx) error {
-		if _, err := tx.ExecContext(ctx, `SET LOCAL idle_in_transaction_session_timeout = '1s'; LOCK api_keys IN EXCLUSIVE MODE`); err != nil {
+// AddKey stores a key, unless the workspace has limit live ones already.
+func (w Workspace) AddKey(ctx context.Context, actor string, key Key, limit int) (added Key, err error) {
+	err = w.db.transact(ctx, func(tx session) (err error) {
+		if err := tx.unscoped().do(ctx, lockDirectorySQL); err != nil {
 			return err
 		}
-		result, err := tx.ExecContext(ctx, insertKeySQL+`WHERE NOT EXISTS (SELECT FROM api_keys)`, key.ID, key.Name, key.Role, key.Hash)
-		if err != nil {
+		if err := holdWorkspace(ctx, tx); err != nil {
 			return err
 		}
-		n, err := result.RowsAffected()
-		added = n == 1
+		if n, err := one[int](ctx, tx, `SELECT count(*) FROM allot_keys WHERE workspace_id = $1 AND `+liveKeySQL); err != nil || n >= limit {
+			return errorOr(err, desk.Refuse(desk.CodeInvalidState, "there are already %d live keys, which is the limit", limit))
+		}
+		added, err = addKey(ctx, tx, actor, key)
 		return err
 	})
 	return added, err
 }
 
-// Keys returns every key, oldest first.
-func (s *Store) Keys(ctx context.Context) (keys []Key, err error) {
-	err = scan(ctx, s.db.NewRaw(`SELECT * FROM api_keys ORDER BY created_at, id`), &keys)
-	return keys, err
+const liveKeySQL = `revoked_at IS NULL AND (expires_at IS NULL OR expires_at > now())`
+
+// AddFirstKey stores a key of the deployment if there has never been any key. Of nodes that start
+// together, only one succeeds.
+func (s *Store) AddFirstKey(ctx context.Context, key Key) (added bool, err error) {
+	key.OfDeployment = true
+	err = s.control.transact(ctx, func(tx session) (err error) {
+		if err := tx.do(ctx, lockDirectorySQL); err != nil {
+			return err
+		}
+		if added, err = one[bool](ctx, tx, `SELECT NOT EXISTS (SELECT FROM allot_keys)`); added {
+			_, err = addKey(ctx, tx.of(Default), ActorAllot, key)
+		}
+		return err
+	})
+	return added && err == nil, err
 }
 
-// RevokeKey revokes the key with that id.
-func (s *Store) RevokeKey(ctx context.Context, id string) error {
-	_, err := s.exec(ctx, `UPDATE api_keys SET revoked_at = now() WHERE id = ? AND revoked_at IS NULL`, id)
-	return err
+// Keys returns the keys after an id, revoked ones too.
+func (w Workspace) Keys(ctx context.Context, withDeployment bool, after string, limit int) ([]Key, error) {
+	return all[Key](ctx, w.db, `SELECT `+keyColumns+` FROM allot_keys
+		WHERE workspace_id = $1 AND (NOT of_deployment OR $2) AND id > $3 ORDER BY id LIMIT $4`, withDeployment, after, limit)
+}
+
+// RevokeKey revokes the key with that id, unless it is revoked already.
+func (w Workspace) RevokeKey(ctx context.Context, actor string, withDeployment bool, id string) (key Key, err error) {
+	err = w.db.transact(ctx, func(tx session) error {
+		const which = ` WHERE workspace_id = $1 AND (NOT of_deployment OR $2) AND id = $3`
+		n, err := tx.exec(ctx, `UPDATE allot_keys SET revoked_at = now()`+which+` AND revoked_at IS NULL`, withDeployment, id)
+		if err != nil {
+			return err
+		}
+		if key, err = one[Key](ctx, tx, `SELECT `+keyColumns+` FROM allot_keys`+which, withDeployment, id); err != nil || n == 0 {
+			return orElse(err, desk.NotFound("key", id))
+		}
+		return Entry{Actor: actor, Action: ActionKeyRevoked, Target: id, OfDeployment: key.OfDeployment}.record(ctx, tx)
+	})
+	return key, err
 }

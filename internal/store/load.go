@@ -4,13 +4,18 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"slices"
 	"strconv"
 	"time"
 
+	"github.com/go-json-experiment/json"
 	"github.com/google/uuid"
 
 	"allot/internal/desk"
 )
+
+// holdingsTimeout allows for an assignee at the limit of capacity, whose tickets format 1 stored with their attributes.
+const holdingsTimeout = 20 * time.Second
 
 // Basis names the last commit that a snapshot holds.
 type Basis struct {
@@ -30,10 +35,11 @@ type Loaded struct {
 	Basis Basis
 	Head  int64
 	// Clock is Postgres's time, which all nodes decide by.
-	Clock    time.Time
-	Docs     map[desk.Ref][]byte
-	Surveyed []desk.Ref
-	Outcomes map[uuid.UUID]Outcome
+	Clock time.Time
+	Rows  []Row
+	// Found answers a search.
+	Found    []desk.Ref
+	Outcomes map[uuid.UUID]*Outcome
 }
 
 // Outcome is the stored result of an idempotency key.
@@ -41,35 +47,75 @@ type Outcome struct {
 	Key, Fingerprint uuid.UUID
 	// Sequence is the token. In a Batch it counts from the batch's start.
 	Sequence int64
-	Created  bool
-	// Body is JSON. In a Batch, nil means the event at Sequence.
-	Body []byte
+	desk.Answer
+	Refusal *desk.Error
+	// InEvent means that the event at Sequence has the same entities, so they aren't stored again.
+	InEvent bool
 }
 
-func load(ctx context.Context, db querier, wanted Wanted) (*Loaded, error) {
+// storedOutcome has its entities where an event has them, so that an event's body can stand in for it.
+type storedOutcome struct {
+	desk.Entities
+	Refusal *desk.Error `json:"refusal,omitzero"`
+}
+
+func (o *Outcome) tickets() []*desk.Ticket {
+	if o.Refusal != nil {
+		return []*desk.Ticket{o.Refusal.Ticket}
+	}
+	return []*desk.Ticket{o.Ticket}
+}
+
+func (o *Outcome) spoil(why error) {
+	o.Answer, o.Refusal = desk.Answer{}, desk.Refuse(desk.CodeInternal, "this Idempotency-Key has an outcome, but it can't be read: %v", why)
+}
+
+// load leaves out the large attributes of an assignee's holdings, which may be thousands of
+// tickets: no rule reads them, and a command on all that someone holds answers with none.
+func (w Workspace) load(ctx context.Context, wanted Wanted) (*Loaded, error) {
 	ids := map[desk.Kind][]desk.ID{}
 	for _, ref := range wanted.Refs {
 		ids[ref.Kind] = append(ids[ref.Kind], ref.ID)
 	}
-	timeout := callTimeout
-	if wanted.HeldBy != "" {
-		timeout = holdingsTimeout
+	distinct := func(kind desk.Kind) []byte {
+		slices.Sort(ids[kind])
+		return texts(slices.Compact(ids[kind]))
 	}
-	loaded := &Loaded{Docs: make(map[desk.Ref][]byte, len(wanted.Refs)), Outcomes: map[uuid.UUID]Outcome{}}
-	err := each(ctx, db, timeout, loaded.add, `SELECT * FROM allot_load($1, $2, $3, $4, $5, $6)`,
-		texts(ids[desk.KindAssignee], itself), texts(ids[desk.KindTicket], itself), texts(ids[desk.KindQueue], itself),
-		uuids(wanted.Keys, itself), string(wanted.HeldBy), string(wanted.UsersOf))
-	return loaded, err
+	db := w.db
+	if wanted.HeldBy != "" {
+		db = db.within(holdingsTimeout)
+	}
+	loaded := &Loaded{Rows: make([]Row, 0, len(wanted.Refs)), Outcomes: map[uuid.UUID]*Outcome{}}
+	err := db.each(ctx, loaded.add, `SELECT * FROM allot_load($1, $2, $3, $4, $5, nullif($6, ''), nullif($7, ''))`,
+		distinct(desk.KindAssignee), distinct(desk.KindTicket), distinct(desk.KindQueue), uuids(wanted.Keys), string(wanted.HeldBy), string(wanted.UsersOf))
+	switch {
+	case err != nil:
+		return nil, err
+	case loaded.Clock.IsZero():
+		return nil, ErrGone
+	case wanted.HeldBy == "":
+		err = w.complete(ctx, loaded.Rows)
+	}
+	var tickets []*desk.Ticket
+	for _, outcome := range loaded.Outcomes {
+		tickets = append(tickets, outcome.tickets()...)
+	}
+	if err = errors.Join(err, w.attach(ctx, tickets)); err != nil {
+		return nil, err
+	}
+	for _, outcome := range loaded.Outcomes {
+		if err := attached(outcome.tickets()...); err != nil {
+			outcome.spoil(err)
+		}
+	}
+	return loaded, nil
 }
-
-// holdingsTimeout allows for an assignee at the limits of capacity and attributes.
-const holdingsTimeout = 20 * time.Second
 
 func (l *Loaded) add(rows *sql.Rows) error {
 	var (
 		what, name, detail string
 		n                  int64
-		payload            []byte
+		payload            sql.RawBytes
 	)
 	if err := rows.Scan(&what, &name, &n, &detail, &payload); err != nil {
 		return err
@@ -84,20 +130,29 @@ func (l *Loaded) add(rows *sql.Rows) error {
 	case "outcome", "creation":
 		key, badKey := uuid.Parse(name)
 		fingerprint, badFingerprint := uuid.Parse(detail)
-		l.Outcomes[key] = Outcome{key, fingerprint, n, what == "creation", payload}
+		var stored storedOutcome
+		unreadable := json.Unmarshal(payload, &stored)
+		l.Outcomes[key] = &Outcome{
+			Key: key, Fingerprint: fingerprint, Sequence: n, Refusal: stored.Refusal,
+			Answer: desk.Answer{Entities: stored.Entities, Created: what == "creation"},
+		}
+		if unreadable != nil {
+			l.Outcomes[key].spoil(unreadable)
+		}
 		return errors.Join(badKey, badFingerprint)
 	}
 	ref := desk.Ref{Kind: desk.Kind(what), ID: desk.ID(name)}
-	l.Docs[ref] = payload
-	if detail == "surveyed" {
-		l.Surveyed = append(l.Surveyed, ref)
+	if l.Rows = append(l.Rows, decodeRow(ref, payload)); detail == "found" {
+		l.Found = append(l.Found, ref)
 	}
 	return nil
 }
 
-// Outcome returns what is stored for an idempotency key.
-func (r Reader) Outcome(ctx context.Context, key uuid.UUID) (Outcome, bool, error) {
-	loaded, err := load(ctx, r.db.DB, Wanted{Keys: []uuid.UUID{key}})
-	outcome, found := loaded.Outcomes[key]
-	return outcome, found, err
+// Outcomes returns what is stored for some idempotency keys.
+func (r Reader) Outcomes(ctx context.Context, keys []uuid.UUID) (map[uuid.UUID]*Outcome, error) {
+	loaded, err := r.w.load(ctx, Wanted{Keys: keys})
+	if err != nil {
+		return nil, err
+	}
+	return loaded.Outcomes, nil
 }

@@ -3,8 +3,8 @@ package store
 import (
 	"context"
 	"database/sql"
-	"fmt"
-	"strings"
+	"errors"
+	"slices"
 
 	"github.com/google/uuid"
 	"github.com/lib/pq"
@@ -13,53 +13,66 @@ import (
 	"allot/internal/desk"
 )
 
-// maxPageBytes ends a page of large events early.
-const maxPageBytes = 4 << 20
-
-// Log is a view of a Store that only reads the log.
-type Log struct{ store *Store }
+// Log is the part of a Workspace that only reads the log.
+type Log struct{ w Workspace }
 
 // Log returns the handle for following the log.
-func (s *Store) Log() Log { return Log{s} }
+func (w Workspace) Log() Log { return Log{w} }
 
-// LogStatus is the head of the log, seen from a position in it.
-type LogStatus struct {
-	Head desk.Position
-	// Holds is false if the position asked about is from another history, or beyond the head.
-	Holds bool
-}
+// ForRequests is Workspace.ForRequests.
+func (l Log) ForRequests() Log { return Log{l.w.ForRequests()} }
 
 // Status checks a position against the log.
-func (l Log) Status(ctx context.Context, at desk.Position) (status LogStatus, err error) {
-	err = each(ctx, l.store.db.DB, callTimeout, func(rows *sql.Rows) error {
-		var id uuid.NullUUID
-		err := rows.Scan(&status.Head.Sequence, &status.Head.EventID, &id)
-		status.Holds = id.Valid && id.UUID == at.EventID
+func (l Log) Status(ctx context.Context, at desk.Position) (Status, error) {
+	return l.w.Status(ctx, at)
+}
+
+// Head is the end of a workspace's log, and its Status.Signal.
+type Head struct {
+	desk.Position
+	Signal int64
+}
+
+// Heads asks once for the heads of many workspaces. It leaves out those that have been deleted.
+func (s *Store) Heads(ctx context.Context, workspaces []WorkspaceID) (map[WorkspaceID]Head, error) {
+	heads := make(map[WorkspaceID]Head, len(workspaces))
+	return heads, s.background.each(ctx, func(rows *sql.Rows) error {
+		var (
+			id   WorkspaceID
+			head Head
+		)
+		err := rows.Scan(&id, &head.Signal, &head.Sequence, &head.EventID)
+		heads[id] = head
 		return err
-	}, `SELECT * FROM allot_log_status($1)`, at.Sequence)
-	return status, err
+	}, `SELECT l.workspace_id, l.signal, coalesce(e.sequence, 0), coalesce(e.id, l.origin) FROM allot_logs l
+		LEFT JOIN LATERAL (SELECT sequence, id FROM allot_events WHERE workspace_id = l.workspace_id ORDER BY sequence DESC LIMIT 1) e ON true
+		WHERE l.workspace_id = ANY ($1)`, pq.Int32Array(convert[int32](workspaces)))
 }
 
 // Records returns the records after a sequence, in order and with no gap, and
 // the id of the event that they follow. That id is zero beyond the head.
 func (l Log) Records(ctx context.Context, after int64, limit int) (follows uuid.UUID, records []*desk.Record, err error) {
 	// One statement, so that the id and the records are from one history.
-	records, err = readRecords(ctx, l.store.db.DB, `
-		SELECT $1::bigint, coalesce(allot_event_id($1), '00000000-0000-0000-0000-000000000000'), '', '', '', '', ''
-		UNION ALL (SELECT `+recordColumns+` FROM events WHERE sequence > $1 AND sequence <= $1 + $2 ORDER BY sequence)`, after, limit)
+	page, err := l.w.records(ctx, `
+		SELECT $2::bigint, coalesce(`+eventIDSQL("$2")+`, '00000000-0000-0000-0000-000000000000'), '', '', '', '', ''
+		UNION ALL (`+selectRecords("sequence")+` WHERE workspace_id = $1 AND sequence > $2 AND sequence <= $2 + $3 ORDER BY sequence)`, after, limit)
 	if err != nil {
 		return follows, nil, err
 	}
-	return records[0].EventID, records[1:], nil
+	return page.Records[0].EventID, page.Records[1:], nil
+}
+
+// RecordPage is some records in order. Cut means that it ended early, because they are large.
+type RecordPage struct {
+	Records []*desk.Record
+	Cut     bool
 }
 
 // Search returns, in order, records in (after, until] that the filter selects.
-// Unless the page is Full, those are all of them.
-func (l Log) Search(ctx context.Context, filter desk.EventFilter, after, until int64, limit int) ([]*desk.Record, error) {
-	db := l.store.reader.db
+// Unless the page is Cut or has limit records, those are all of them.
+func (l Log) Search(ctx context.Context, filter desk.EventFilter, after, until int64, limit int) (RecordPage, error) {
 	branch := func() *bun.SelectQuery {
-		q := db.NewSelect().Table("events").Column("sequence").
-			Where("sequence > ? AND sequence <= ?", after, until).Order("sequence").Limit(int64(limit))
+		q := selectFrom("allot_events", "sequence").Where("sequence > ? AND sequence <= ?", after, until).Limit(int64(limit))
 		if filter.TicketID != "" {
 			q.Where("ticket_id = ?", filter.TicketID)
 		}
@@ -85,85 +98,103 @@ func (l Log) Search(ctx context.Context, filter desk.EventFilter, after, until i
 			branches = append(branches, branch().Where("type = ?", what))
 		}
 	}
-	return readRecords(ctx, db, `SELECT `+recordColumns+` FROM events
-		WHERE sequence = ANY (ARRAY(? ORDER BY 1 LIMIT ?)) ORDER BY sequence`, union(branches), limit)
+	return l.w.records(ctx, selectRecords("sequence")+`
+		WHERE workspace_id = $1 AND sequence = ANY (ARRAY(`+union(branches)+` ORDER BY 1 LIMIT $2)) ORDER BY sequence`, limit)
 }
 
-// Full reports whether a page ended at its limit of records or of bytes.
-func Full(page []*desk.Record, limit int) bool {
-	size := 0
-	for _, record := range page {
-		size += len(record.Body)
-	}
-	return len(page) == limit || size > maxPageBytes
+// selectRecords starts a query, in that order, for records.
+func selectRecords(order string) string {
+	return `SELECT sequence, id, type, coalesce(ticket_id, ''), coalesce(assignee_id, ''), coalesce(previous_assignee_id, ''), ` +
+		withinPageSQL("body", order) + ` FROM allot_events`
 }
 
-// union joins queries of one column. Wrapped, even a lone one can be ordered again.
-func union(branches []*bun.SelectQuery) bun.Safe {
-	parts := make([]string, len(branches))
-	for i, branch := range branches {
-		parts[i] = "(" + branch.String() + ")"
-	}
-	return bun.Safe("SELECT * FROM (" + strings.Join(parts, " UNION ALL ") + ") AS branches")
-}
-
-const recordColumns = `sequence, id, type, coalesce(ticket_id, ''), coalesce(assignee_id, ''), coalesce(previous_assignee_id, ''), body`
-
-func scanRecord(rows *sql.Rows) (*desk.Record, error) {
-	r := new(desk.Record)
-	return r, rows.Scan(&r.Sequence, &r.EventID, (*string)(&r.Type),
-		(*string)(&r.TicketID), (*string)(&r.AssigneeID), (*string)(&r.PreviousAssigneeID), &r.Body)
-}
-
-func readRecords(ctx context.Context, db querier, query string, args ...any) (records []*desk.Record, err error) {
-	size := 0
-	err = each(ctx, db, callTimeout, func(rows *sql.Rows) error {
-		if size > maxPageBytes {
-			return nil
+// records reads one page, decoded and with its attributes.
+func (w Workspace) records(ctx context.Context, query string, args ...any) (page RecordPage, err error) {
+	var (
+		taken   pageBytes
+		tickets []*desk.Ticket
+		// apart has the body of each record that refers to attributes.
+		apart = map[*desk.Record][]byte{}
+	)
+	if err := w.db.each(ctx, func(rows *sql.Rows) error {
+		var (
+			r    = new(desk.Record)
+			body []byte
+		)
+		err := rows.Scan(&r.Sequence, &r.EventID, (*string)(&r.Type), (*string)(&r.TicketID), (*string)(&r.AssigneeID), (*string)(&r.PreviousAssigneeID), &body)
+		if page.Cut = page.Cut || body == nil || taken >= desk.MaxPageBytes; err != nil || page.Cut {
+			return err
 		}
-		record, err := scanRecord(rows)
-		records, size = append(records, record), size+len(record.Body)
-		return err
-	}, query, args...)
-	return records, err
+		r.Decode(body)
+		if event, err := r.Event(); err == nil && attached(event.Ticket, event.Was.Ticket) != nil {
+			tickets, apart[r] = append(tickets, event.Ticket, event.Was.Ticket), body
+			r.Size += max(referredSize(event.Ticket), referredSize(event.Was.Ticket))
+		}
+		taken.take(r.Size)
+		page.Records = append(page.Records, r)
+		return nil
+	}, query, args...); err != nil {
+		return RecordPage{}, err
+	}
+	if err := w.attach(ctx, tickets); err != nil {
+		return RecordPage{}, err
+	}
+	for r, body := range apart {
+		event, _ := r.Event()
+		if err := attached(event.Ticket, event.Was.Ticket); err != nil {
+			r.Spoil(body, err)
+		}
+	}
+	return page, nil
 }
 
 // AsOf returns the entities as they were at a sequence. It leaves out one
 // that didn't exist yet, and one that can't be told as its event is unreadable.
-func (s *Store) AsOf(ctx context.Context, kind desk.Kind, ids []desk.ID, sequence int64) (map[desk.ID]desk.Entity, error) {
+func (w Workspace) AsOf(ctx context.Context, kind desk.Kind, ids []desk.ID, sequence int64) (map[desk.ID]desk.Entity, error) {
 	last := func(column string) string {
-		return fmt.Sprintf(`(SELECT max(sequence) FROM events WHERE %s = r.id AND sequence <= $2)`, column)
+		return `(SELECT max(sequence) FROM allot_events WHERE workspace_id = $1 AND ` + column + ` = r.id AND sequence <= $3)`
 	}
 	lastEvent := last(string(kind) + "_id")
 	if kind == desk.KindAssignee {
 		lastEvent = "greatest(" + lastEvent + ", " + last("previous_assignee_id") + ")"
 	}
-	entities := make(map[desk.ID]desk.Entity, len(ids))
-	err := each(ctx, s.db.DB, callTimeout, func(rows *sql.Rows) error {
+	var current, past []Row
+	if err := w.db.each(ctx, func(rows *sql.Rows) error {
 		var (
-			id      desk.ID
-			current bool
-			doc     []byte
+			ref       = desk.Ref{Kind: kind}
+			unchanged bool
+			doc       []byte
 		)
-		if err := rows.Scan(&id, &current, &doc); err != nil || doc == nil {
+		if err := rows.Scan((*string)(&ref.ID), &unchanged, &doc); err != nil || doc == nil {
 			return err
 		}
-		if current {
-			entity, err := desk.DecodeEntity(kind, doc)
-			entities[id] = entity
-			return err
+		if unchanged {
+			current = append(current, decodeRow(ref, doc))
+			return nil
 		}
-		if event, err := desk.DecodeEvent(doc); err == nil {
+		record := &desk.Record{Type: "any"}
+		record.Decode(doc)
+		if event, err := record.Event(); err == nil {
 			for _, change := range event.Changes() {
-				if change.Is.Ref() == (desk.Ref{Kind: kind, ID: id}) {
-					entities[id] = change.Is
+				if change.Is.Ref() == ref {
+					past = append(past, Row{Ref: ref, Entity: change.Is})
 				}
 			}
 		}
 		return nil
-	}, `SELECT id, sequence <= $2, CASE WHEN sequence <= $2 THEN doc ELSE (SELECT body FROM events WHERE sequence = `+lastEvent+`) END
-		FROM `+pq.QuoteIdentifier(table(kind))+` r WHERE id = ANY ($1)`, texts(ids, itself), sequence)
-	return entities, err
+	}, `SELECT id, sequence <= $3,
+			CASE WHEN sequence <= $3 THEN doc ELSE (SELECT body FROM allot_events WHERE workspace_id = $1 AND sequence = `+lastEvent+`) END
+		FROM `+tableOf(kind)+` r WHERE workspace_id = $1 AND id = ANY ($2)`, texts(ids), sequence); err != nil {
+		return nil, err
+	}
+	if err := errors.Join(w.completeAll(ctx, current), w.complete(ctx, past)); err != nil {
+		return nil, err
+	}
+	entities := make(map[desk.ID]desk.Entity, len(ids))
+	for _, row := range slices.Concat(current, past) {
+		if row.Entity != nil {
+			entities[row.Ref.ID] = row.Entity
+		}
+	}
+	return entities, nil
 }
-
-func table(kind desk.Kind) string { return string(kind) + "s" }

@@ -1,9 +1,6 @@
 package store
 
 import (
-	"crypto/sha256"
-	"fmt"
-	"io/fs"
 	"testing"
 
 	"github.com/stretchr/testify/require"
@@ -11,7 +8,7 @@ import (
 	"allot/migrations"
 )
 
-// released is the output of `sha256sum migrations/*.sql`. Lines are only ever added.
+// released is the output of `sha256sum migrations/*.sql` at the last release. Lines are only ever added.
 var released = map[string]string{
 	"0001_desk.sql":          "ee55e7ea3f682be10802f0623c5ebadc01f3ebddc3cc17fc1512bd1367e6c4a4",
 	"0002_write_path.sql":    "5d841d5698b8a7faef2c960fc0ba969885b7dedc293851a7204a9c449d4c01ba",
@@ -20,13 +17,11 @@ var released = map[string]string{
 }
 
 func TestAReleasedMigrationNeverChanges(t *testing.T) {
-	names, err := fs.Glob(migrations.Files, "*.sql")
-	require.NoError(t, err)
 	sums := map[string]string{}
-	for _, name := range names {
+	for name := range released {
 		script, err := migrations.Files.ReadFile(name)
 		require.NoError(t, err)
-		sums[name] = fmt.Sprintf("%x", sha256.Sum256(script))
+		sums[name] = checksum(script)
 	}
-	require.Equal(t, released, sums, "a node refuses a database that ran another text: put the change in a new migration, and add its line")
+	require.Equal(t, released, sums, "a node refuses a database that ran another text: put the change in a new migration")
 }

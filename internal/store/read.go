@@ -3,19 +3,27 @@ package store
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/go-json-experiment/json"
+	"github.com/lib/pq"
 	"github.com/uptrace/bun"
 
 	"allot/internal/desk"
 )
 
-// Each read here is one statement, so its head is exactly what its data holds.
+// Reader is the part of a Workspace that can't write. Each read takes
+// its rows and its head from one statement, so the head is exactly what they hold.
+type Reader struct{ w Workspace }
 
-// Found is an entity's row.
+// Reader returns the handle for queries.
+func (w Workspace) Reader() Reader { return Reader{w.ForRequests()} }
+
+// Found is an entity as it is served.
 type Found struct {
 	// JSON is nil if there is no such entity.
 	JSON []byte
@@ -26,68 +34,133 @@ type Found struct {
 
 // Get reads one entity.
 func (r Reader) Get(ctx context.Context, ref desk.Ref) (found Found, err error) {
-	err = each(ctx, r.db.DB, callTimeout, func(rows *sql.Rows) error {
-		return rows.Scan(&found.Head, &found.Changed, &found.JSON)
-	}, `SELECT h.sequence, coalesce(r.sequence, 0), r.doc FROM log_head h LEFT JOIN `+table(ref.Kind)+` r ON r.id = $1`, string(ref.ID))
-	return found, err
+	var rows []Row
+	if err := r.w.db.each(ctx, func(result *sql.Rows) error {
+		var doc sql.RawBytes
+		err := result.Scan(&found.Head, &found.Changed, &doc)
+		if doc != nil {
+			rows = append(rows, decodeRow(ref, doc))
+		}
+		return err
+	}, `SELECT head, coalesce(r.sequence, 0), r.doc FROM (SELECT `+headSQL+` AS head) h
+		LEFT JOIN `+tableOf(ref.Kind)+` r ON r.workspace_id = $1 AND r.id = $2`, string(ref.ID)); err != nil || rows == nil {
+		return found, err
+	}
+	if err := r.w.completeAll(ctx, rows); err != nil {
+		return found, err
+	}
+	found.JSON = desk.JSON(rows[0].Entity)
+	return found, nil
+}
+
+// completeAll is complete for rows that must all be readable.
+func (w Workspace) completeAll(ctx context.Context, rows []Row) error {
+	err := w.complete(ctx, rows)
+	for _, row := range rows {
+		if err == nil && row.Unreadable != nil {
+			err = fmt.Errorf("%s: %w", row.Ref, row.Unreadable)
+		}
+	}
+	return err
 }
 
 // Stats reads the running counts.
-func (r Reader) Stats(ctx context.Context) (desk.Stats, int64, error) { return readStats(ctx, r.db) }
+func (r Reader) Stats(ctx context.Context) (desk.Stats, int64, error) { return readStats(ctx, r.w.db) }
 
-func readStats(ctx context.Context, db querier) (stats desk.Stats, head int64, err error) {
+func readStats(ctx context.Context, db session) (stats desk.Stats, head int64, err error) {
 	stats = desk.NewStats()
-	err = each(ctx, db, callTimeout, func(rows *sql.Rows) error {
+	err = db.each(ctx, func(rows *sql.Rows) error {
 		var doc []byte
 		if err := rows.Scan(&head, &doc); err != nil {
 			return err
 		}
 		return json.Unmarshal(doc, &stats)
-	}, `SELECT (SELECT sequence FROM log_head), stats FROM commits ORDER BY number DESC LIMIT 1`)
+	}, `SELECT `+headSQL+`, stats FROM allot_commits WHERE workspace_id = $1 ORDER BY number DESC LIMIT 1`)
 	return stats, head, err
+}
+
+// listed is a row of a listing, which has no document if the page was full before it.
+type listed struct {
+	What    string
+	ID      desk.ID
+	Doc     []byte
+	Waiting int64
+	Oldest  time.Time
 }
 
 // List reads one page.
 func (r Reader) List(ctx context.Context, listing desk.Listing) (page desk.Page, head int64, err error) {
 	backlog := `0 AS waiting, NULL::timestamptz AS oldest`
 	if listing.Kind == desk.KindQueue {
-		backlog = `count(*) AS waiting, min(created_at) AS oldest FROM tickets WHERE queue_id = item.id AND status = 'open'`
+		backlog = `count(*) AS waiting, min(created_at) AS oldest FROM allot_tickets WHERE workspace_id = $1 AND queue_id = item.id AND status = 'open'`
 	}
-	err = each(ctx, r.db, callTimeout, func(rows *sql.Rows) error {
-		var (
-			what   string
-			item   desk.Item
-			oldest sql.NullTime
-		)
-		if err := rows.Scan(&what, &item.ID, &item.JSON, &item.Waiting, &oldest); err != nil {
-			return err
-		}
-		switch what {
+	found, err := all[listed](ctx, r.w.db, `
+		SELECT 'item' AS what, id, `+withinPageSQL("doc", "id")+` AS doc, waiting, oldest
+		FROM `+tableOf(listing.Kind)+` item, LATERAL (SELECT `+backlog+`) backlog
+		WHERE workspace_id = $1 AND id = ANY (ARRAY(`+union(idsOf(listing))+` ORDER BY 1 LIMIT $2))
+		UNION ALL SELECT 'head', '', '', `+headSQL+`, NULL
+		UNION ALL SELECT 'assignee', id, doc, 0, NULL FROM allot_assignees WHERE workspace_id = $1 AND id = $3
+		UNION ALL SELECT 'queue', id, doc, 0, NULL FROM allot_queues WHERE workspace_id = $1 AND id = $4 AND NOT deleted`,
+		listing.Limit+1, string(listing.AssigneeID), string(listing.QueueID))
+	if err != nil {
+		return page, 0, err
+	}
+	slices.SortFunc(found, func(a, b listed) int { return strings.Compare(string(a.ID), string(b.ID)) })
+	var (
+		rows  []Row
+		taken pageBytes
+	)
+	for _, one := range found {
+		var unreadable error
+		switch one.What {
 		case "head":
-			head = item.Waiting
+			head = one.Waiting
 		case "assignee":
-			page.Assignee = item.JSON
+			page.Assignee, unreadable = serve(desk.KindAssignee, one.Doc)
 		case "queue":
-			page.Queue = item.JSON
+			page.Queue, unreadable = serve(desk.KindQueue, one.Doc)
 		default:
-			item.OldestCreatedAt = oldest.Time
-			page.Items = append(page.Items, item)
+			row := decodeRow(desk.Ref{Kind: listing.Kind, ID: one.ID}, one.Doc)
+			if page.More = page.More || len(rows) == listing.Limit || one.Doc == nil || !taken.take(row.Size); !page.More {
+				rows, page.Items = append(rows, row), append(page.Items, desk.Item{ID: one.ID, Waiting: one.Waiting, OldestCreatedAt: one.Oldest})
+			}
 		}
-		return nil
-	}, `SELECT 'item', id, doc, waiting, oldest FROM ? item, LATERAL (SELECT ?) backlog WHERE id = ANY (ARRAY(? ORDER BY 1 LIMIT ?))
-		UNION ALL SELECT 'head', '', '', sequence, NULL FROM log_head
-		UNION ALL SELECT 'assignee', id, doc, 0, NULL FROM assignees WHERE id = ?
-		UNION ALL SELECT 'queue', id, doc, 0, NULL FROM queues WHERE id = ? AND NOT deleted`,
-		bun.Ident(table(listing.Kind)), bun.Safe(backlog), union(r.idsOf(listing)), listing.Limit+1, listing.AssigneeID, listing.QueueID)
-	slices.SortFunc(page.Items, func(a, b desk.Item) int { return strings.Compare(string(a.ID), string(b.ID)) })
-	if len(page.Items) > listing.Limit {
-		page.Items, page.More = page.Items[:listing.Limit], true
+		err = errors.Join(err, unreadable)
 	}
-	return page, head, err
+	if err = errors.Join(err, r.w.completeAll(ctx, rows)); err != nil {
+		return desk.Page{}, 0, err
+	}
+	for i, row := range rows {
+		page.Items[i].JSON = desk.JSON(row.Entity)
+	}
+	return page, head, nil
+}
+
+// serve turns what is stored for an assignee or a queue into what is served.
+func serve(kind desk.Kind, doc []byte) ([]byte, error) {
+	entity, err := desk.DecodeEntity(kind, doc)
+	if err != nil {
+		return nil, err
+	}
+	return desk.JSON(entity), nil
+}
+
+// selectFrom starts a query of one column, to be run by a workspace's session.
+func selectFrom(table, column string) *bun.SelectQuery {
+	return orm.NewSelect().Table(table).Column(column).Where("workspace_id = $1").Order(column)
+}
+
+// union joins queries of one column. Wrapped, even a lone one can be ordered again.
+func union(branches []*bun.SelectQuery) string {
+	parts := make([]string, len(branches))
+	for i, branch := range branches {
+		parts[i] = "(" + branch.String() + ")"
+	}
+	return "SELECT * FROM (" + strings.Join(parts, " UNION ALL ") + ") AS branches"
 }
 
 // idsOf returns queries that each walk one index in order, and together cover the listing.
-func (r Reader) idsOf(listing desk.Listing) []*bun.SelectQuery {
+func idsOf(listing desk.Listing) []*bun.SelectQuery {
 	statuses := []string{listing.Status}
 	switch {
 	case listing.Status != "":
@@ -101,7 +174,7 @@ func (r Reader) idsOf(listing desk.Listing) []*bun.SelectQuery {
 	}
 	var branches []*bun.SelectQuery
 	for _, status := range statuses {
-		q := r.db.NewSelect().Table(table(listing.Kind)).Column("id").Where("id > ?", listing.After).Order("id").Limit(int64(listing.Limit) + 1)
+		q := selectFrom(tableOf(listing.Kind), "id").Where("id > ?", listing.After).Limit(int64(listing.Limit) + 1)
 		if status != "" {
 			q.Where("status = ?", status)
 		}
@@ -127,32 +200,28 @@ func (r Reader) idsOf(listing desk.Listing) []*bun.SelectQuery {
 
 // Explain says why a ticket waits.
 func (r Reader) Explain(ctx context.Context, id desk.ID) (explanation desk.Explanation, head int64, err error) {
-	var row struct {
-		Head    int64
-		Now     bun.NullTime
-		Ticket  string
-		Members []string `bun:",array"`
-	}
-	err = scan(ctx, r.db.NewRaw(`
-		SELECT h.sequence AS head, now(), t.doc AS ticket, ARRAY(
-			SELECT a.doc FROM assignees a
-			WHERE t.status = 'open' AND a.queues @> ARRAY[t.queue_id COLLATE "default"] AND a.status <> 'removed' ORDER BY a.id) AS members
-		FROM log_head h LEFT JOIN tickets t ON t.id = ?`, id), &row)
-	if err != nil {
+	var (
+		now  time.Time
+		doc  []byte
+		docs pq.StringArray
+	)
+	if err := r.w.db.each(ctx, func(rows *sql.Rows) error { return rows.Scan(&head, &now, &doc, &docs) }, `
+		SELECT head, now(), t.doc, ARRAY(
+			SELECT a.doc FROM allot_assignees a
+			WHERE a.workspace_id = $1 AND t.status = 'open' AND a.queues @> ARRAY[t.queue_id COLLATE "default"] AND a.status <> 'removed' ORDER BY a.id)
+		FROM (SELECT `+headSQL+` AS head) h LEFT JOIN allot_tickets t ON t.workspace_id = $1 AND t.id = $2`, string(id)); err != nil {
 		return explanation, 0, err
 	}
-	if row.Ticket == "" {
-		return explanation, row.Head, desk.NotFound(desk.KindTicket, id)
+	if doc == nil {
+		return explanation, head, desk.NotFound(desk.KindTicket, id)
 	}
-	ticket, members := new(desk.Ticket), make([]*desk.Assignee, len(row.Members))
-	if err := ticket.UnmarshalJSON([]byte(row.Ticket)); err != nil {
-		return explanation, 0, fmt.Errorf("decode ticket: %w", err)
+	ticket, members := new(desk.Ticket), make([]*desk.Assignee, len(docs))
+	err = json.Unmarshal(doc, ticket)
+	for i, doc := range docs {
+		err = errors.Join(err, json.Unmarshal([]byte(doc), &members[i]))
 	}
-	for i, doc := range row.Members {
-		members[i] = new(desk.Assignee)
-		if err := members[i].UnmarshalJSON([]byte(doc)); err != nil {
-			return explanation, 0, fmt.Errorf("decode assignee: %w", err)
-		}
+	if err != nil {
+		return explanation, 0, fmt.Errorf("decode the ticket or a member of its queue: %w", err)
 	}
-	return desk.Explain(ticket, members, row.Now.Time), row.Head, nil
+	return desk.Explain(ticket, members, now), head, nil
 }

@@ -13,12 +13,11 @@ const oldestPostgres = 14
 
 // checkServer turns what commonly goes wrong at start-up into advice.
 func (s *Store) checkServer(ctx context.Context, config pq.Config) error {
-	var server struct {
+	server, err := one[struct {
 		Version             int
 		Encoding, Isolation string
-	}
-	err := scan(ctx, s.db.NewRaw(`SELECT current_setting('server_version_num')::int / 10000 AS version,
-		current_setting('server_encoding') AS encoding, current_setting('transaction_isolation') AS isolation`), &server)
+	}](ctx, s.control, `SELECT current_setting('server_version_num')::int / 10000 AS version,
+		current_setting('server_encoding') AS encoding, current_setting('transaction_isolation') AS isolation`)
 	switch {
 	case pq.As(err, pqerror.InvalidCatalogName) != nil:
 		return fmt.Errorf("%w; create it with CREATE DATABASE, or correct its name in DATABASE_URL", err)

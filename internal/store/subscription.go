@@ -2,10 +2,10 @@ package store
 
 import (
 	"context"
+	"errors"
 	"time"
 
 	"github.com/google/uuid"
-	"github.com/uptrace/bun/dialect/pgdialect"
 
 	"allot/internal/desk"
 )
@@ -14,7 +14,9 @@ import (
 type Subscription struct {
 	ID desk.ID
 	// URL may hold a password.
-	URL         string
+	URL string
+	// Trusted means that the URL was set by a key that ALLOT_WEBHOOK_ALLOW applies to.
+	Trusted     bool
 	Secret      string
 	Types       []desk.EventType `bun:",array"`
 	MaxAttempts int64
@@ -33,76 +35,91 @@ type Subscription struct {
 	FailingSince, LastErrorAt, LastDeliveredAt *time.Time
 }
 
-const subscriptionColumns = `id, url, types, max_attempts, paused, position, secret, revision, run, attempts, dead_in_a_row, last_error,
-	greatest(0, (SELECT sequence FROM log_head) - position) AS lag_events,
-	greatest(0, extract(epoch FROM retry_at - now())) AS retry_in,
-	created_at AT TIME ZONE 'UTC' AS created_at, failing_since AT TIME ZONE 'UTC' AS failing_since,
-	last_error_at AT TIME ZONE 'UTC' AS last_error_at, last_delivered_at AT TIME ZONE 'UTC' AS last_delivered_at`
-
-// oneSubscription runs a statement that returns the subscription with that id, or none.
-func (s *Store) oneSubscription(ctx context.Context, id desk.ID, statement string, args ...any) (Subscription, error) {
-	var found []Subscription
-	if err := scan(ctx, s.db.NewRaw(statement, args...), &found); err != nil {
-		return Subscription{}, err
-	}
-	if len(found) == 0 {
-		return Subscription{}, desk.NotFound("subscription", id)
-	}
-	return found[0], nil
-}
+const selectSubscriptions = `
+	SELECT id, url, trusted, types, max_attempts, paused, position, secret, revision, run, attempts, dead_in_a_row, last_error,
+		greatest(0, ` + headSQL + ` - position) AS lag_events, greatest(0, extract(epoch FROM retry_at - now())) AS retry_in,
+		created_at AT TIME ZONE 'UTC' AS created_at, failing_since AT TIME ZONE 'UTC' AS failing_since,
+		last_error_at AT TIME ZONE 'UTC' AS last_error_at, last_delivered_at AT TIME ZONE 'UTC' AS last_delivered_at
+	FROM allot_subscriptions WHERE workspace_id = $1`
 
 // Subscription reads one.
-func (s *Store) Subscription(ctx context.Context, id desk.ID) (Subscription, error) {
-	return s.oneSubscription(ctx, id, `SELECT `+subscriptionColumns+` FROM subscriptions WHERE id = ?`, id)
+func (w Workspace) Subscription(ctx context.Context, id desk.ID) (Subscription, error) {
+	sub, err := one[Subscription](ctx, w.db, selectSubscriptions+` AND id = $2`, id)
+	return sub, orElse(err, desk.NotFound("subscription", id))
 }
 
 // Subscriptions reads those after an id, in order.
-func (s *Store) Subscriptions(ctx context.Context, after desk.ID, limit int) (page []Subscription, err error) {
-	err = scan(ctx, s.db.NewRaw(`SELECT `+subscriptionColumns+` FROM subscriptions WHERE id > ? ORDER BY id LIMIT ?`, after, limit), &page)
-	return page, err
+func (w Workspace) Subscriptions(ctx context.Context, after desk.ID, limit int) ([]Subscription, error) {
+	return all[Subscription](ctx, w.db, selectSubscriptions+` AND id > $2 ORDER BY id LIMIT $3`, after, limit)
 }
 
-// AddSubscription stores a new one.
-func (s *Store) AddSubscription(ctx context.Context, sub Subscription) (Subscription, error) {
-	// Matching on run lets a statement that is sent twice find its own row.
-	added, err := s.oneSubscription(ctx, sub.ID, `
-		INSERT INTO subscriptions AS s (id, url, types, secret, max_attempts, paused, position, revision, run)
-		VALUES (?0, ?1, coalesce(?2::text[], '{}'), ?3, ?4, ?5, ?6, ?7, ?7)
-		ON CONFLICT (id) DO UPDATE SET run = s.run WHERE s.run = excluded.run RETURNING `+subscriptionColumns,
-		sub.ID, sub.URL, pgdialect.Array(sub.Types), sub.Secret, sub.MaxAttempts, sub.Paused, sub.Position, uuid.New())
-	if desk.HasCode(err, desk.CodeNotFound) {
-		err = desk.Refuse(desk.CodeAlreadyExists, "subscription %q already exists: choose another id", sub.ID)
-	}
-	return added, err
+// changeSubscription makes a change to the one that the entry names, and returns it as it then is.
+func (w Workspace) changeSubscription(ctx context.Context, entry Entry, work func(tx session) error) (sub Subscription, err error) {
+	err = w.change(ctx, entry, func(tx session) (err error) {
+		if err = work(tx); err == nil {
+			sub, err = w.using(tx).Subscription(ctx, desk.ID(entry.Target))
+		}
+		return err
+	})
+	return sub, err
+}
+
+// AddSubscription stores a new one, unless there are limit already.
+func (w Workspace) AddSubscription(ctx context.Context, actor string, sub Subscription, limit int) (Subscription, error) {
+	return w.changeSubscription(ctx, Entry{Actor: actor, Action: ActionSubscriptionCreated, Target: string(sub.ID)}, func(tx session) error {
+		if n, err := one[int](ctx, tx, `SELECT count(*) FROM allot_subscriptions WHERE workspace_id = $1`); err != nil || n >= limit {
+			return errorOr(err, desk.Refuse(desk.CodeInvalidState, "there are already %d subscriptions, which is the limit", limit))
+		}
+		n, err := tx.exec(ctx, `
+			INSERT INTO allot_subscriptions (workspace_id, id, url, trusted, types, secret, max_attempts, paused, position, revision, run)
+			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $10) ON CONFLICT DO NOTHING`,
+			sub.ID, sub.URL, sub.Trusted, texts(sub.Types), sub.Secret, sub.MaxAttempts, sub.Paused, sub.Position, uuid.New())
+		if err == nil && n == 0 {
+			return desk.Refuse(desk.CodeAlreadyExists, "subscription %q already exists: choose another id", sub.ID)
+		}
+		return err
+	})
 }
 
 // SubscriptionChange holds the settings to replace. Nil leaves one as it is.
 type SubscriptionChange struct {
-	URL                   *string
+	URL *string
+	// Trusted goes with a URL that differs from the one stored.
+	Trusted               bool
 	Types                 *[]desk.EventType
 	MaxAttempts, Position *int64
 	Paused                *bool
 }
 
 // ChangeSubscription applies a change. It also ends any wait after a failure, so that a fix is tried at once.
-func (s *Store) ChangeSubscription(ctx context.Context, id desk.ID, change SubscriptionChange) (Subscription, error) {
+func (w Workspace) ChangeSubscription(ctx context.Context, actor string, id desk.ID, change SubscriptionChange) (Subscription, error) {
 	var types []desk.EventType
 	if change.Types != nil {
-		types = append([]desk.EventType{}, *change.Types...)
+		types = *change.Types
 	}
-	return s.oneSubscription(ctx, id, `
-		UPDATE subscriptions SET url = coalesce(?1, url), types = coalesce(?2::text[], types), max_attempts = coalesce(?3, max_attempts),
-			paused = coalesce(?4, paused), position = coalesce(?5, position), revision = ?6, retry_at = NULL,
-			run = CASE WHEN ?5 IS NULL AND ?2::text[] IS NULL THEN run ELSE ?6 END, attempts = CASE WHEN ?5 IS NULL THEN attempts ELSE 0 END
-		WHERE id = ?0 RETURNING `+subscriptionColumns,
-		id, change.URL, pgdialect.Array(types), change.MaxAttempts, change.Paused, change.Position, uuid.New())
+	return w.changeSubscription(ctx, Entry{Actor: actor, Action: ActionSubscriptionUpdated, Target: string(id)}, func(tx session) error {
+		return tx.do(ctx, `
+			UPDATE allot_subscriptions SET url = coalesce($3, url), trusted = CASE WHEN $3 <> url THEN $4 ELSE trusted END,
+				types = CASE WHEN $5 THEN $6 ELSE types END, max_attempts = coalesce($7, max_attempts), paused = coalesce($8, paused),
+				position = coalesce($9, position), attempts = CASE WHEN $9 IS NULL THEN attempts ELSE 0 END,
+				revision = $10, run = CASE WHEN $9 IS NULL AND NOT $5 THEN run ELSE $10 END, retry_at = NULL
+			WHERE workspace_id = $1 AND id = $2`,
+			id, change.URL, change.Trusted, change.Types != nil, texts(types), change.MaxAttempts, change.Paused, change.Position, uuid.New())
+	})
 }
 
 // DeleteSubscription deletes one, with its dead letters.
-func (s *Store) DeleteSubscription(ctx context.Context, id desk.ID) (Subscription, error) {
-	return s.oneSubscription(ctx, id, `
-		WITH letters AS (DELETE FROM dead_letters WHERE subscription_id = ?0)
-		DELETE FROM subscriptions WHERE id = ?0 RETURNING `+subscriptionColumns, id)
+func (w Workspace) DeleteSubscription(ctx context.Context, actor string, id desk.ID) (sub Subscription, err error) {
+	err = w.change(ctx, Entry{Actor: actor, Action: ActionSubscriptionDeleted, Target: string(id)}, func(tx session) (err error) {
+		if sub, err = w.using(tx).Subscription(ctx, id); err != nil {
+			return err
+		}
+		if err := tx.do(ctx, `DELETE FROM allot_dead_letters WHERE workspace_id = $1 AND subscription_id = $2`, id); err != nil {
+			return err
+		}
+		return tx.do(ctx, `DELETE FROM allot_subscriptions WHERE workspace_id = $1 AND id = $2`, id)
+	})
+	return sub, err
 }
 
 // Delivery is how far a subscription has come, and what happened since that was last saved.
@@ -118,42 +135,54 @@ type Delivery struct {
 
 // SaveDelivery records progress, and reports whether the subscription is still as sub has it.
 // It saves no position from before a rewind, or from another history of the database.
-func (s *Store) SaveDelivery(ctx context.Context, sub Subscription, d Delivery) (current bool, err error) {
-	var revisions []uuid.UUID
-	err = scan(ctx, s.db.NewRaw(`
-		UPDATE subscriptions SET position = greatest(position, ?2), attempts = ?4,
-			dead_in_a_row = CASE WHEN revision = ?9 OR ?6 THEN ?5 ELSE dead_in_a_row END,
-			last_delivered_at = CASE WHEN ?6 THEN now() ELSE last_delivered_at END,
-			last_error = CASE WHEN ?7 <> '' THEN ?7 WHEN NOT ?6 THEN last_error END,
-			last_error_at = CASE WHEN ?7 <> '' THEN now() WHEN NOT ?6 THEN last_error_at END,
-			failing_since = CASE WHEN ?7 <> '' THEN coalesce(CASE WHEN NOT ?6 THEN failing_since END, now()) WHEN NOT ?6 THEN failing_since END,
-			retry_at = CASE WHEN ?7 <> '' AND revision = ?9 THEN now() + ?8 * interval '1 second' WHEN NOT ?6 THEN retry_at END
-		WHERE id = ?0 AND run = ?1 AND (?3 = ?10 OR allot_event_id(?2) = ?3) RETURNING revision`,
-		sub.ID, sub.Run, d.At.Sequence, d.At.EventID, d.Attempts, d.DeadInARow, d.Delivered, storable(d.Failure), d.RetryIn.Seconds(),
-		sub.Revision, uuid.Nil), &revisions)
+func (w Workspace) SaveDelivery(ctx context.Context, sub Subscription, d Delivery) (current bool, err error) {
+	revisions, err := all[uuid.UUID](ctx, w.db, `
+		UPDATE allot_subscriptions SET position = greatest(position, $5), attempts = $7,
+			dead_in_a_row = CASE WHEN revision = $4 OR $9 THEN $8 ELSE dead_in_a_row END,
+			last_delivered_at = CASE WHEN $9 THEN now() ELSE last_delivered_at END,
+			last_error = CASE WHEN $10 <> '' THEN $10 WHEN NOT $9 THEN last_error END,
+			last_error_at = CASE WHEN $10 <> '' THEN now() WHEN NOT $9 THEN last_error_at END,
+			failing_since = CASE WHEN $10 <> '' THEN coalesce(CASE WHEN NOT $9 THEN failing_since END, now()) WHEN NOT $9 THEN failing_since END,
+			retry_at = CASE WHEN $10 <> '' AND revision = $4 THEN now() + $11 * interval '1 second' WHEN NOT $9 THEN retry_at END
+		WHERE workspace_id = $1 AND id = $2 AND run = $3 AND ($6::uuid IS NULL OR `+eventIDSQL("$5::bigint")+` = $6) RETURNING revision`,
+		sub.ID, sub.Run, sub.Revision, d.At.Sequence, uuid.NullUUID{UUID: d.At.EventID, Valid: d.At.EventID != uuid.Nil},
+		d.Attempts, d.DeadInARow, d.Delivered, storable(d.Failure), d.RetryIn.Seconds())
 	return len(revisions) == 1 && revisions[0] == sub.Revision, err
 }
 
+var errChanged = errors.New("the subscription has changed")
+
 // PauseSubscription pauses one and records why, unless its settings have changed since sub was read.
-func (s *Store) PauseSubscription(ctx context.Context, sub Subscription, reason string) error {
-	_, err := s.exec(ctx, `
-		UPDATE subscriptions SET paused = true, revision = ?2, retry_at = NULL,
-			last_error = ?3, last_error_at = now(), failing_since = coalesce(failing_since, now())
-		WHERE id = ?0 AND revision = ?1`, sub.ID, sub.Revision, uuid.New(), storable(reason))
+func (w Workspace) PauseSubscription(ctx context.Context, sub Subscription, reason string) error {
+	err := w.change(ctx, Entry{Actor: ActorAllot, Action: ActionSubscriptionUpdated, Target: string(sub.ID)}, func(tx session) error {
+		n, err := tx.exec(ctx, `
+			UPDATE allot_subscriptions SET paused = true, revision = $4, retry_at = NULL,
+				last_error = $5, last_error_at = now(), failing_since = coalesce(failing_since, now())
+			WHERE workspace_id = $1 AND id = $2 AND revision = $3`, sub.ID, sub.Revision, uuid.New(), storable(reason))
+		if n == 0 {
+			return errorOr(err, errChanged)
+		}
+		return err
+	})
+	if errors.Is(err, errChanged) {
+		return nil
+	}
 	return err
 }
 
 // SaveRedelivery records that the event at sequence was delivered out of order. That ends a
 // failure, unless a later event is still waiting: then the attempts at that one tell how the receiver is.
 // The new revision restarts the worker, which would otherwise go on from its own count of dead letters.
-func (s *Store) SaveRedelivery(ctx context.Context, id desk.ID, sequence int64) error {
-	if _, err := s.exec(ctx, `UPDATE subscriptions SET last_delivered_at = now() WHERE id = ?`, id); err != nil {
-		return err
-	}
-	_, err := s.exec(ctx, `
-		UPDATE subscriptions s SET failing_since = NULL, last_error = NULL, last_error_at = NULL, retry_at = NULL, dead_in_a_row = 0, revision = ?2
-		WHERE id = ?0 AND failing_since IS NOT NULL AND NOT EXISTS (
-			SELECT FROM events e WHERE e.sequence > greatest(s.position, ?1) AND (s.types = '{}' OR e.type = ANY (s.types)))`,
-		id, sequence, uuid.New())
-	return err
+func (w Workspace) SaveRedelivery(ctx context.Context, id desk.ID, sequence int64) error {
+	return w.change(ctx, Entry{}, func(tx session) error {
+		if err := tx.do(ctx, `UPDATE allot_subscriptions SET last_delivered_at = now() WHERE workspace_id = $1 AND id = $2`, id); err != nil {
+			return err
+		}
+		return tx.do(ctx, `
+			UPDATE allot_subscriptions s SET failing_since = NULL, last_error = NULL, last_error_at = NULL, retry_at = NULL, dead_in_a_row = 0, revision = $4
+			WHERE workspace_id = $1 AND id = $2 AND failing_since IS NOT NULL AND NOT EXISTS (
+				SELECT FROM allot_events e
+				WHERE e.workspace_id = $1 AND e.sequence > greatest(s.position, $3) AND (s.types = '{}' OR e.type = ANY (s.types)))`,
+			id, sequence, uuid.New())
+	})
 }

@@ -10,6 +10,29 @@ import (
 	"time"
 )
 
+// Clients are a node's connections to receivers.
+type Clients struct {
+	// trusted also reaches the networks of ALLOT_WEBHOOK_ALLOW. The two share no connection, so public can't borrow one.
+	trusted, public *http.Client
+}
+
+// NewClients returns Clients that reach public addresses, and for trusted subscriptions also those that are allowed.
+func NewClients(allowed []netip.Prefix) *Clients { return &Clients{newClient(allowed), newClient(nil)} }
+
+// Close closes the idle connections.
+func (c *Clients) Close() error {
+	c.trusted.CloseIdleConnections()
+	c.public.CloseIdleConnections()
+	return nil
+}
+
+func (c *Clients) of(trusted bool) *http.Client {
+	if trusted {
+		return c.trusted
+	}
+	return c.public
+}
+
 func newClient(allowed []netip.Prefix) *http.Client {
 	// Control sees the address after DNS, so a name can't point somewhere else
 	// by the time it is dialled. For the same reason no proxy is used.
@@ -45,7 +68,7 @@ func permit(address netip.Addr, allowed []netip.Prefix) error {
 	if address = address.Unmap().WithZone(""); isPublic(address) || covers(allowed, address) {
 		return nil
 	}
-	return fmt.Errorf("%s is not a public address; to let webhooks reach it, add it to ALLOT_WEBHOOK_ALLOW", address)
+	return fmt.Errorf("%s is not a public address; a webhook reaches it only if it is in ALLOT_WEBHOOK_ALLOW, and a key of the deployment or of the default workspace has set the url", address)
 }
 
 var (

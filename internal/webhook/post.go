@@ -113,7 +113,7 @@ func (s *Service) send(ctx context.Context, sub store.Subscription, record *desk
 	request.Header.Set(standardwebhooks.HeaderWebhookSignature, signature)
 	// With this key net/http sends again on a kept connection that the receiver had just closed. Nil keeps it off the wire.
 	request.Header["Idempotency-Key"] = nil
-	return s.client.Do(request)
+	return s.clients.of(sub.Trusted).Do(request)
 }
 
 // retryAfter reads seconds or a date. Anything else asks for no wait.

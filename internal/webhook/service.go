@@ -5,43 +5,37 @@ package webhook
 import (
 	"context"
 	"log/slog"
-	"net/http"
-	"net/netip"
 	"sync"
 	"time"
 
 	"github.com/google/uuid"
 
+	"allot/internal/cadence"
 	"allot/internal/desk"
 	"allot/internal/eventlog"
 	"allot/internal/metrics"
-	"allot/internal/pace"
 	"allot/internal/store"
 )
 
-// superviseEvery is how soon a change made on another node is picked up.
-const superviseEvery = 250 * time.Millisecond
+const (
+	// restartPause is how soon a worker that has stopped by itself is started again.
+	restartPause = 250 * time.Millisecond
+	// superviseEvery is how soon a change that came with no signal is picked up, as after a restore.
+	superviseEvery = 5 * time.Second
+)
 
-// Service's methods work on any node. Run is for the one that holds the lease.
+// Service is one workspace's. Its methods work on any node. Run is for the one that holds the lease.
 type Service struct {
-	store   *store.Store
+	store   store.Workspace
 	tail    *eventlog.Tail
-	client  *http.Client
+	clients *Clients
 	metrics *metrics.Metrics
 	log     *slog.Logger
-	changed chan struct{}
 }
 
-// New returns a Service that reaches public addresses, and those that are allowed.
-func New(s *store.Store, tail *eventlog.Tail, allowed []netip.Prefix, m *metrics.Metrics, log *slog.Logger) *Service {
-	return &Service{store: s, tail: tail, client: newClient(allowed), metrics: m, log: log, changed: make(chan struct{}, 1)}
-}
-
-func (s *Service) wake() {
-	select {
-	case s.changed <- struct{}{}:
-	default:
-	}
+// New returns a workspace's Service.
+func New(s store.Workspace, tail *eventlog.Tail, clients *Clients, m *metrics.Metrics, log *slog.Logger) *Service {
+	return &Service{store: s, tail: tail, clients: clients, metrics: m, log: log}
 }
 
 type running struct {
@@ -52,11 +46,12 @@ type running struct {
 
 // Run keeps one worker going for each subscription that isn't paused, until ctx is done.
 func (s *Service) Run(ctx context.Context) {
-	defer s.client.CloseIdleConnections()
 	var all sync.WaitGroup
 	defer all.Wait()
-	workers, outage := map[desk.ID]running{}, pace.Outage{Log: s.log, Of: "webhooks"}
-	for ; ctx.Err() == nil; pace.Wait(ctx, superviseEvery, s.changed) {
+	workers, outage := map[desk.ID]running{}, cadence.Outage{Log: s.log, Of: "webhooks"}
+	stopped := make(chan struct{}, 1)
+	for ctx.Err() == nil {
+		_, signalled := s.tail.Signal()
 		// Reaped before the read, so that a new worker starts from all that the last one saved.
 		for id, w := range workers {
 			select {
@@ -67,6 +62,7 @@ func (s *Service) Run(ctx context.Context) {
 		}
 		subscriptions, err := s.store.Subscriptions(ctx, "", 2*MaxSubscriptions)
 		if outage.Note(ctx, err) {
+			cadence.Sleep(ctx, restartPause)
 			continue
 		}
 		revisions := make(map[desk.ID]uuid.UUID, len(subscriptions))
@@ -79,9 +75,14 @@ func (s *Service) Run(ctx context.Context) {
 			w := running{sub.Revision, stop, make(chan struct{})}
 			workers[sub.ID] = w
 			all.Go(func() {
-				defer close(w.done)
-				defer stop()
 				s.work(working, sub)
+				cadence.Sleep(working, restartPause)
+				stop()
+				close(w.done)
+				select {
+				case stopped <- struct{}{}:
+				default:
+				}
 			})
 		}
 		for id, w := range workers {
@@ -89,19 +90,24 @@ func (s *Service) Run(ctx context.Context) {
 				w.stop()
 			}
 		}
+		select {
+		case <-signalled:
+		case <-stopped:
+		case <-time.After(superviseEvery):
+		case <-ctx.Done():
+		}
 	}
 }
 
 // Redeliver sends one event again, outside its subscription's order. A rejection is the receiver's failure.
 func (s *Service) Redeliver(ctx context.Context, id desk.ID, record *desk.Record) (rejection, err error) {
-	sub, err := s.store.Subscription(ctx, id)
+	sub, err := s.store.ForRequests().Subscription(ctx, id)
 	if err != nil {
 		return nil, err
 	}
-	defer s.wake()
 	switch failure := s.post(ctx, sub, record); {
 	case failure == nil:
-		return nil, s.store.SaveRedelivery(ctx, id, record.Sequence)
+		return nil, s.store.ForRequests().SaveRedelivery(ctx, id, record.Sequence)
 	case failure.gone:
 		return failure, s.pause(ctx, sub, failure)
 	default:

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 
+	"allot/internal/auth"
 	"allot/internal/desk"
 	"allot/internal/store"
 )
@@ -100,7 +101,7 @@ func checkSettings(types *[]desk.EventType, after, maxAttempts *desk.Int) error 
 
 // position returns the sequence asked for, or the head.
 func (s *Service) position(ctx context.Context, after *desk.Int) (int64, error) {
-	head, err := s.tail.Refresh(ctx)
+	head, err := s.tail.RefreshForRequest(ctx)
 	position := after.Or(head.Sequence)
 	if err == nil && position > head.Sequence {
 		err = desk.UnknownSequence("after", position, head.Sequence)
@@ -109,29 +110,25 @@ func (s *Service) position(ctx context.Context, after *desk.Int) (int64, error) 
 }
 
 // Subscribe adds a subscription, and returns it with its new signing secret.
-func (s *Service) Subscribe(ctx context.Context, request Subscribe) (Subscription, string, error) {
+func (s *Service) Subscribe(ctx context.Context, by auth.Caller, request Subscribe) (Subscription, string, error) {
 	position, err := s.position(ctx, request.After)
 	if err != nil {
 		return Subscription{}, "", err
 	}
-	if existing, err := s.store.Subscriptions(ctx, "", MaxSubscriptions); err != nil || len(existing) == MaxSubscriptions {
-		return Subscription{}, "", cmp.Or(err, error(desk.Refuse(desk.CodeInvalidState, "there are already %d subscriptions, which is the limit", MaxSubscriptions)))
-	}
 	secret := make([]byte, 32)
 	_, _ = rand.Read(secret) // It never fails.
-	defer s.wake()
-	sub, err := s.store.AddSubscription(ctx, store.Subscription{
-		ID: cmp.Or(request.ID, desk.NewID()), URL: request.URL, Types: request.Types, Paused: request.Paused, Position: position,
+	sub, err := s.store.ForRequests().AddSubscription(ctx, by.Name, store.Subscription{
+		ID: cmp.Or(request.ID, desk.NewID()), URL: request.URL, Trusted: trusted(by), Types: request.Types, Paused: request.Paused, Position: position,
 		MaxAttempts: request.MaxAttempts.Or(defaultMaxAttempts), Secret: "whsec_" + base64.StdEncoding.EncodeToString(secret),
-	})
+	}, MaxSubscriptions)
 	return shown(sub), sub.Secret, err
 }
 
 // Amend changes a subscription. No event committed after it returns is sent under the old settings.
-func (s *Service) Amend(ctx context.Context, id desk.ID, request Amend) (Subscription, error) {
-	change := store.SubscriptionChange{URL: given(request.URL), Types: given(request.Types), Paused: given(request.Paused)}
+func (s *Service) Amend(ctx context.Context, by auth.Caller, id desk.ID, request Amend) (Subscription, error) {
+	change := store.SubscriptionChange{URL: given(request.URL), Trusted: trusted(by), Types: given(request.Types), Paused: given(request.Paused)}
 	if isMasked(request.URL.Value) {
-		stored, err := s.store.Subscription(ctx, id)
+		stored, err := s.store.ForRequests().Subscription(ctx, id)
 		if err != nil {
 			return Subscription{}, err
 		}
@@ -149,17 +146,19 @@ func (s *Service) Amend(ctx context.Context, id desk.ID, request Amend) (Subscri
 		}
 		change.Position = &position
 	}
-	defer s.wake()
-	sub, err := s.store.ChangeSubscription(ctx, id, change)
+	sub, err := s.store.ForRequests().ChangeSubscription(ctx, by.Name, id, change)
 	return shown(sub), err
 }
 
 // Unsubscribe deletes a subscription.
-func (s *Service) Unsubscribe(ctx context.Context, id desk.ID) (Subscription, error) {
-	defer s.wake()
-	sub, err := s.store.DeleteSubscription(ctx, id)
+func (s *Service) Unsubscribe(ctx context.Context, by auth.Caller, id desk.ID) (Subscription, error) {
+	sub, err := s.store.ForRequests().DeleteSubscription(ctx, by.Name, id)
 	return shown(sub), err
 }
+
+// trusted reports whether ALLOT_WEBHOOK_ALLOW applies to a URL that the caller sets.
+// Another workspace's own admin is a customer, who must not reach into the deployment's network.
+func trusted(by auth.Caller) bool { return by.OfDeployment() || by.In.ID == store.Default }
 
 func given[T any](patch desk.Patch[T]) *T {
 	if !patch.Given {

@@ -41,13 +41,13 @@ func shown(sub store.Subscription) Subscription {
 
 // Subscription reads one.
 func (s *Service) Subscription(ctx context.Context, id desk.ID) (Subscription, error) {
-	sub, err := s.store.Subscription(ctx, id)
+	sub, err := s.store.ForRequests().Subscription(ctx, id)
 	return shown(sub), err
 }
 
 // Subscriptions reads those after an id, in order.
 func (s *Service) Subscriptions(ctx context.Context, after desk.ID, limit int) ([]Subscription, error) {
-	stored, err := s.store.Subscriptions(ctx, after, limit)
+	stored, err := s.store.ForRequests().Subscriptions(ctx, after, limit)
 	page := make([]Subscription, len(stored))
 	for i, sub := range stored {
 		page[i] = shown(sub)

@@ -8,8 +8,8 @@ import (
 
 	"github.com/cenkalti/backoff/v5"
 
+	"allot/internal/cadence"
 	"allot/internal/desk"
-	"allot/internal/pace"
 	"allot/internal/store"
 )
 
@@ -39,7 +39,7 @@ func (s *Service) work(ctx context.Context, sub store.Subscription) {
 	w := &worker{Service: s, sub: sub}
 	w.progress = store.Delivery{At: desk.Position{Sequence: sub.Position}, Attempts: sub.Attempts, DeadInARow: sub.DeadInARow}
 	w.saved = w.progress
-	if !pace.Sleep(ctx, time.Duration(sub.RetryIn*float64(time.Second))) {
+	if !cadence.Sleep(ctx, time.Duration(sub.RetryIn*float64(time.Second))) {
 		return
 	}
 	err := w.run(ctx)
@@ -134,7 +134,7 @@ func (w *worker) deliver(ctx context.Context, record *desk.Record) error {
 				return err
 			}
 		}
-		if !pace.Sleep(ctx, wait) || dead {
+		if !cadence.Sleep(ctx, wait) || dead {
 			return ctx.Err()
 		}
 	}

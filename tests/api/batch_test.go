@@ -22,7 +22,7 @@ BEGIN
     END IF;
     RETURN NULL;
 END $$;
-CREATE TRIGGER reject_poison AFTER INSERT ON tickets REFERENCING NEW TABLE AS added FOR EACH STATEMENT EXECUTE FUNCTION reject_poison()`
+CREATE TRIGGER reject_poison AFTER INSERT ON allot_tickets REFERENCING NEW TABLE AS added FOR EACH STATEMENT EXECUTE FUNCTION reject_poison()`
 
 func TestACommandThatPostgresRejectsFailsAlone(t *testing.T) {
 	t.Parallel()
@@ -54,7 +54,7 @@ func TestACommandThatPostgresRejectsFailsAlone(t *testing.T) {
 			})
 			require.EqualValues(t, created, u.head())
 
-			_, err = desk.DB.ExecContext(t.Context(), `DROP TRIGGER reject_poison ON tickets`)
+			_, err = desk.DB.ExecContext(t.Context(), `DROP TRIGGER reject_poison ON allot_tickets`)
 			require.NoError(t, err)
 			require.False(t, u.ok("POST /v1/tickets", `{"id":"poison"}`, client.IdempotencyKey("poison")).Replayed)
 			desk.RequireSound()
@@ -69,8 +69,8 @@ func TestBadInputAndDamagedRowsNeverFailTheirNeighbours(t *testing.T) {
 	desk.Settle()
 	damage := func(doc string, version int) {
 		_, err := desk.DB.ExecContext(t.Context(), fmt.Sprintf(`
-			UPDATE tickets SET doc = %s WHERE id = 'unreadable';
-			UPDATE tickets SET version = %d WHERE id = 'misnumbered'`, doc, version))
+			UPDATE allot_tickets SET doc = %s WHERE id = 'unreadable';
+			UPDATE allot_tickets SET version = %d WHERE id = 'misnumbered'`, doc, version))
 		require.NoError(t, err)
 	}
 	damage(`'x' || doc`, 9)
@@ -107,7 +107,7 @@ func TestAStoreCallThatHangsIsGivenUp(t *testing.T) {
 	desk.Settle()
 	blocker, err := desk.DB.BeginTx(t.Context(), nil)
 	require.NoError(t, err)
-	_, err = blocker.ExecContext(t.Context(), `LOCK TABLE tickets`)
+	_, err = blocker.ExecContext(t.Context(), `LOCK TABLE allot_tickets`)
 	require.NoError(t, err)
 
 	requests := []string{"POST /v1/tickets", "GET /v1/tickets/T-1?consistency=strong", "GET /v1/tickets?consistency=strong"}

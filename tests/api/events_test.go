@@ -91,7 +91,7 @@ func TestTheEventList(t *testing.T) {
 		require.Equal(t, fmt.Sprint(closed.Sequence), a.member("next_after"))
 	})
 
-	for _, rewrite := range []string{"UPDATE events SET type = 'x'", "DELETE FROM events", "TRUNCATE events"} {
+	for _, rewrite := range []string{"UPDATE allot_events SET type = 'x'", "DELETE FROM allot_events", "TRUNCATE allot_events"} {
 		_, err := desk.DB.ExecContext(t.Context(), rewrite)
 		require.ErrorContains(t, err, "append-only")
 	}

@@ -108,7 +108,7 @@ func TestWhatCountsAsTheSameRequest(t *testing.T) {
 	empty := client.IdempotencyKey("K")
 	requireReplayOf(t, u.ok("POST /v1/tickets", "", empty), u.send("POST /v1/tickets", "{}", empty))
 
-	_, err := desk.DB.ExecContext(t.Context(), `UPDATE outcomes SET stored_at = now() - interval '23 hours 59 minutes'`)
+	_, err := desk.DB.ExecContext(t.Context(), `UPDATE allot_outcomes SET stored_at = now() - interval '23 hours 59 minutes'`)
 	require.NoError(t, err)
 	require.NoError(t, desk.App.Stop())
 	requireReplayOf(t, first, user{t, desk.AddNode().Client}.send("POST /v1/tickets/T-1/park", body, key))
@@ -153,7 +153,7 @@ func TestTheStoredHashesOfAKeyNeverChange(t *testing.T) {
 	desk, u := start(t)
 	u.refused(client.NotFound, "POST /v1/tickets/OPS%2F12/assign", `{"update_id": 7, "assignee_id": "Ив\u0430н"}`, client.IdempotencyKey("retry-1"))
 	var key, fingerprint string
-	require.NoError(t, desk.DB.QueryRowContext(t.Context(), `SELECT key, fingerprint FROM outcomes`).Scan(&key, &fingerprint))
+	require.NoError(t, desk.DB.QueryRowContext(t.Context(), `SELECT key, fingerprint FROM allot_outcomes`).Scan(&key, &fingerprint))
 	require.Equal(t, "cb24ba57-8b71-1370-8be8-ca0423043986", key)
 	require.Equal(t, "e5018b66-623e-f3ee-a83d-f9a175cfadf9", fingerprint)
 }

@@ -36,7 +36,7 @@ func TestEveryRouteInTheSpecNeedsItsRole(t *testing.T) {
 		require.Equal(t, "Bearer", nobody.refused(client.Unauthenticated, request, "").Header.Get("WWW-Authenticate"))
 		admitted := reader
 		switch {
-		case strings.HasPrefix(path, "/v1/admin/"), strings.HasPrefix(path, "/v1/subscriptions"):
+		case strings.HasPrefix(path, "/v1/admin/"), strings.HasPrefix(path, "/v1/subscriptions"), strings.HasPrefix(path, "/v1/workspaces"):
 			writer.refused(client.Forbidden, request, "")
 			reader.refused(client.Forbidden, request, "")
 			admitted = admin
@@ -71,7 +71,7 @@ func TestKeysAreRotatedAndRevokedOnEveryNode(t *testing.T) {
 	require.False(t, nodes[1].ok("POST /v1/tickets", "", key).Replayed)
 
 	var stored string
-	require.NoError(t, desk.DB.QueryRowContext(t.Context(), `SELECT string_agg(k::text, ' ') FROM api_keys k`).Scan(&stored))
+	require.NoError(t, desk.DB.QueryRowContext(t.Context(), `SELECT string_agg(k::text, ' ') FROM allot_keys k`).Scan(&stored))
 	listed := allot.ok("keys", "list")
 	require.NotContains(t, stored+listed, strings.TrimPrefix(old, "allot_"))
 	rows := regexp.MustCompile(`(?m)^(key_\w+) +help desk +writer +\S+ +-$`).FindAllStringSubmatch(listed, -1)

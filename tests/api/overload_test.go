@@ -24,7 +24,7 @@ func TestAFullQueueRefusesWithoutWaitingAndAppliesNothing(t *testing.T) {
 	// Locking the table, not the log, keeps the node from taking this session for a frozen peer.
 	blocker, err := desk.DB.BeginTx(t.Context(), nil)
 	require.NoError(t, err)
-	_, err = blocker.ExecContext(t.Context(), `LOCK tickets IN EXCLUSIVE MODE`)
+	_, err = blocker.ExecContext(t.Context(), `LOCK allot_tickets IN EXCLUSIVE MODE`)
 	require.NoError(t, err)
 
 	var (

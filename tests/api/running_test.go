@@ -184,7 +184,7 @@ func TestAShutdownUnderLoadAnswersEveryCommandThatItApplies(t *testing.T) {
 
 	var applied, leases int64
 	require.NoError(t, desk.DB.QueryRowContext(t.Context(),
-		`SELECT (SELECT count(*) FROM tickets), (SELECT count(*) FROM leases WHERE expires_at > now())`).Scan(&applied, &leases))
+		`SELECT (SELECT count(*) FROM allot_tickets), (SELECT count(*) FROM allot_nodes WHERE expires_at > now())`).Scan(&applied, &leases))
 	require.Equal(t, acknowledged.Load(), applied)
 	require.Zero(t, leases, "another node would have to wait for these to expire")
 	require.NotContains(t, node.logged(), "level=ERROR")

@@ -11,12 +11,14 @@ import (
 
 // Each filter's matches come last in order of id, where a scan would cost the most.
 const plantManyRows = `
-INSERT INTO tickets (id, version, sequence, created_at, weight, status, assignee_id, doc)
-SELECT n, 1, 0, now(), 1, CASE WHEN n > 19900 THEN 'assigned' ELSE 'closed' END, CASE WHEN n > 19900 THEN 'ana' END, '{}'
+INSERT INTO allot_tickets (workspace_id, id, version, sequence, created_at, weight, status, assignee_id, doc)
+SELECT 0, n, 1, 0, now(), 1, CASE WHEN n > 19900 THEN 'assigned' ELSE 'closed' END, CASE WHEN n > 19900 THEN 'ana' END,
+	json_build_object('id', n::text, 'version', 1)
 FROM generate_series(10000, 20000) n;
-INSERT INTO assignees (id, update_id, sequence, last_given, load, status, queues, doc)
-SELECT n, 0, 0, 0, 0, CASE WHEN n > 19900 THEN 'away' ELSE 'removed' END, '{}', '{}' FROM generate_series(10000, 20000) n;
-ANALYZE tickets, assignees`
+INSERT INTO allot_assignees (workspace_id, id, update_id, sequence, last_given, load, status, queues, doc)
+SELECT 0, n, 0, 0, 0, 0, CASE WHEN n > 19900 THEN 'away' ELSE 'removed' END, '{}', json_build_object('id', n::text)
+FROM generate_series(10000, 20000) n;
+ANALYZE allot_tickets, allot_assignees`
 
 func TestListsAreNeverScanned(t *testing.T) {
 	desk, u := start(t)
@@ -52,7 +54,7 @@ func TestListsAreNeverScanned(t *testing.T) {
 	})
 	require.NoError(t, desk.DB.QueryRowContext(t.Context(), `
 		SELECT sum(seq_tup_read + (SELECT sum(idx_tup_read) FROM pg_stat_user_indexes i WHERE i.relid = t.relid))
-		FROM pg_stat_user_tables t WHERE relname IN ('tickets', 'assignees')`).Scan(&read))
+		FROM pg_stat_user_tables t WHERE relname IN ('allot_tickets', 'allot_assignees')`).Scan(&read))
 	require.Greater(t, read, 5*len(lists))
 	require.Less(t, read, 1000, "rows and index entries read, of 20,000")
 }

@@ -127,6 +127,7 @@ func TestEveryRouteAnswersAsTheSpecSays(t *testing.T) {
 	r.queries(desk)
 	r.subscriptions()
 	r.operating(desk)
+	r.workspaces()
 	require.Empty(t, slices.Sorted(maps.Keys(r.unseen)), "these responses in the spec were never seen: add them to this tour")
 
 	for _, route := range r.spec.routes() {
@@ -236,14 +237,29 @@ func (r tour) operating(desk *rig.Desk) {
 		r.visit(200, route, "", "")
 	}
 	rig.Must(desk.DB.ExecContext(r.t.Context(), `
-		INSERT INTO dead_letters (subscription_id, sequence, event_id, event_type, reason, first_failed_at, last_failed_at, attempts, payload_hash, state)
-		SELECT '', sequence, id, type, 'planted', now(), now(), 1, '', 'open' FROM events WHERE sequence <= 2`))
+		INSERT INTO allot_dead_letters (workspace_id, id, subscription_id, sequence, event_id, event_type, reason, first_failed_at, last_failed_at, attempts, payload_hash, state)
+		SELECT 0, sequence, '', sequence, id, type, 'planted', now(), now(), 1, '', 'open' FROM allot_events WHERE sequence <= 2`))
 	letters := r.visit(200, "GET /v1/admin/dead-letters", "", "").ids()
 	require.Len(r.t, letters, 2)
 	r.visit(200, "POST /v1/admin/dead-letters/{id}/skip", letters[0], "")
 	r.visit(200, "POST /v1/admin/dead-letters/{id}/replay", letters[1], "")
 	r.visit(202, "POST /v1/admin/rebuild", "", "")
 	r.visit(200, "GET /v1/projections", "", "")
+}
+
+func (r tour) workspaces() {
+	r.visit(201, "POST /v1/workspaces", "", example)
+	r.visit(409, "POST /v1/workspaces", "", example)
+	r.visit(200, "PATCH /v1/workspaces/{id}", "acme", example)
+	r.visit(200, "GET /v1/workspaces/{id}", "acme", "")
+	r.visit(200, "GET /v1/workspaces?limit=1", "", "")
+	r.visit(201, "POST /v1/admin/keys", "", example)
+	r.visit(200, "DELETE /v1/admin/keys/{id}", r.visit(200, "GET /v1/admin/keys", "", "").ids()[0], "")
+	r.visit(409, "DELETE /v1/workspaces/{id}", "default", "")
+	r.visit(202, "DELETE /v1/workspaces/{id}", "acme", "")
+	r.visit(404, "GET /v1/workspaces/{id}", "acme", "")
+	r.visit(200, "GET /v1/admin/jobs/{id}", r.visit(200, "GET /v1/admin/jobs", "", "").ids()[0], "")
+	r.visit(200, "GET /v1/admin/audit", "", "")
 }
 
 func TestTheValidatorCatchesEachKindOfDrift(t *testing.T) {

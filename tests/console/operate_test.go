@@ -9,8 +9,6 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"allot/internal/app"
-	"allot/internal/auth"
-	"allot/internal/store"
 	"allot/tests/internal/client"
 	"allot/tests/internal/rig"
 )
@@ -20,20 +18,12 @@ func TestControlsFollowTheKey(t *testing.T) {
 	const adminKey = "ключ-that-is-not-ascii"
 	desk, ctx := rig.New(t, func(c *app.Config) { c.AdminKey = adminKey }), t.Context()
 	rig.Must(desk.CreateAssignee(ctx, client.NewAssignee{ID: "ana"}))
-	db := rig.Must(store.Open(ctx, desk.Config.DatabaseURL))
-	t.Cleanup(func() { require.NoError(t, db.Close()) })
-	newKey := func(role auth.Role) (id, secret string) {
-		key, secret, err := auth.NewKey("wall", role)
-		require.NoError(t, err)
-		require.NoError(t, db.AddKey(ctx, key))
-		rig.Await(t, "the key to work", func() bool {
-			_, err := desk.WithKey(secret).Stats(ctx, client.Freshness{})
-			return err == nil
-		})
-		return key.ID, secret
+	newKey := func(role string) (id, secret string) {
+		made := rig.Must(desk.CreateKey(ctx, client.Key{Name: "wall", Role: role}))
+		return made.Key.ID, made.Secret
 	}
-	_, reader := newKey(auth.Reader)
-	writerID, writer := newKey(auth.Writer)
+	_, reader := newKey("reader")
+	writerID, writer := newKey("writer")
 
 	p := visit(t, desk.URL())
 	p.write("#key", "a-wrong-key\n")
@@ -55,7 +45,7 @@ func TestControlsFollowTheKey(t *testing.T) {
 	require.Contains(t, urls, "/v1/me")
 	require.NotContains(t, urls, writer)
 
-	require.NoError(t, db.RevokeKey(ctx, writerID))
+	rig.Must(desk.RevokeKey(ctx, writerID))
 	p.see("form", "has been revoked")
 	p.write("#key", adminKey+"\n")
 	p.see("#replicator", "Pause")
@@ -114,7 +104,7 @@ func TestAHoleIsMarked(t *testing.T) {
 	require.NoError(t, desk.App.Stop())
 	tx := rig.Must(desk.DB.BeginTx(ctx, nil))
 	rig.Must(tx.ExecContext(ctx, `SET LOCAL session_replication_role = replica`))
-	rig.Must(tx.ExecContext(ctx, `UPDATE events SET body = '{"ticket": 1}' WHERE sequence = $1`, damaged))
+	rig.Must(tx.ExecContext(ctx, `UPDATE allot_events SET body = '{"ticket": 1}' WHERE sequence = $1`, damaged))
 	require.NoError(t, tx.Commit())
 	node := desk.AddNode()
 	require.NoError(t, node.ResumeReplicator(ctx))

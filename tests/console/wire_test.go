@@ -16,7 +16,7 @@ import (
 	"testing"
 	"time"
 
-	"allot/internal/pace"
+	"allot/internal/cadence"
 	"allot/tests/internal/rig"
 )
 
@@ -83,7 +83,7 @@ func (w *wire) gate(ctx context.Context, stream io.ReadCloser) io.ReadCloser {
 			var sequence int64
 			_, _ = fmt.Sscanf(lines.Text(), "id: %d", &sequence) // Other lines leave it at 0.
 			for sequence > w.upTo.Load() {
-				if !pace.Sleep(ctx, 5*time.Millisecond) {
+				if !cadence.Sleep(ctx, 5*time.Millisecond) {
 					return
 				}
 			}

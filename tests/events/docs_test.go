@@ -29,7 +29,9 @@ func TestEveryEventTypeIsDocumented(t *testing.T) {
 func TestTheDocumentedEventHasTheFieldsOfARealOne(t *testing.T) {
 	t.Parallel()
 	example := regexp.MustCompile("(?s)```json\n(.*?)```").FindSubmatch(rig.Must(os.ReadFile(eventsPage)))[1]
-	_, err := desk.DecodeEvent(example)
+	record := new(desk.Record)
+	record.Decode(example)
+	_, err := record.Event()
 	require.NoError(t, err)
 
 	d := rig.New(t)

@@ -14,8 +14,6 @@ import (
 
 	"github.com/stretchr/testify/require"
 
-	"allot/internal/auth"
-	"allot/internal/store"
 	"allot/tests/internal/client"
 	"allot/tests/internal/rig"
 )
@@ -105,16 +103,13 @@ func TestStream(t *testing.T) {
 		},
 		"ends when its key is revoked": func(t *testing.T) {
 			d := rig.New(t)
-			db := rig.Must(store.Open(t.Context(), d.Config.DatabaseURL))
-			defer func() { require.NoError(t, db.Close()) }()
-			key, secret, err := auth.NewKey("wallboard", auth.Reader)
-			require.NoError(t, err)
-			require.NoError(t, db.AddKey(t.Context(), key))
+			made := rig.Must(d.CreateKey(t.Context(), client.Key{Name: "wallboard", Role: "reader"}))
+			secret := made.Secret
 			stream := follow(t, d.WithKey(secret), 0, client.EventFilter{})
 			require.Equal(t, create(t, d.Node, "T"), take(t, stream, 1)[0].Sequence)
 
-			require.NoError(t, db.RevokeKey(t.Context(), key.ID))
-			_, err = stream.Next()
+			rig.Must(d.RevokeKey(t.Context(), made.Key.ID))
+			_, err := stream.Next()
 			require.ErrorIs(t, err, io.EOF)
 			_, err = d.WithKey(secret).Stream(t.Context(), 0, client.EventFilter{})
 			require.Equal(t, client.Unauthenticated, client.CodeOf(err))

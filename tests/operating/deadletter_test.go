@@ -27,9 +27,9 @@ func (d desk) poison() (p poisoned) {
 	d.pause()
 	subject := fmt.Sprintf("Changed after %d", d.state().Head)
 	p.Result = rig.Must(d.UpdateTicket(ctx, "T-2", client.TicketPatch{Subject: client.Set(subject)}, client.RequestID("the-request")))
-	const read = `SELECT body FROM events WHERE sequence = $1`
+	const read = `SELECT body FROM allot_events WHERE sequence = $1`
 	require.NoError(d.t, d.DB.QueryRow(read, p.Sequence).Scan(&p.body))
-	d.tamper(`UPDATE events SET body = replace(body, '"occurred_at":"', '"occurred_at":"never') WHERE sequence = $1`, p.Sequence)
+	d.tamper(`UPDATE allot_events SET body = replace(body, '"occurred_at":"', '"occurred_at":"never') WHERE sequence = $1`, p.Sequence)
 	require.NoError(d.t, d.DB.QueryRow(read, p.Sequence).Scan(&p.damaged))
 	d.restart()
 	d.resume()
@@ -41,7 +41,7 @@ func (d desk) poison() (p poisoned) {
 }
 
 func (d desk) cure(p poisoned) {
-	d.tamper(`UPDATE events SET body = $1 WHERE sequence = $2`, p.body, p.Sequence)
+	d.tamper(`UPDATE allot_events SET body = $1 WHERE sequence = $2`, p.body, p.Sequence)
 }
 
 func (d desk) hole() *int64 { return d.state().Items[0].Projection.IncompleteAfter }
@@ -60,7 +60,7 @@ func TestAPoisonEventIsDeadLetteredAndReplayed(t *testing.T) {
 	ctx, p := t.Context(), d.poison()
 
 	var eventID string
-	require.NoError(t, d.DB.QueryRow(`SELECT id FROM events WHERE sequence = $1`, p.Sequence).Scan(&eventID))
+	require.NoError(t, d.DB.QueryRow(`SELECT id FROM allot_events WHERE sequence = $1`, p.Sequence).Scan(&eventID))
 	require.Equal(t, client.DeadLetter{
 		ID: "1", Consumer: "replicator", Sequence: p.Sequence, EventID: eventID, EventType: client.EventTicketUpdated,
 		AggregateID: "T-2", SourceVersion: 2, Attempts: 1, CorrelationID: "the-request",
@@ -180,7 +180,7 @@ func TestAnEventMissingFromTheLogIsNotPassedInSilence(t *testing.T) {
 	d.pause()
 	gone := rig.Must(d.UpdateTicket(ctx, "T-2", client.TicketPatch{Subject: client.Set("Changed")}))
 	rig.Must(d.Release(ctx, "T-1", client.Change{}))
-	d.tamper(`DELETE FROM events WHERE sequence = $1`, gone.Sequence)
+	d.tamper(`DELETE FROM allot_events WHERE sequence = $1`, gone.Sequence)
 	d.restart()
 	d.resume()
 	d.Settle()

@@ -18,14 +18,14 @@ func TestALostReadModelReturnsWithNoNewWrites(t *testing.T) {
 	ctx, want, head := t.Context(), d.contents(), d.state().Head
 	for name, lose := range map[string]func(desk){
 		"flushed":                func(d desk) { rig.Must(d.Redis.FlushAll(ctx).Result()) },
-		"watermark deleted":      func(d desk) { rig.Must(d.Redis.Del(ctx, liveKey).Result()) },
-		"watermark garbled":      func(d desk) { rig.Must(d.Redis.SetRange(ctx, liveKey, 0, "x").Result()) },
-		"a script died midway":   func(d desk) { rig.Must(d.Redis.Set(ctx, liveKey, "dirty", 0).Result()) },
+		"watermark deleted":      func(d desk) { rig.Must(d.Redis.Del(ctx, d.liveKey()).Result()) },
+		"watermark garbled":      func(d desk) { rig.Must(d.Redis.SetRange(ctx, d.liveKey(), 0, "x").Result()) },
+		"a script died midway":   func(d desk) { rig.Must(d.Redis.Set(ctx, d.liveKey(), "dirty", 0).Result()) },
 		"counts deleted":         func(d desk) { d.do("DEL", "counts") },
 		"counts of a wrong type": func(d desk) { d.do("SET", "counts", "x") },
 		"watermark of a wrong type": func(d desk) {
 			rig.Must(d.Redis.SAdd(ctx, "set", "x").Result())
-			rig.Must(d.Redis.Rename(ctx, "set", liveKey).Result())
+			rig.Must(d.Redis.Rename(ctx, "set", d.liveKey()).Result())
 		},
 	} {
 		t.Run(name, func(t *testing.T) {

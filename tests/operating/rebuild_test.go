@@ -33,8 +33,8 @@ func TestRebuildUnderReadsAndWrites(t *testing.T) {
 			return state.Rebuild.State == client.JobDone
 		})
 		require.NotEqual(t, old, d.generation())
-		require.Empty(t, d.Redis.Keys(t.Context(), root+old+":*").Val())
-		require.Zero(t, d.Redis.Exists(t.Context(), nextKey).Val())
+		require.Empty(t, d.Redis.Keys(t.Context(), d.KeyRoot()+old+":*").Val())
+		require.Zero(t, d.Redis.Exists(t.Context(), d.nextKey()).Val())
 		busy.Await(4)
 	}
 	require.Equal(t, fallbacks, busy.OwnerReads.Load(), "the read model answers throughout")
@@ -46,7 +46,7 @@ func TestRebuildReadsTheTablesAndNotTheLog(t *testing.T) {
 	t.Parallel()
 	d := newDesk(t)
 	want := d.contents()
-	d.tamper(`UPDATE events SET body = 'unreadable'`)
+	d.tamper(`UPDATE allot_events SET body = 'unreadable'`)
 	d.restart()
 	d.do("SET", "ticket:T-1", "damaged")
 
@@ -66,7 +66,7 @@ func TestAnInterruptedRebuildStartsAgain(t *testing.T) {
 	rig.Must(d.DB.Exec(`
 		CREATE FUNCTION wait_for_test() RETURNS trigger LANGUAGE plpgsql AS
 			'BEGIN PERFORM pg_advisory_xact_lock(1); RETURN NEW; END';
-		CREATE TRIGGER wait_for_test BEFORE UPDATE ON jobs FOR EACH ROW
+		CREATE TRIGGER wait_for_test BEFORE UPDATE ON allot_runs FOR EACH ROW
 			WHEN (NEW.name = 'rebuild' AND NEW.done > OLD.done) EXECUTE FUNCTION wait_for_test()`))
 	gate := rig.Must(d.DB.BeginTx(t.Context(), nil))
 	rig.Must(gate.Exec(`SELECT pg_advisory_xact_lock(1)`))

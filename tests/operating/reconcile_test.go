@@ -58,7 +58,7 @@ func (d desk) damages() []damage {
 		{name: "orphan of a wrong type", do: run("RPUSH", "ticket:ghost", "x"), diverged: 1},
 		{name: "orphan with no valid id", do: run("SET", "ticket:\x00\xff", "x"), diverged: 1},
 		{name: "stray key", do: run("SET", "stray", "x"), diverged: 1},
-		{name: "stray key of no generation", do: func(d desk) { rig.Must(d.Redis.Set(d.t.Context(), root+"stray", "x", 0).Result()) }, diverged: 1},
+		{name: "stray key of no generation", do: func(d desk) { rig.Must(d.Redis.Set(d.t.Context(), d.KeyRoot()+"stray", "x", 0).Result()) }, diverged: 1},
 		{name: "stray index", do: run("ZADD", "index:held:ghost", 0, "T-1"), diverged: 1},
 		{name: "entity of a wrong type", do: retype("ticket:T-1"), diverged: 1},
 		{name: "index of a wrong type", do: retype("index:held:ana"), diverged: 3},
@@ -179,7 +179,7 @@ func TestReconcileBesideARebuildFindsNothing(t *testing.T) {
 	t.Parallel()
 	d := newDesk(t)
 	// This is what a reconciliation meets between a rebuild's switch and its sweep.
-	rig.Must(d.Redis.Set(t.Context(), root+"0123456789:ticket:T-1", d.get("ticket:T-1"), 0).Result())
+	rig.Must(d.Redis.Set(t.Context(), d.KeyRoot()+"0123456789:ticket:T-1", d.get("ticket:T-1"), 0).Result())
 	d.requireRepair(0)
 }
 

@@ -12,22 +12,19 @@ import (
 
 // This file is all that the tests know of the layout in internal/readmodel.
 
-const (
-	root    = "{allot}:"
-	liveKey = root + "live"
-	nextKey = root + "next"
-)
+func (d desk) liveKey() string { return d.KeyRoot() + "live" }
+func (d desk) nextKey() string { return d.KeyRoot() + "next" }
 
 // generation is the live one's name, or "" if there is none.
 func (d desk) generation() string {
-	if words := strings.Fields(d.Redis.Get(d.t.Context(), liveKey).Val()); len(words) > 1 {
+	if words := strings.Fields(d.Redis.Get(d.t.Context(), d.liveKey()).Val()); len(words) > 1 {
 		return words[1]
 	}
 	return ""
 }
 
 // key names a key of the live generation.
-func (d desk) key(name string) string { return root + d.generation() + ":" + name }
+func (d desk) key(name string) string { return d.KeyRoot() + d.generation() + ":" + name }
 
 func (d desk) get(name string) string {
 	return rig.Must(d.Redis.Get(d.t.Context(), d.key(name)).Result())
@@ -64,7 +61,7 @@ func (d desk) contents() contents {
 			all[name] = kind
 		}
 	}
-	delete(all, liveKey)
+	delete(all, d.liveKey())
 	return all
 }
 

@@ -15,6 +15,21 @@ import (
 // This follows "Backup and restore" in docs/runbook.md, and checks what it warns of.
 func TestRestoreBesideANewerRedis(t *testing.T) {
 	t.Parallel()
+	rig.Together(t, map[string]func(*testing.T){
+		"into a new database, which gets keys of its own": func(t *testing.T) {
+			testRestore(t, func(d desk) {
+				old := rig.Must(d.Redis.Keys(t.Context(), d.KeyRoot()+"*").Result())
+				d.Config.DatabaseURL = rig.NewDatabase(t)
+				rig.Must(d.Redis.Unlink(t.Context(), old...).Result())
+			})
+		},
+		"in place, over keys that are ahead of it": func(t *testing.T) {
+			testRestore(t, func(d desk) { rig.Must(d.DB.Exec(`DROP SCHEMA public CASCADE; CREATE SCHEMA public`)) })
+		},
+	})
+}
+
+func testRestore(t *testing.T, emptyDatabase func(desk)) {
 	d := newDesk(t)
 	ctx, want, backup := t.Context(), d.contents(), filepath.Join(t.TempDir(), "allot.dump")
 	run := func(program string, args ...string) {
@@ -26,7 +41,8 @@ func TestRestoreBesideANewerRedis(t *testing.T) {
 	lost := rig.Must(d.CreateTicket(ctx, client.NewTicket{ID: "lost", Holder: client.IfRoom("ana")}, key))
 	d.Settle()
 
-	d.Config.DatabaseURL = rig.NewDatabase(t)
+	require.NoError(t, d.App.Stop())
+	emptyDatabase(d)
 	run("pg_restore", "--no-owner", "--single-transaction", "--dbname="+d.Config.DatabaseURL, backup)
 	d.restart()
 

@@ -30,12 +30,12 @@ func TestVerifyFindsEachPlantedViolation(t *testing.T) {
 	d := newDesk(t)
 	d.pause()
 	rig.Must(d.DB.Exec(`CREATE SCHEMA kept`))
-	tables := []string{"events", "tickets", "assignees", "queues", "commits"}
+	tables := []string{"allot_events", "allot_tickets", "allot_assignees", "allot_queues", "allot_commits"}
 	for _, table := range tables {
 		rig.Must(d.DB.Exec(`CREATE TABLE kept.` + table + ` AS TABLE ` + table))
 	}
 	rewrite := func(sequence, old, with string) string {
-		return `UPDATE events SET body = replace(body, '` + old + `', '` + with + `') WHERE sequence = ` + sequence + ` AND strpos(body, '` + old + `') > 0`
+		return `UPDATE allot_events SET body = replace(body, '` + old + `', '` + with + `') WHERE sequence = ` + sequence + ` AND strpos(body, '` + old + `') > 0`
 	}
 
 	// The log: 1 billing, 2 ana, 3 ben, 4 T-1, 5 T-1 to ana, 6 T-2, 7 T-3, 8 and 9 the odd id to ana, 10 W-1, 11 W-2, 12 T-3 closed.
@@ -47,24 +47,24 @@ func TestVerifyFindsEachPlantedViolation(t *testing.T) {
 		{"load that no ticket explains", rewrite("9", `"load":2`, `"load":3`), violation{"SingleHolder", 9, "off by 1"}},
 		{"open with a holder", rewrite("5", `"status":"assigned"`, `"status":"open"`), violation{"SingleHolder", 5, "is open with assignee_id"}},
 		{"removed with a load", rewrite("9", `"status":"available"`, `"status":"removed"`), violation{"SingleHolder", 9, "is removed with a load"}},
-		{"held in the table only", `UPDATE tickets SET assignee_id = 'ben' WHERE id = 'T-2'`, violation{"SingleHolder", 3, "holds a weight of 1"}},
+		{"held in the table only", `UPDATE allot_tickets SET assignee_id = 'ben' WHERE id = 'T-2'`, violation{"SingleHolder", 3, "holds a weight of 1"}},
 		{"update_id skipped", rewrite("9", `"update_id":2`, `"update_id":3`), violation{"CheckThenAct", 9, "revision 3, where 2 was next"}},
 		{"version skipped", rewrite("12", `"version":2`, `"version":3`), violation{"CheckThenAct", 12, "revision 3, where 2 was next"}},
 		{"acted on another state", rewrite("5", `Cannot sign in`, `Other`), violation{"CheckThenAct", 5, "not the state before it"}},
 		{"queue that doesn't exist", rewrite("10", `"queue_id":"billing"`, `"queue_id":"none"`), violation{"CheckThenAct", 10, "does not exist"}},
 		{"routed to a non-member", rewrite("5", `"actor":"admin"`, `"actor":"router"`), violation{"CheckThenAct", 5, "not eligible"}},
-		{"gap", `DELETE FROM events WHERE sequence = 6`, violation{"OrderedLog", 6, "events 6 to 6 are missing"}},
-		{"end cut off", `DELETE FROM events WHERE sequence = 12`, violation{"OrderedLog", 7, "but its table has"}},
-		{"unreadable", `UPDATE events SET body = '{' WHERE sequence = 6`, violation{"OrderedLog", 6, "unreadable"}},
-		{"wrong sequence", rewrite("6", `"sequence":6`, `"sequence":7`), violation{"OrderedLog", 6, "says that it is"}},
-		{"misfiled", `UPDATE events SET ticket_id = 'T-1' WHERE sequence = 6`, violation{"OrderedLog", 6, "filed under"}},
-		{"ticket changed", `UPDATE tickets SET doc = replace(doc, 'Cannot', 'Can') WHERE id = 'T-1'`, violation{"OrderedLog", 5, "but its table has"}},
-		{"assignee changed", `UPDATE assignees SET doc = replace(doc, 'Ana', 'Eve') WHERE id = 'ana'`, violation{"OrderedLog", 9, "but its table has"}},
-		{"column changed", `UPDATE assignees SET update_id = 7 WHERE id = 'ana'`, violation{"OrderedLog", 9, "columns"}},
-		{"ticket deleted", `DELETE FROM tickets WHERE id = 'W-2'`, violation{"OrderedLog", 11, "not in its table"}},
-		{"queue deleted", `DELETE FROM queues`, violation{"OrderedLog", 1, "not in its table"}},
-		{"ticket from nowhere", `UPDATE tickets SET id = 'ghost' WHERE id = 'T-2'`, violation{"OrderedLog", 6, "not in the log"}},
-		{"running count", `UPDATE commits SET stats = jsonb_set(stats, '{tickets,closed}', '9')`, violation{"OrderedLog", 12, "running counts"}},
+		{"gap", `DELETE FROM allot_events WHERE sequence = 6`, violation{"OrderedLog", 6, "events 6 to 6 are missing"}},
+		{"end cut off", `DELETE FROM allot_events WHERE sequence = 12`, violation{"OrderedLog", 7, "but its table has"}},
+		{"unreadable", `UPDATE allot_events SET body = '{' WHERE sequence = 6`, violation{"OrderedLog", 6, "unreadable"}},
+		{"wrong sequence", rewrite("6", `"occurred_at":`, `"sequence":7,"occurred_at":`), violation{"OrderedLog", 6, "says that it is"}},
+		{"misfiled", `UPDATE allot_events SET ticket_id = 'T-1' WHERE sequence = 6`, violation{"OrderedLog", 6, "filed under"}},
+		{"ticket changed", `UPDATE allot_tickets SET doc = replace(doc, 'Cannot', 'Can') WHERE id = 'T-1'`, violation{"OrderedLog", 5, "but its table has"}},
+		{"assignee changed", `UPDATE allot_assignees SET doc = replace(doc, 'Ana', 'Eve') WHERE id = 'ana'`, violation{"OrderedLog", 9, "but its table has"}},
+		{"column changed", `UPDATE allot_assignees SET update_id = 7 WHERE id = 'ana'`, violation{"OrderedLog", 9, "columns"}},
+		{"ticket deleted", `DELETE FROM allot_tickets WHERE id = 'W-2'`, violation{"OrderedLog", 11, "not in its table"}},
+		{"queue deleted", `DELETE FROM allot_queues`, violation{"OrderedLog", 1, "not in its table"}},
+		{"ticket from nowhere", `UPDATE allot_tickets SET id = 'ghost' WHERE id = 'T-2'`, violation{"OrderedLog", 6, "not in the log"}},
+		{"running count", `UPDATE allot_commits SET stats = jsonb_set(stats, '{tickets,closed}', '9')`, violation{"OrderedLog", 12, "running counts"}},
 	} {
 		t.Run(planted.name, func(t *testing.T) {
 			d := d.in(t)
@@ -101,10 +101,10 @@ func TestPostgresRefusesToRewriteTheLog(t *testing.T) {
 	t.Parallel()
 	d := newDesk(t)
 	for _, statement := range []string{
-		`UPDATE events SET body = '{}' WHERE sequence = 1`,
-		`DELETE FROM events WHERE sequence = 1`,
-		`TRUNCATE events`,
-		`INSERT INTO events TABLE events ON CONFLICT (sequence) DO UPDATE SET body = '{}'`,
+		`UPDATE allot_events SET body = '{}' WHERE sequence = 1`,
+		`DELETE FROM allot_events WHERE sequence = 1`,
+		`TRUNCATE allot_events`,
+		`INSERT INTO allot_events TABLE allot_events ON CONFLICT (workspace_id, sequence) DO UPDATE SET body = '{}'`,
 	} {
 		_, err := d.DB.Exec(statement)
 		require.ErrorContains(t, err, "append-only", statement)

@@ -27,15 +27,15 @@ func TestPlansMadeOnTinyTablesServeLargeOnes(t *testing.T) {
 	}
 	round(0)
 	rig.Must(d.DB.Exec(`
-		ALTER TABLE assignees SET (autovacuum_enabled = off);
-		ALTER TABLE tickets SET (autovacuum_enabled = off);
-		ALTER TABLE outcomes SET (autovacuum_enabled = off);
+		ALTER TABLE allot_assignees SET (autovacuum_enabled = off);
+		ALTER TABLE allot_tickets SET (autovacuum_enabled = off);
+		ALTER TABLE allot_outcomes SET (autovacuum_enabled = off);
 		ANALYZE`))
 	round(1)
 	rig.Must(d.DB.Exec(fmt.Sprintf(`
-		INSERT INTO assignees SELECT n, 0, 0, 0, 0, 'away', '{}', '{}' FROM generate_series(1, %[1]d) n;
-		INSERT INTO tickets SELECT n, 1, 0, now(), 1, 'closed', NULL, NULL, NULL, '{}' FROM generate_series(1, %[1]d) n;
-		INSERT INTO outcomes SELECT gen_random_uuid(), gen_random_uuid(), 0, now(), false, NULL FROM generate_series(1, %[1]d);
+		INSERT INTO allot_assignees SELECT n, 0, 0, 0, 0, 'away', '{}', '{}', 0 FROM generate_series(1, %[1]d) n;
+		INSERT INTO allot_tickets SELECT n, 1, 0, now(), 1, 'closed', NULL, NULL, NULL, '{}', 0 FROM generate_series(1, %[1]d) n;
+		INSERT INTO allot_outcomes SELECT gen_random_uuid(), gen_random_uuid(), 0, now(), false, NULL, 0 FROM generate_series(1, %[1]d);
 		SELECT pg_stat_force_next_flush()`, rows)))
 	rig.Must(d.DB.Exec(`SELECT pg_stat_reset()`))
 
@@ -46,12 +46,12 @@ func TestPlansMadeOnTinyTablesServeLargeOnes(t *testing.T) {
 	require.NoError(t, d.App.Stop()) // A session reports its counts as it ends.
 	var pages, updates int
 	rig.Await(t, "the node's sessions to report", func() bool {
-		require.NoError(t, d.DB.QueryRow(`SELECT n_tup_upd FROM pg_stat_user_tables WHERE relname = 'tickets'`).Scan(&updates))
+		require.NoError(t, d.DB.QueryRow(`SELECT n_tup_upd FROM pg_stat_user_tables WHERE relname = 'allot_tickets'`).Scan(&updates))
 		return updates >= 3*rounds
 	})
 	require.NoError(t, d.DB.QueryRow(`
 		SELECT sum(heap_blks_hit + heap_blks_read + idx_blks_hit + idx_blks_read) FROM pg_statio_user_tables
-		WHERE relname IN ('assignees', 'tickets', 'outcomes')`).Scan(&pages))
+		WHERE relname IN ('allot_assignees', 'allot_tickets', 'allot_outcomes')`).Scan(&pages))
 	// One scan of one of these indexes would read about a hundred.
 	require.Less(t, pages/(5*rounds), 50, "pages read for each command")
 }

@@ -73,12 +73,12 @@ func (d *damagedDesk) sql(statement string) {
 // withoutRouter calls act while no node routes. The same node then loads its board again.
 func (d *damagedDesk) withoutRouter(act func()) {
 	require.NoError(d.t, d.front.App.Stop())
-	d.sql(`UPDATE leases SET holder = gen_random_uuid(), expires_at = now() + interval '1 hour' WHERE name = 'router'`)
+	free := d.WithholdLeases()
 	rig.Await(d.t, "the router to stand down", func() bool { return d.Sample(d.t, `allot_lease_held{role="router"}`) == 0 })
 	d.front = d.AddNode()
 	act()
 	require.NoError(d.t, d.front.App.Stop())
-	d.sql(`UPDATE leases SET expires_at = now() WHERE name = 'router'`)
+	free()
 	d.AwaitRole(d.t, "router")
 	d.front = d.AddNode()
 }
@@ -104,7 +104,7 @@ var (
 
 func (d *damagedDesk) tamper(kind, id, statement string) {
 	d.t.Helper()
-	d.sql(strings.NewReplacer("@table", kind+"s", "@id", "'"+id+"'").Replace(statement))
+	d.sql(strings.NewReplacer("@table", "allot_"+kind+"s", "@id", "'"+id+"'").Replace(statement))
 }
 
 // damageStory holds up one ticket by damaging one row, while another goes on.
@@ -259,12 +259,12 @@ func TestARowThatPostgresWillNotChangeHoldsUpNoOther(t *testing.T) {
 	s.queue("q", client.NewQueue{})
 	s.member("A", 3, absent)
 	s.submitAll("T1", "T2", "T3")
-	d.sql(`ALTER TABLE tickets ADD CONSTRAINT stuck CHECK (id <> 's.T2' OR status = 'open')`)
+	d.sql(`ALTER TABLE allot_tickets ADD CONSTRAINT stuck CHECK (id <> 's.T2' OR status = 'open')`)
 	arrive(s)
 	s.expect(held{"T1": "A", "T2": "", "T3": "A"})
 	d.awaitUnreadable(1)
 
-	d.sql(`ALTER TABLE tickets DROP CONSTRAINT stuck`)
+	d.sql(`ALTER TABLE allot_tickets DROP CONSTRAINT stuck`)
 	s.first("T2", client.EventTicketAssigned)
 	d.awaitUnreadable(0)
 	require.Equal(t, 1, d.reports("kind=ticket id=s.T2"))
@@ -278,7 +278,7 @@ func TestAnUnreadableEventIsReportedAndItsTicketRouted(t *testing.T) {
 	s.quiet()
 	d.sql(`
 		CREATE FUNCTION garble() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN NEW.body := '{'; RETURN NEW; END $$;
-		CREATE TRIGGER garble BEFORE INSERT ON events FOR EACH ROW
+		CREATE TRIGGER garble BEFORE INSERT ON allot_events FOR EACH ROW
 		WHEN (NEW.ticket_id = 's.T1' AND NEW.type = 'ticket.created') EXECUTE FUNCTION garble()`)
 	created := s.ok(s.api.CreateTicket(t.Context(), client.NewTicket{ID: s.id("T1"), QueueID: s.id("q")}))
 	s.submitAll("T2")

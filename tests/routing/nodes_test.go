@@ -125,14 +125,14 @@ func TestANewRouterSweepsWhatWaits(t *testing.T) {
 	d := rig.New(t)
 	s := newScene(t, d.Node)
 	d.AwaitRole(t, "router")
-	rig.Must(d.DB.ExecContext(t.Context(), `UPDATE leases SET holder = gen_random_uuid(), expires_at = now() + interval '1 hour' WHERE name = 'router'`))
+	free := d.WithholdLeases()
 	rig.Await(t, "the router to stand down", func() bool { return d.Sample(t, `allot_lease_held{role="router"}`) == 0 })
 	s.queue("q", client.NewQueue{})
 	s.member("A", 1, present)
 	s.submitAll("T1", "T2")
 	require.Equal(t, client.Routable, s.reason("T1"))
 
-	rig.Must(d.DB.ExecContext(t.Context(), `UPDATE leases SET expires_at = now() WHERE name = 'router'`))
+	free()
 	s.first("T1", client.EventTicketAssigned)
 	s.expect(held{"T1": "A", "T2": ""})
 }
@@ -146,8 +146,9 @@ func overtake(t *testing.T, d *rig.Desk, trigger, rival command) (staged bool) {
 	awaitLine := func(length int) {
 		rig.Await(t, "a line at the log's lock", func() bool {
 			var n int
-			require.NoError(t, d.DB.QueryRowContext(ctx, `SELECT count(*) FROM pg_locks WHERE locktype = 'advisory'
-				AND database = (SELECT oid FROM pg_database WHERE datname = current_database())`).Scan(&n))
+			require.NoError(t, d.DB.QueryRowContext(ctx, `SELECT count(*) FROM pg_locks JOIN pg_stat_activity USING (pid)
+				WHERE datname = current_database() AND relation = 'allot_logs'::regclass AND mode = 'RowShareLock'
+				AND (state = 'idle in transaction' OR wait_event_type = 'Lock')`).Scan(&n))
 			return n == length || !inTime()
 		})
 	}
@@ -156,7 +157,7 @@ func overtake(t *testing.T, d *rig.Desk, trigger, rival command) (staged bool) {
 		opened := make(chan struct{})
 		line.Go(func() {
 			tx := rig.Must(d.DB.BeginTx(ctx, nil))
-			_, _ = tx.ExecContext(ctx, `SELECT allot_lock_log()`) // It fails only when out of time.
+			_, _ = tx.ExecContext(ctx, `SELECT FROM allot_logs FOR UPDATE`) // It fails only when out of time.
 			<-opened
 			_ = tx.Rollback()
 		})

@@ -22,10 +22,11 @@ import (
 func secondRouter(t *testing.T, d *rig.Desk) (r *router.Router, stop func()) {
 	ctx, cancel := context.WithCancel(t.Context())
 	db := rig.Must(store.Open(ctx, d.Config.DatabaseURL))
-	r = &router.Router{Store: db, Tail: rig.Must(eventlog.New(ctx, db.Log())), Metrics: metrics.New(), Log: slog.New(slog.DiscardHandler)}
-	r.Commands = writes.NewBatcher(db, r.Tail, r.Metrics, r.Log)
+	poller := eventlog.NewPoller(db)
+	r = &router.Router{Store: db.Workspace(store.Default), Tail: rig.Must(poller.Open(ctx, store.Default)), Metrics: metrics.New(), Log: slog.New(slog.DiscardHandler)}
+	r.Commands = writes.NewBatcher(r.Store, r.Tail, r.Metrics, r.Log)
 	var running sync.WaitGroup
-	for _, loop := range []func(context.Context){r.Tail.Run, r.Commands.Run, r.Run} {
+	for _, loop := range []func(context.Context){poller.Run, r.Commands.Run, r.Run} {
 		running.Go(func() { loop(ctx) })
 	}
 	stop = sync.OnceFunc(func() {

@@ -18,8 +18,6 @@ import (
 	"allot/tests/internal/rig"
 )
 
-const liveKey = "{allot}:live"
-
 // redisServer listens on a loopback port.
 type redisServer struct {
 	*redis.Client
@@ -42,19 +40,22 @@ func startRedis(t *testing.T, options local.RedisOptions) redisServer {
 	return server
 }
 
-func (s redisServer) generation(t *testing.T) string {
-	return strings.Fields(rig.Must(s.Get(t.Context(), liveKey).Result()))[1]
+func (s redisServer) generation(t *testing.T, root string) string {
+	if words := strings.Fields(s.Get(t.Context(), root+"live").Val()); len(words) > 1 {
+		return words[1]
+	}
+	return ""
 }
 
 // requireUpkeep checks that a rebuild and a reconciliation, which both scan, scan the server that has the keys.
 func requireUpkeep(t *testing.T, d *rig.Desk, holder redisServer) {
 	t.Helper()
-	ctx, old := t.Context(), holder.generation(t)
+	ctx, old := t.Context(), holder.generation(t, d.KeyRoot())
 	d.RebuildAndWait()
-	require.NotEqual(t, old, holder.generation(t))
-	require.Empty(t, rig.Must(holder.Keys(ctx, "{allot}:"+old+":*").Result()))
+	require.NotEqual(t, old, holder.generation(t, d.KeyRoot()))
+	require.Empty(t, rig.Must(holder.Keys(ctx, d.KeyRoot()+old+":*").Result()))
 
-	stray := "{allot}:" + holder.generation(t) + ":ticket:ghost"
+	stray := d.KeyRoot() + holder.generation(t, d.KeyRoot()) + ":ticket:ghost"
 	rig.Must(holder.Set(ctx, stray, "x", 0).Result())
 	report, err := d.Reconcile(ctx)
 	require.NoError(t, err)
@@ -87,22 +88,22 @@ func TestSentinelFailover(t *testing.T) {
 	d.Config.RedisURL = "redis+sentinel://" + gone.process.Addr() + "?master_name=allot&addr=" + sentinel.process.Addr()
 	busy := start(t, d)
 	requireUpkeep(t, d, master)
-	generation := master.generation(t)
-	rig.Await(t, "the replica to have the generation", func() bool { return replica.generation(t) == generation })
+	generation := master.generation(t, d.KeyRoot())
+	rig.Await(t, "the replica to have the generation", func() bool { return replica.generation(t, d.KeyRoot()) == generation })
 
 	// Redis replicates asynchronously, so a failover can lose the last steps. This one does.
 	rig.Must(replica.ConfigSet(ctx, "masterauth", "cuts-the-link").Result())
 	rig.Must(master.ClientKillByFilter(ctx, "TYPE", "replica").Result())
 	busy.Await(4)
 	d.Settle()
-	require.NotEqual(t, master.Get(ctx, liveKey).Val(), replica.Get(ctx, liveKey).Val())
+	require.NotEqual(t, master.Get(ctx, d.KeyRoot()+"live").Val(), replica.Get(ctx, d.KeyRoot()+"live").Val())
 
 	fromOwner := busy.OwnerReads.Load()
 	require.NoError(t, master.process.Crash())
 	busy.Await(4)
 	d.Settle()
 	require.Greater(t, busy.OwnerReads.Load(), fromOwner, "Postgres answered meanwhile")
-	require.Equal(t, generation, replica.generation(t), "replaying the log was enough")
+	require.Equal(t, generation, replica.generation(t, d.KeyRoot()), "replaying the log was enough")
 	d.RequireSound()
 
 	requireUpkeep(t, d, replica)
@@ -127,11 +128,12 @@ func TestCluster(t *testing.T) {
 	for _, master := range masters {
 		rig.Await(t, "the cluster to form", func() bool { return strings.Contains(master.ClusterInfo(ctx).Val(), "cluster_state:ok") })
 	}
-	slot := int(rig.Must(masters[0].ClusterKeySlot(ctx, liveKey).Result()))
-	at := slices.IndexFunc(masters, func(s redisServer) bool { return s.Exists(ctx, liveKey).Err() == nil })
+	d := rig.Stores(t)
+	require.NoError(t, d.AddNode().App.Stop()) // The keys are named after the database, once it is migrated.
+	slot := int(rig.Must(masters[0].ClusterKeySlot(ctx, d.KeyRoot()+"live").Result()))
+	at := slices.IndexFunc(masters, func(s redisServer) bool { return s.Exists(ctx, d.KeyRoot()+"live").Err() == nil })
 	holder, seed, third := masters[at], masters[(at+1)%3], masters[(at+2)%3]
 
-	d := rig.Stores(t)
 	d.Config.RedisURL = "redis+cluster://" + seed.process.Addr() + "?addr=" + third.process.Addr()
 	busy := start(t, d)
 	requireUpkeep(t, d, holder)

@@ -58,7 +58,7 @@ func TestPromotingASynchronousStandbyLosesNothingAcknowledged(t *testing.T) {
 	set(onStandby, "primary_conninfo", "")
 	awaitTrue(t, onPrimary, `NOT EXISTS (SELECT FROM pg_stat_replication)`)
 	awaitTrue(t, onPrimary, `EXISTS (SELECT FROM pg_stat_activity JOIN pg_locks USING (pid)
-		WHERE wait_event = 'SyncRep' AND locktype = 'advisory' AND granted)`)
+		WHERE wait_event = 'SyncRep' AND relation = 'allot_logs'::regclass AND mode = 'RowShareLock')`)
 	require.NoError(t, primary.Crash())
 	awaitTrue(t, onStandby, `pg_promote()`)
 

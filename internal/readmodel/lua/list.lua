@@ -1,5 +1,6 @@
 -- Reads a page with its watermark.
--- ARGV: index, kind, lowest id, highest id, how many, another index that items must be in; then more keys to read.
+-- ARGV: index, kind, lowest id, highest id, how many, another index that items must be in, the bytes that fill a page;
+-- then more keys to read.
 -- Replies: watermark, time; if the index is whole, the extra values; then id, value, waiting and oldest of each item.
 local mark = get(KEYS[1])
 local reply, prefix = { mark or '', clock() }, intact(mark)
@@ -12,11 +13,11 @@ end
 if not size(ARGV[1]) then return reply end
 
 local page = { mark, reply[2], 'whole' }
-for i = 7, #ARGV do page[#page + 1] = get(prefix .. ARGV[i]) or '' end
+for i = 8, #ARGV do page[#page + 1] = get(prefix .. ARGV[i]) or '' end
 
-local from, wanted = ARGV[3], tonumber(ARGV[5])
+local from, wanted, room = ARGV[3], tonumber(ARGV[5]), tonumber(ARGV[7])
 while wanted > 0 do
-  local asked = ARGV[6] == '' and wanted or 500
+  local asked = ARGV[6] == '' and math.min(wanted, 128) or 128
   local ids, keys = redis.call('ZRANGEBYLEX', prefix .. 'index:' .. ARGV[1], from, ARGV[4], 'LIMIT', 0, asked), {}
   for i, id in ipairs(ids) do keys[i] = prefix .. ARGV[2] .. ':' .. id end
   local values = #keys > 0 and redis.call('MGET', unpack(keys))
@@ -33,7 +34,9 @@ while wanted > 0 do
       end
       local n = #page
       page[n + 1], page[n + 2], page[n + 3], page[n + 4] = id, values[i], waiting == 0 and '0' or tostring(waiting), oldest or '0'
-      wanted = wanted - 1
+      wanted, room = wanted - 1, room - #values[i]
+      -- One more item after a full page tells that there is another.
+      if room <= 0 then wanted, room = math.min(wanted, 1), math.huge end
     end
   end
   if #ids < asked then break end

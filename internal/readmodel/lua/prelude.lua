@@ -1,6 +1,6 @@
 -- Shared by every script. KEYS[1] is a watermark; layout.go describes the formats.
 
-local root = '{allot}:'
+local root = string.match(KEYS[1], '^(.*:)')
 
 -- MGET, unlike GET, takes a key of the wrong type as missing.
 local function get(key) return redis.call('MGET', key)[1] end

@@ -30,10 +30,11 @@ const (
 
 // Client talks to one node. It is safe for concurrent use.
 type Client struct {
-	base    string
-	key     string
-	timeout time.Duration
-	pool    *fasthttp.HostClient
+	base      string
+	key       string
+	workspace string
+	timeout   time.Duration
+	pool      *fasthttp.HostClient
 }
 
 // New makes a client of the node at baseURL. An empty key sends no Authorization.
@@ -67,6 +68,13 @@ func (c *Client) URL() string { return c.base }
 func (c *Client) WithKey(key string) *Client {
 	other := *c
 	other.key = key
+	return &other
+}
+
+// In is a client on the same connections that names a workspace in every request.
+func (c *Client) In(workspace string) *Client {
+	other := *c
+	other.workspace = workspace
 	return &other
 }
 
@@ -138,6 +146,9 @@ func (c *Client) exchange(ctx context.Context, method, path string, body []byte,
 	request.SetRequestURI(c.base + path)
 	if c.key != "" {
 		request.Header.Set("Authorization", "Bearer "+c.key)
+	}
+	if c.workspace != "" {
+		request.Header.Set("Allot-Workspace", c.workspace)
 	}
 	if body != nil {
 		request.Header.SetContentType("application/json")

@@ -156,6 +156,9 @@ func (c *Client) Stream(ctx context.Context, after int64, filter EventFilter) (*
 	if c.key != "" {
 		request.Header.Set("Authorization", "Bearer "+c.key)
 	}
+	if c.workspace != "" {
+		request.Header.Set("Allot-Workspace", c.workspace)
+	}
 	response, err := http.DefaultClient.Do(request) //nolint:bodyclose // Stream.Close does.
 	if err != nil {
 		return nil, err

@@ -76,6 +76,8 @@ type Desk struct {
 	RedisServer *local.Redis
 
 	t testing.TB
+	// root is the KeyRoot of the database at rootOf.
+	root, rootOf string
 }
 
 // Node is a running node, with a client that has the admin key.

@@ -1,5 +1,5 @@
-// Package pace times background loops.
-package pace
+// Package cadence times background loops.
+package cadence
 
 import (
 	"context"

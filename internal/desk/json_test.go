@@ -3,12 +3,12 @@ package desk
 import (
 	"reflect"
 	"strconv"
-	"strings"
 	"testing"
 	"time"
 
-	"github.com/go-json-experiment/json"
 	"github.com/stretchr/testify/require"
+
+	"allot/internal/fields"
 )
 
 // filled sets every exported field to a value that depends on n, so a new field can't be overlooked.
@@ -58,38 +58,26 @@ func filled[T any](n int) *T {
 	return value
 }
 
-func TestEncodersFollowTheStructTags(t *testing.T) {
-	for _, a := range []*Assignee{{}, filled[Assignee](2)} {
-		a.seal()
-		require.Equal(t, string(MustMarshal((*assigneeFields)(a))), string(a.JSON()))
-	}
-	for _, ticket := range []*Ticket{{}, filled[Ticket](2)} {
-		ticket.seal()
-		require.Equal(t, string(MustMarshal((*ticketFields)(ticket))), string(ticket.JSON()))
-	}
-	for _, q := range []*Queue{{}, filled[Queue](2)} {
-		q.seal()
-		require.Equal(t, string(MustMarshal((*queueFields)(q))), string(q.JSON()))
+func TestEntitiesAreEncodedAsTheLibraryWould(t *testing.T) {
+	for _, entity := range []Entity{new(Assignee), filled[Assignee](2), new(Ticket), filled[Ticket](2), new(Queue), filled[Queue](2)} {
+		require.Equal(t, string(MustMarshal(entity)), string(JSON(entity)))
 	}
 }
 
-// An append that moves the buffer must lose nothing, wherever it falls.
-func TestEncodingsAreWholeAtEveryLength(t *testing.T) {
-	for n := range MaxTextLength {
-		text := new(strings.Repeat("x", n))
-		event := &Event{Type: EventTicketAssigned, Reason: text, Entities: Entities{
-			Ticket:   &Ticket{ID: "t", Subject: text, Status: TicketOpen, Priority: PriorityLow},
-			Assignee: &Assignee{ID: "a", Name: text, Status: AssigneeAway},
-			Queue:    &Queue{ID: "q", Name: text, Strategy: RoundRobin},
-		}}
-		for _, change := range event.Changes() {
-			change.Is.seal()
-		}
-		record := NewRecord(event)
-		record.Number(int64(n))
-		_, err := DecodeEvent(record.Body)
-		require.NoError(t, err, "length %d", n)
+func TestTheStoredFormLeavesOutDefaultsAndLosesNothing(t *testing.T) {
+	bare := &Ticket{ID: "T-1", Status: TicketOpen, Skills: []ID{}}
+	require.JSONEq(t, `{"id":"T-1","status":"open"}`, string(fields.AppendSet(nil, bare)))
+	for _, entity := range []Entity{bare, filled[Assignee](2), filled[Ticket](2), filled[Queue](2), &Queue{ID: "q", OverflowAfterSeconds: new(int64(0))}} {
+		read, err := DecodeEntity(entity.Ref().Kind, fields.AppendSet(nil, entity))
+		require.NoError(t, err)
+		require.Equal(t, string(JSON(entity)), string(JSON(read)))
 	}
+}
+
+func TestDifferencesGoByValue(t *testing.T) {
+	require.Nil(t, Differences(filled[Ticket](2), filled[Ticket](2)))
+	require.Nil(t, Differences(&Ticket{Skills: []ID{}}, &Ticket{}))
+	require.JSONEq(t, `{"subject":null,"skills":["a"]}`, string(Differences(&Ticket{Skills: []ID{"a"}}, &Ticket{Subject: new(""), Skills: []ID{"b"}})))
 }
 
 func TestAnEventDecodesToBothStatesOfEveryField(t *testing.T) {
@@ -98,16 +86,17 @@ func TestAnEventDecodesToBothStatesOfEveryField(t *testing.T) {
 		Actor: "a\"", OnBehalfOf: new("b"), CorrelationID: "c", Command: "transfer", Reason: new("line\nbreak"),
 		Was: *filled[Entities](1), Entities: *filled[Entities](2),
 	}
-	for _, change := range event.Changes() {
-		change.Is.seal()
-	}
 	record := NewRecord(event)
 	record.Number(99128)
+	described := *event
+	described.Describe()
+	require.Equal(t, string(MustMarshal(&described)), string(record.Line()))
 
-	decoded, err := DecodeEvent(record.Body)
+	read := new(Record)
+	read.Decode(record.Line())
+	decoded, err := read.Event()
 	require.NoError(t, err)
-	require.NoError(t, json.Unmarshal(record.Body, new(Event), json.RejectUnknownMembers(true)))
-	require.Equal(t, string(record.Body), string(MustMarshal(decoded)))
+	require.Equal(t, string(record.Line()), string(read.Line()))
 	require.EqualValues(t, 99128, decoded.Sequence)
 	require.Len(t, decoded.Changes(), 4)
 	for i, change := range decoded.Changes() {

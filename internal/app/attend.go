@@ -1,0 +1,99 @@
+package app
+
+import (
+	"context"
+	"sync/atomic"
+	"time"
+
+	"allot/internal/cadence"
+	"allot/internal/lease"
+	"allot/internal/store"
+)
+
+const (
+	expiryInterval = time.Minute
+	indexPause     = 250 * time.Millisecond
+	// longestSleep has even an idle workspace's old outcomes expired, and its read model reconciled.
+	longestSleep = 24 * time.Hour
+)
+
+// attend does a workspace's background work while this node has its lease, or until the workspace has gone to sleep.
+func (n *node) attend(ctx context.Context, id store.WorkspaceID) {
+	r, err := n.runtimes.hold(ctx, id)
+	if err != nil {
+		return // The next check-in tries again.
+	}
+	defer n.runtimes.letGo(id)
+	n.metrics.Attended.Inc()
+	defer n.metrics.Attended.Dec()
+
+	var expiring atomic.Bool
+	defer run(ctx, r.replicator.Run, r.router.Run, r.Webhooks.Run, func(ctx context.Context) { r.expire(ctx, &expiring) })()
+	if id != store.Default {
+		r.awaitSleep(ctx, n.config.IdleAfter, &expiring)
+		return
+	}
+	// The default workspace never sleeps, so the deployment's own work goes with it.
+	defer run(ctx, n.buildIndexes, func(ctx context.Context) { n.workspaces.RunDeletions(ctx, r.Events) })()
+	n.showRoles(1)
+	defer n.showRoles(0)
+	<-ctx.Done()
+}
+
+func (n *node) showRoles(held float64) {
+	for _, role := range []string{"replicator", "router", "webhooks", "pruner"} {
+		n.metrics.Leases.WithLabelValues(role).Set(held)
+	}
+}
+
+// buildIndexes finishes what a migration left to be done while commands go on.
+func (n *node) buildIndexes(ctx context.Context) {
+	outage := cadence.Outage{Log: n.log, Of: "indexes"}
+	for {
+		left, err := n.db.BuildIndex(ctx, n.log)
+		if !outage.Note(ctx, err) && left == 0 || !cadence.Sleep(ctx, indexPause) {
+			return
+		}
+	}
+}
+
+// expire keeps behind set while there is more to delete.
+func (r *runtime) expire(ctx context.Context, behind *atomic.Bool) {
+	outage := cadence.Outage{Log: r.router.Log, Of: "pruner"}
+	for ctx.Err() == nil {
+		more, err := r.db.Expire(ctx)
+		if behind.Store(more); outage.Note(ctx, err) || !more {
+			cadence.Sleep(ctx, expiryInterval)
+		}
+	}
+}
+
+// awaitSleep returns once the workspace has been quiet for a time and has been put to sleep, or ctx is done.
+func (r *runtime) awaitSleep(ctx context.Context, quiet time.Duration, expiring *atomic.Bool) {
+	_, moved := r.Events.Head()
+	for since := time.Now(); cadence.Sleep(ctx, quiet/checksPerIdle); {
+		select {
+		case <-moved:
+			_, moved = r.Events.Head()
+			since = time.Now().Add(-quiet / checksPerIdle)
+		default:
+		}
+		if time.Since(since) >= quiet && !expiring.Load() && r.sleep(ctx, quiet) {
+			return
+		}
+	}
+}
+
+// sleep puts the workspace to sleep, unless it has work in hand or a deadline soon.
+func (r *runtime) sleep(ctx context.Context, soon time.Duration) bool {
+	head, signal, replicated := r.replicator.Resting()
+	at, until, routed := r.router.Resting()
+	if latest := time.Now().Add(longestSleep); until.IsZero() || until.After(latest) {
+		until = latest
+	}
+	if !replicated || !routed || at != head || time.Until(until) < soon+lease.Ahead {
+		return false
+	}
+	asleep, _ := r.db.Sleep(ctx, head, signal, until) // It is tried again.
+	return asleep
+}

@@ -1,0 +1,58 @@
+package app
+
+import (
+	"context"
+
+	"allot/internal/command"
+	"allot/internal/httpapi"
+	"allot/internal/operate"
+	"allot/internal/query"
+	"allot/internal/replicator"
+	"allot/internal/router"
+	"allot/internal/store"
+	"allot/internal/webhook"
+)
+
+// runtime is one workspace on one node. It serves requests. Its background work runs only under the lease: see attend.
+type runtime struct {
+	httpapi.Desk
+	db         store.Workspace
+	replicator *replicator.Replicator
+	router     *router.Router
+	close      func()
+}
+
+func (n *node) openRuntime(ctx context.Context, id store.WorkspaceID) (*runtime, error) {
+	tail, err := n.poller.Open(ctx, id)
+	if err != nil {
+		return nil, err
+	}
+	db, model, log := n.db.Workspace(id), n.redis.Workspace(int32(id)), n.log
+	if id != store.Default {
+		log = log.With("workspace", n.keys.Slug(ctx, id))
+	}
+	reader := model.NewReader()
+	replica := &replicator.Replicator{
+		Store: db, Model: model, Tail: tail, Metrics: n.metrics, Log: log, ReconcileEvery: n.config.ReconcileEvery, Scans: &n.scans,
+	}
+	commands := command.NewBatcher(db, tail, n.metrics, log)
+	queries := &query.Service{Owner: db.Reader(), History: db.Log(), Model: reader, Tail: tail, Suspect: replica.Suspect, Metrics: n.metrics, Log: log}
+	if id != store.Default {
+		queries.Wake = db.Wake
+	}
+	webhooks := webhook.New(db, tail, n.clients, n.metrics, log)
+	stop := run(context.Background(), commands.Run, queries.Watch)
+	return &runtime{
+		Desk: httpapi.Desk{
+			Commands: commands, Queries: queries, Events: tail, Webhooks: webhooks,
+			Operator: &operate.Service{Store: db, Replicator: replica, Webhooks: webhooks, Queries: queries, Node: n.operator},
+		},
+		db: db, replicator: replica,
+		router: &router.Router{Store: db, Tail: tail, Commands: commands, Metrics: n.metrics, Log: log},
+		close: func() {
+			stop()
+			reader.Close()
+			tail.Close()
+		},
+	}, nil
+}

@@ -1,0 +1,150 @@
+// Package fields treats a struct as the members of its JSON object: it writes all of
+// them, only those that are set, or only those in which two structs differ.
+//
+// It goes by the struct's tags, so a new field needs nothing here.
+package fields
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"reflect"
+	"strings"
+	"sync"
+
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+type field struct {
+	name string
+	// key is the name as JSON, with its colon.
+	key   string
+	index []int
+	// optional fields are left out while they are zero.
+	optional bool
+	write    writer
+}
+
+// tables holds a []field for each type of struct that has been met.
+var tables sync.Map
+
+func tableOf(t reflect.Type) []field {
+	if table, found := tables.Load(t); found {
+		return table.([]field)
+	}
+	var table []field
+	for _, f := range reflect.VisibleFields(t) {
+		name, options, _ := strings.Cut(f.Tag.Get("json"), ",")
+		if name != "" && name != "-" {
+			table = append(table, field{name, `"` + name + `":`, f.Index, strings.Contains(options, "omit"), writerOf(f.Type)})
+		}
+	}
+	tables.Store(t, table)
+	return table
+}
+
+func (f *field) in(object reflect.Value) reflect.Value { return object.FieldByIndex(f.index) }
+
+// startMember adds a comma, unless the object has only just been opened.
+func startMember(out []byte, key string) []byte {
+	if out[len(out)-1] != '{' {
+		out = append(out, ',')
+	}
+	return append(out, key...)
+}
+
+func appendObject(out []byte, table []field, object reflect.Value, onlySet bool) []byte {
+	out = append(out, '{')
+	for i := range table {
+		f := &table[i]
+		if value := f.in(object); !onlySet && !f.optional || !value.IsZero() && (value.Kind() != reflect.Slice || value.Len() > 0) {
+			out = f.write(startMember(out, f.key), value, onlySet)
+		}
+	}
+	return append(out, '}')
+}
+
+// Append writes the struct that pointer points to, exactly as json.Marshal would.
+func Append[P any](out []byte, pointer P) []byte {
+	object := reflect.ValueOf(pointer).Elem()
+	return appendObject(out, tableOf(object.Type()), object, false)
+}
+
+// AppendSet is Append without the fields that are zero or empty lists, at any depth.
+func AppendSet[P any](out []byte, pointer P) []byte {
+	object := reflect.ValueOf(pointer).Elem()
+	return appendObject(out, tableOf(object.Type()), object, true)
+}
+
+// Changed returns an object with the fields of was that differ in is, or nil if none does.
+// Both must point to structs of one type.
+func Changed[P any](was, is P) jsontext.Value {
+	old, next := reflect.ValueOf(was).Elem(), reflect.ValueOf(is).Elem()
+	out, table := append(make([]byte, 0, 192), '{'), tableOf(old.Type())
+	for i := range table {
+		f := &table[i]
+		a, b := f.in(old), f.in(next)
+		if identical(a, b) {
+			continue
+		}
+		// Two pointers, lists or times may still say the same, so their JSON decides.
+		start := len(out)
+		out = startMember(out, f.key)
+		first := len(out)
+		out = f.write(out, a, false)
+		end := len(out)
+		if out = f.write(out, b, false); bytes.Equal(out[first:end], out[end:]) {
+			end = start
+		}
+		out = out[:end]
+	}
+	if len(out) == 1 {
+		return nil
+	}
+	return append(out, '}')
+}
+
+// identical is a quick test that never calls different values the same.
+func identical(a, b reflect.Value) bool {
+	switch a.Kind() {
+	case reflect.Slice, reflect.Map:
+		return a.Len() == b.Len() && (a.Len() == 0 || a.Pointer() == b.Pointer())
+	case reflect.Struct:
+		return a.Type().Comparable() && a.Equal(b)
+	default:
+		return a.Equal(b)
+	}
+}
+
+// Overlay returns a copy of base in which the members of an object replace its fields.
+// It skips a member that names no field.
+func Overlay[T any](base *T, members jsontext.Value) (*T, error) {
+	result := new(*base)
+	object, in := reflect.ValueOf(result).Elem(), jsontext.NewDecoder(bytes.NewBuffer(members))
+	table := tableOf(object.Type())
+	if opening, err := in.ReadToken(); err != nil || opening.Kind() != '{' {
+		return nil, cmp.Or(err, errors.New("it is not an object"))
+	}
+	for in.PeekKind() == '"' {
+		token, err := in.ReadToken()
+		if err != nil {
+			return nil, err
+		}
+		if err := overlayMember(in, token.String(), table, object); err != nil {
+			return nil, err
+		}
+	}
+	return result, nil
+}
+
+func overlayMember(in *jsontext.Decoder, name string, table []field, object reflect.Value) error {
+	for i := range table {
+		if table[i].name == name {
+			value := table[i].in(object)
+			value.SetZero() // Or decoding would write through the pointers and lists that the copy shares.
+			return json.UnmarshalDecode(in, value.Addr().Interface())
+		}
+	}
+	return in.SkipValue()
+}

@@ -1,0 +1,42 @@
+package store
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+
+	"allot/internal/desk"
+)
+
+// ErrOutdated means that a newer release has taken the database over.
+var ErrOutdated = desk.Refuse(desk.CodeUnavailable,
+	"the database has been upgraded past format %d, which is this node's, so replace the node with the newer release; nothing was applied", desk.Format)
+
+// Identity tells this database from every other, and from a copy that was made from its dump. A failover keeps it.
+// It fails with ErrOutdated once the database has a newer format than this release.
+func (s *Store) Identity(ctx context.Context) (string, error) {
+	deployment, err := one[struct {
+		Format             int
+		Name               string
+		Citus, ShowsSystem bool
+	}](ctx, s.control, `
+		SELECT format, origin || ' ' || current_database() AS name, `+hasCitusSQL+`,
+			has_function_privilege('pg_control_system()', 'EXECUTE') AS shows_system
+		FROM allot_deployment`)
+	switch {
+	case err != nil:
+		return "", err
+	case deployment.Format > desk.Format:
+		return "", ErrOutdated
+	}
+	s.shared.off.Store(deployment.Citus)
+	// Some hosted services hide the server's identifier. The database's name and origin must then do.
+	var system string
+	if deployment.ShowsSystem {
+		system, err = one[string](ctx, s.control, `SELECT system_identifier::text FROM pg_control_system()`)
+	}
+	sum := sha256.Sum256([]byte(system + " " + deployment.Name))
+	return hex.EncodeToString(sum[:6]), err
+}
+
+const hasCitusSQL = `EXISTS (SELECT FROM pg_extension WHERE extname = 'citus') AS citus`

@@ -1,0 +1,122 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"time"
+
+	"github.com/google/uuid"
+
+	"allot/internal/desk"
+)
+
+// ownTables are those that a workspace may have many rows in, each with a column that one of its indexes has next.
+var ownTables = []struct{ name, order string }{
+	{"allot_subscriptions", "id"},
+	{"allot_dead_letters", "id"},
+	{"allot_runs", "name"},
+	{"allot_outcomes", "key"},
+	{"allot_events", "sequence"},
+	{"allot_attributes", "ticket_id"},
+	{"allot_tickets", "id"},
+	{"allot_assignees", "id"},
+	{"allot_queues", "id"},
+	{"allot_commits", "number"},
+	{"allot_jobs", "id"},
+	{"allot_audit", "at"},
+}
+
+const removalPage = 5000
+
+// BeginRemoval closes a workspace at once, and returns the job that removes its data. Asked again, it returns the same job.
+func (s *Store) BeginRemoval(ctx context.Context, actor, slug string) (job Job, err error) {
+	err = s.Workspace(Default).ForRequests().change(ctx, Entry{}, func(deployment session) (err error) {
+		const running = selectJobs + ` AND state = 'running' AND kind = $2 AND target = $3`
+		if job, err = one[Job](ctx, deployment, running, JobDeleteWorkspace, slug); !errors.Is(err, sql.ErrNoRows) {
+			return err
+		}
+		tx := deployment.unscoped()
+		id, err := one[WorkspaceID](ctx, tx, `UPDATE allot_workspaces SET deleting = true WHERE slug = $1 RETURNING id`, slug)
+		if err != nil {
+			return orElse(err, desk.NotFound("workspace", slug))
+		}
+		// Without its log's row nothing can commit, and without its lease no node attends it.
+		for _, table := range []string{"allot_logs", "allot_leases", "allot_keys"} {
+			if err := tx.of(id).do(ctx, `DELETE FROM `+table+` WHERE workspace_id = $1`); err != nil {
+				return err
+			}
+		}
+		if err := deployment.do(ctx, `INSERT INTO allot_jobs (workspace_id, id, of_deployment, kind, target) VALUES ($1, $2, true, $3, $4)`,
+			uuid.Must(uuid.NewV7()), JobDeleteWorkspace, slug); err != nil {
+			return err
+		}
+		if job, err = one[Job](ctx, deployment, running, JobDeleteWorkspace, slug); err != nil {
+			return err
+		}
+		return recordOfWorkspace(ctx, tx, actor, ActionWorkspaceDeleted, slug)
+	})
+	return job, err
+}
+
+// Removal is a workspace that is being deleted.
+type Removal struct {
+	Workspace WorkspaceID
+	// Age is the time since its job began.
+	Age time.Duration
+
+	job Job
+	db  session
+}
+
+// Removal finds the workspace of a job that is still running.
+func (s *Store) Removal(ctx context.Context, job Job) (Removal, error) {
+	found, err := one[struct {
+		ID      WorkspaceID
+		Seconds float64
+	}](ctx, s.bulk, `
+		SELECT w.id, extract(epoch FROM now() - j.created_at) AS seconds FROM allot_workspaces w, allot_jobs j
+		WHERE j.workspace_id = 0 AND j.id = $1 AND j.state = 'running' AND w.slug = j.target AND w.deleting`, job.ID)
+	return Removal{found.ID, time.Duration(found.Seconds * float64(time.Second)), job, s.bulk.of(found.ID)}, err
+}
+
+// DeleteRows deletes all of the workspace's rows, a page at a time.
+func (r Removal) DeleteRows(ctx context.Context, progress *Progress) error {
+	progress.Total = progress.done
+	for _, table := range ownTables {
+		n, err := one[int64](ctx, r.db, `SELECT count(*) FROM `+table.name+` WHERE workspace_id = $1`)
+		if err != nil {
+			return err
+		}
+		progress.Total += n
+	}
+	for _, table := range ownTables {
+		for deleted := int64(removalPage); deleted == removalPage; {
+			err := r.db.runIn(ctx, nil, guardSQL+`; SET LOCAL allot.forgetting = on`, func(tx session) (err error) {
+				deleted, err = tx.exec(ctx, `DELETE FROM `+table.name+` WHERE workspace_id = $1 AND ctid = ANY (ARRAY(
+					SELECT ctid FROM `+table.name+` WHERE workspace_id = $1 ORDER BY `+table.order+` LIMIT $2))`, removalPage)
+				return err
+			})
+			if err = errors.Join(err, progress.Add(ctx, int(deleted))); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// Finish frees the workspace's slug and ends the job, unless a row is left, as when two nodes were deleting the same page.
+func (r Removal) Finish(ctx context.Context, progress *Progress) error {
+	for _, table := range ownTables {
+		if n, err := r.db.exec(ctx, `SELECT FROM `+table.name+` WHERE workspace_id = $1 ORDER BY `+table.order+` LIMIT 1`); err != nil || n > 0 {
+			return errorOr(err, errors.New("some rows are left in "+table.name))
+		}
+	}
+	return r.db.transact(ctx, func(tx session) error {
+		if err := tx.do(ctx, `DELETE FROM allot_workspaces WHERE id = $1 AND deleting`); err != nil {
+			return err
+		}
+		return tx.of(Default).do(ctx, `UPDATE allot_jobs SET state = 'done', error = NULL, done = $3, total = $3 WHERE workspace_id = $1 AND id = $2`,
+			r.job.ID, progress.done)
+	})
+}

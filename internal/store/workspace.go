@@ -1,0 +1,121 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"time"
+
+	"github.com/google/uuid"
+
+	"allot/internal/desk"
+)
+
+// WorkspaceID is the number that a workspace's rows carry. None is ever used twice.
+type WorkspaceID int32
+
+// Default is the workspace that always exists.
+const Default WorkspaceID = 0
+
+// ErrGone means that the workspace has been deleted.
+var ErrGone = &desk.Error{Code: desk.CodeNotFound, Resource: "workspace", Detail: "the workspace has been deleted"}
+
+// Workspace is one desk's part of the store. Every statement that it runs is given its id.
+type Workspace struct {
+	ID    WorkspaceID
+	store *Store
+	db    session
+}
+
+// Workspace returns the handle for a workspace's background work.
+func (s *Store) Workspace(id WorkspaceID) Workspace { return Workspace{id, s, s.background.of(id)} }
+
+// ForRequests returns the handle for work that a caller asks for, and so could ask for in floods.
+func (w Workspace) ForRequests() Workspace { return w.using(w.store.requests) }
+
+// Bulk returns the handle for work that walks whole tables.
+func (w Workspace) Bulk() Workspace { return w.using(w.store.bulk) }
+
+func (w Workspace) using(db session) Workspace {
+	w.db = db.of(w.ID)
+	return w
+}
+
+// headSQL is the sequence of a workspace's last event.
+const headSQL = `coalesce((SELECT sequence FROM allot_events WHERE workspace_id = $1 ORDER BY sequence DESC LIMIT 1), 0)`
+
+// eventIDSQL is the id of the event at a sequence, or null beyond the head. The log's origin stands in for event 0.
+func eventIDSQL(sequence string) string {
+	return `coalesce((SELECT id FROM allot_events WHERE workspace_id = $1 AND sequence = ` + sequence + `),
+		(SELECT origin FROM allot_logs WHERE workspace_id = $1 AND ` + sequence + ` = 0))`
+}
+
+// Status is a workspace's log as seen from a position in it, and what operators have asked for.
+type Status struct {
+	Head desk.Position
+	// Holds is false if the position asked about is from another history, or beyond the head.
+	Holds bool
+	// Signal rises with anything but an event that background work must hear of.
+	Signal         int64
+	Paused, Asleep bool
+	// RebuildWanted is true from a request until a rebuild has finished.
+	RebuildWanted, ReconcileWanted bool
+}
+
+// Status checks a position against the log.
+func (w Workspace) Status(ctx context.Context, at desk.Position) (s Status, err error) {
+	found := false
+	err = w.db.each(ctx, func(rows *sql.Rows) error {
+		var id uuid.NullUUID
+		err := rows.Scan(&s.Head.Sequence, &s.Head.EventID, &id, &s.Paused, &s.Asleep, &s.Signal, &s.RebuildWanted, &s.ReconcileWanted)
+		found, s.Holds = true, id.Valid && id.UUID == at.EventID
+		return err
+	}, `SELECT * FROM allot_status($1, $2)`, at.Sequence)
+	if err == nil && !found {
+		err = ErrGone
+	}
+	return s, err
+}
+
+// SetPaused pauses or resumes the replicator, for all nodes.
+func (w Workspace) SetPaused(ctx context.Context, actor string, paused bool) error {
+	entry := Entry{Actor: actor, Action: ActionResumed}
+	if paused {
+		entry.Action = ActionPaused
+	}
+	return w.change(ctx, entry, func(tx session) error {
+		return tx.do(ctx, `UPDATE allot_logs SET paused = $2 WHERE workspace_id = $1`, paused)
+	})
+}
+
+// Now reads Postgres's clock.
+func (w Workspace) Now(ctx context.Context) (time.Time, error) {
+	now, err := one[time.Time](ctx, w.db, `SELECT clock_timestamp() FROM allot_logs WHERE workspace_id = $1`)
+	return now, orElse(err, ErrGone)
+}
+
+const (
+	// OutcomeRetention is how long an idempotency key is kept, at the least.
+	OutcomeRetention = 25 * time.Hour
+	// commitRetention far outlasts resolveTimeout, so a batch that is sent again is still known.
+	commitRetention = 10 * time.Minute
+	expiryPage      = 5000
+)
+
+// Expire deletes some old outcomes and commits, and reports whether more remain.
+func (w Workspace) Expire(ctx context.Context) (more bool, err error) {
+	db := w.Bulk().db
+	outcomes, err := db.exec(ctx, `
+		DELETE FROM allot_outcomes WHERE workspace_id = $1 AND ctid = ANY (ARRAY(
+			SELECT ctid FROM allot_outcomes WHERE workspace_id = $1 AND stored_at < now() - $2 * interval '1 second' ORDER BY stored_at LIMIT $3))`,
+		OutcomeRetention.Seconds(), expiryPage)
+	if err != nil {
+		return false, err
+	}
+	// A row goes only once its successor is old: until then a batch may name it as its basis.
+	commits, err := db.exec(ctx, `
+		DELETE FROM allot_commits WHERE workspace_id = $1 AND number < (
+			SELECT max(number) FROM (SELECT number, committed_at FROM allot_commits WHERE workspace_id = $1 ORDER BY number LIMIT $3 + 1) oldest
+			WHERE committed_at < now() - $2 * interval '1 second')`,
+		commitRetention.Seconds(), expiryPage)
+	return outcomes == expiryPage || commits == expiryPage, err
+}
