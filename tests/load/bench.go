@@ -18,12 +18,15 @@ import (
 var benchPostgres = local.PostgresOptions{Settings: []string{"shared_buffers=1GB", "max_wal_size=8GB"}}
 
 type benchCommand struct {
-	Only    []string      `help:"Parts to run." enum:"commands,reads,lag,overload,curve,scale" default:"commands,reads,lag,overload,curve,scale"`
+	Only    []string      `help:"Parts to run." enum:"commands,reads,lag,overload,curve,scale,release,workspaces,idle,fairness,removal,pages" default:"commands,reads,lag,overload,curve,scale,release,workspaces,idle,fairness,removal,pages"`
 	Rounds  int           `help:"Rounds of each comparison, of which the median is reported." default:"3"`
 	Round   time.Duration `help:"Length of a round." default:"4s"`
 	Hold    time.Duration `help:"How long the peak rate is held." default:"60s"`
 	Clients int           `help:"Clients that send commands. A quarter as many read." default:"256"`
 	Tickets int           `help:"Tickets in the large desk. It has a hundredth as many assignees, and the small desk a tenth of both." default:"1000000"`
+	Idle    int           `help:"Idle workspaces." default:"1000"`
+	Large   int           `help:"Tickets with 16 KiB attributes, for removal and pages." default:"4000"`
+	Against string        `help:"Another build of cmd/api, for release, removal and pages to measure too." placeholder:"BINARY" type:"existingfile"`
 	WAL     int           `name:"wal-mb" help:"Write-ahead log files to make beforehand, as a Postgres in service has them." default:"2048"`
 	Plot    string        `help:"Write the curve to this SVG file." placeholder:"FILE" type:"path"`
 }
@@ -42,12 +45,12 @@ func (c benchCommand) Run(ctx context.Context, screen console) (err error) {
 	if err := cmp.Or(
 		within("rounds", c.Rounds, 1, 15), within("clients", c.Clients, 4, maxClients), within("tickets", c.Tickets, 1000, 10_000_000),
 		within("round", int(c.Round.Milliseconds()), 100, 60_000), within("hold", int(c.Hold.Milliseconds()), 100, 600_000),
-		within("wal-mb", c.WAL, 0, 8192),
+		within("wal-mb", c.WAL, 0, 8192), within("idle", c.Idle, 1, 10_000), within("large", c.Large, 1, maxCapacity),
 	); err != nil {
 		return err
 	}
 	b := &bench{benchCommand: c, screen: screen}
-	if b.stack, err = b.startStack(ctx); err != nil {
+	if b.stack, err = b.startStack(ctx, stack.Options{}); err != nil {
 		return err
 	}
 	defer func() { err = errors.Join(err, b.stack.Stop()) }()
@@ -65,7 +68,20 @@ func (c benchCommand) Run(ctx context.Context, screen console) (err error) {
 	for _, part := range []struct {
 		name string
 		run  func(context.Context) error
-	}{{"commands", b.commands}, {"reads", b.reads}, {"lag", b.lag}, {"overload", b.overload}, {"curve", b.curve}, {"scale", b.scale}} {
+	}{
+		{"commands", b.commands},
+		{"reads", b.reads},
+		{"lag", b.lag},
+		{"overload", b.overload},
+		{"curve", b.curve},
+		{"scale", b.scale},
+		{"release", b.release},
+		{"workspaces", b.workspaces},
+		{"fairness", b.fairness},
+		{"idle", b.idle},
+		{"removal", b.removal},
+		{"pages", b.pages},
+	} {
 		if slices.Contains(c.Only, part.name) {
 			// The checkpoint frees the last part's write-ahead log for reuse.
 			if err := cmp.Or(runSQL(ctx, b.stack.DatabaseURL, "CHECKPOINT"), part.run(ctx)); err != nil {
@@ -76,9 +92,10 @@ func (c benchCommand) Run(ctx context.Context, screen console) (err error) {
 	return nil
 }
 
-func (b *bench) startStack(ctx context.Context, env ...string) (*stack.Stack, error) {
+func (b *bench) startStack(ctx context.Context, options stack.Options) (*stack.Stack, error) {
 	defer b.screen.progress("Building Allot and starting its stores", unknownTotal).finish()
-	s, err := stack.Start(ctx, stack.Options{Postgres: benchPostgres, Env: env})
+	options.Postgres = benchPostgres
+	s, err := stack.Start(ctx, options)
 	if err != nil {
 		return nil, err
 	}
@@ -164,3 +181,5 @@ func atLeast(name string, ratio, least float64) row {
 func under(name string, d, limit time.Duration) row {
 	return judged(name, d.Round(limit/1000).String(), d < limit, "under "+limit.String())
 }
+
+func none(name string, count int) row { return judged(name, number(count), count == 0, "none") }

@@ -148,3 +148,14 @@ func (s *system) settle(ctx context.Context) error {
 	}
 	return err
 }
+
+// thenSettle keeps the work that a round leaves to the replicator out of the next contender's round.
+func thenSettle(measure contender, desks ...*system) contender {
+	return func(ctx context.Context, length time.Duration) (figure, error) {
+		f, err := measure(ctx, length)
+		for i := 0; i < len(desks) && err == nil; i++ {
+			err = desks[i].settle(ctx)
+		}
+		return f, err
+	}
+}

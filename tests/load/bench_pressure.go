@@ -4,9 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
-	"strconv"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -14,13 +12,8 @@ import (
 	"allot/tests/internal/client"
 )
 
-const (
-	memoryLimit = 200e6
-	// floodFactor times the usual clients is more connections than Allot's queue and batch can hold.
-	floodFactor = 10
-)
-
-var residentBytes = regexp.MustCompile(`(?m)^process_resident_memory_bytes (\S+)$`)
+// floodFactor times the usual clients is more connections than Allot's queue and batch can hold.
+const floodFactor = 10
 
 // sample calls take at an interval while work runs, and once after.
 func sample(ctx context.Context, every time.Duration, take, work func() error) error {
@@ -42,23 +35,6 @@ func sample(ctx context.Context, every time.Duration, take, work func() error) e
 	err := work()
 	close(done)
 	return errors.Join(err, group.Wait())
-}
-
-// peakMemory returns the node's largest resident size while work runs.
-func (s *system) peakMemory(ctx context.Context, work func() error) (peak float64, err error) {
-	err = sample(ctx, 500*time.Millisecond, func() error {
-		metrics, err := s.api.Metrics(ctx)
-		if match := residentBytes.FindStringSubmatch(metrics); match != nil {
-			bytes, _ := strconv.ParseFloat(match[1], 64)
-			peak = max(peak, bytes)
-		}
-		return err
-	}, work)
-	return peak, err
-}
-
-func memory(name string, bytes float64) row {
-	return judged(name, fmt.Sprintf("%.0f MB", bytes/1e6), bytes > 0 && bytes < memoryLimit, "under 200 MB")
 }
 
 // findPeak measures the peak rate, unless the commands part has.
@@ -128,7 +104,7 @@ func (b *bench) lag(ctx context.Context) error {
 		row{"Rate held for " + b.Hold.String(), number(int(held.rate)) + " a second", "p50 " + millis(held.p50) + ", p99 " + millis(held.p99)},
 		under("Highest lag meanwhile", lags.percentile(100), time.Second),
 		row{"Median lag, first and last third", millis(early) + " and " + millis(late)},
-		memory("Node's memory", resident),
+		memory("Node's memory", resident, memoryLimit),
 		row{"Postgres's growth", number(int(float64(after-before)/(held.rate*b.Hold.Seconds()))) + " bytes a command"},
 	)
 	return nil
@@ -201,7 +177,7 @@ func (b *bench) overload(ctx context.Context) error {
 		figures[0].row("The peak"), figures[1].row("Accepted"), median.refused.row("Refused as overloaded"))
 	b.screen.section("Overload",
 		atLeast("Accepted, against the peak", figures[1].rate/figures[0].rate, 0.7),
-		memory("Node's memory", resident),
+		memory("Node's memory", resident, memoryLimit),
 		row{"Never sent, as every connection was busy", fmt.Sprintf("%.1f%%", 100*median.unsent)},
 	)
 	return nil

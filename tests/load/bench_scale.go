@@ -60,7 +60,7 @@ func (b *bench) openDesk(ctx context.Context, s *stack.Stack, tickets int) (d si
 func (b *bench) scale(ctx context.Context) (err error) {
 	var desks []sizedDesk
 	for _, tickets := range []int{b.Tickets / 10, b.Tickets} {
-		s, startErr := b.startStack(ctx, "ALLOT_RECONCILE_EVERY=24h")
+		s, startErr := b.startStack(ctx, stack.Options{Env: []string{"ALLOT_RECONCILE_EVERY=24h"}})
 		if startErr != nil {
 			return startErr
 		}
@@ -134,7 +134,7 @@ func (b *bench) jobs(ctx context.Context, d sizedDesk, unhindered float64) error
 		if job.name == "Rebuild" {
 			took = under(job.name, time.Since(began), time.Minute)
 		}
-		rows = append(rows, took, memory("  node's memory", resident))
+		rows = append(rows, took, memory("  node's memory", resident, memoryLimit))
 		if job.name == "Reconcile" {
 			continue
 		}
@@ -157,7 +157,7 @@ func (b *bench) jobs(ctx context.Context, d sizedDesk, unhindered float64) error
 		if running.finish(); err != nil {
 			return err
 		}
-		rows = append(rows, atLeast("  commands meanwhile, against without", meanwhile.rate/unhindered, 0.5), memory("  node's memory with both", resident))
+		rows = append(rows, atLeast("  commands meanwhile, against without", meanwhile.rate/unhindered, 0.5), memory("  node's memory with both", resident, memoryLimit))
 	}
 	b.screen.section("Long work on "+number(b.Tickets)+" tickets", rows...)
 	return nil

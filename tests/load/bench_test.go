@@ -9,6 +9,8 @@ import (
 	"testing"
 
 	"github.com/stretchr/testify/require"
+
+	"allot/tests/internal/stack"
 )
 
 // The benchmark starts its own executable as the textbook service, and here that is the test's.
@@ -20,11 +22,13 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
+const smallBench = "bench --rounds=1 --round=200ms --hold=300ms --clients=4 --tickets=1000 --idle=3 --large=20 --wal-mb=0"
+
 // Any refused or failed request ends a benchmark, so this shows that all three systems do the work. It judges no speed.
 func TestEveryPartOfTheBenchmarkRuns(t *testing.T) {
 	t.Parallel()
 	path := filepath.Join(t.TempDir(), "curve.svg")
-	report, err := load(t, append(strings.Fields("bench --rounds=1 --round=200ms --hold=300ms --clients=4 --tickets=1000 --wal-mb=16 --plot"), path)...)
+	report, err := load(t, append(strings.Fields(smallBench+" --wal-mb=16 --only=commands,reads,lag,overload,curve,scale --plot"), path)...)
 	require.NoError(t, err, report)
 	for _, measured := range []string{"Allot", "Textbook", `Bare SQL, \d+ clients`, "Accepted", "Rate held for 300ms", "Read any ticket, of 1,000"} {
 		require.Regexp(t, measured+` [1-9][\d,]* a second`, report)
@@ -38,6 +42,19 @@ func TestEveryPartOfTheBenchmarkRuns(t *testing.T) {
 	}
 	require.NoError(t, xml.Unmarshal(svg, &picture))
 	require.Len(t, picture.Lines, 4)
+}
+
+func TestTheWorkspacePartsOfTheBenchmarkRun(t *testing.T) {
+	t.Parallel()
+	binary, err := stack.Binary()
+	require.NoError(t, err)
+	report, err := load(t, append(strings.Fields(smallBench+" --only=release,workspaces,fairness,idle,removal,pages --against"), binary)...)
+	require.NoError(t, err, report)
+	for _, measured := range []string{"This build", "The other build", "Over 4 workspaces", "Quiet, beside the flood", "Calls to Postgres", "Calls to Redis", "Strong pages"} {
+		require.Regexp(t, measured+` [1-9][\d,.]* a second`, report)
+	}
+	require.Contains(t, report, "Reads marked stale 0")
+	require.Contains(t, report, "16 KiB attributes, on the other build The removal")
 }
 
 func TestAMissedFigureIsMarked(t *testing.T) {

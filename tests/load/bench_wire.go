@@ -133,6 +133,7 @@ func (s *system) closedLoopUntil(ctx context.Context, actors []actor, length tim
 // offered is the result of an open loop.
 type offered struct {
 	accepted, refused figure
+	refusals          int
 	// unsent is the share of requests that found every connection busy for a whole second.
 	unsent float64
 }
@@ -168,5 +169,5 @@ func (s *system) openLoop(ctx context.Context, actors []actor, rate float64, len
 		return offered{}, err
 	}
 	elapsed := time.Since(began)
-	return offered{figureOf(accepted, elapsed), figureOf(refused, elapsed), float64(skipped) / float64(total)}, nil
+	return offered{figureOf(accepted, elapsed), figureOf(refused, elapsed), len(refused), float64(skipped) / float64(total)}, nil
 }

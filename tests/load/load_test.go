@@ -48,6 +48,16 @@ func TestRunsShareADeploymentWithoutColliding(t *testing.T) {
 	require.Contains(t, report, "Count, then assign")
 	require.Contains(t, report, "Allot 0 of 2 4 0")
 
+	_, err = load(t, append(replay, "--workspace=acme")...)
+	require.ErrorContains(t, err, "--workspace: 404")
+	_, err = s.Nodes[0].Client.CreateWorkspace(t.Context(), client.Workspace{ID: "acme"})
+	require.NoError(t, err)
+	report, err = load(t, append(replay, "--workspace=acme")...)
+	require.NoError(t, err, report)
+	page, err = s.Nodes[1].Client.In("acme").Tickets(t.Context(), client.TicketFilter{}, client.Paging{}, client.Strong)
+	require.NoError(t, err)
+	require.Len(t, page.Items, len(outcome))
+
 	_, err = load(t, "race", "--url", s.Nodes[0].URL(), "--key", "not the key")
 	require.ErrorContains(t, err, "give it with --key")
 }

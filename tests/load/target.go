@@ -25,9 +25,10 @@ const (
 
 // targetFlags choose the deployment that a subcommand runs against.
 type targetFlags struct {
-	URL   []string `help:"A running Allot; repeat it for several nodes of one deployment. What the run creates stays there." placeholder:"URL"`
-	Key   string   `help:"API key for --url, with the writer role or above." env:"ALLOT_ADMIN_KEY"`
-	Nodes int      `help:"Nodes to start when there is no --url." default:"2"`
+	URL       []string `help:"A running Allot; repeat it for several nodes of one deployment. What the run creates stays there." placeholder:"URL"`
+	Key       string   `help:"API key for --url, with the writer role or above." env:"ALLOT_ADMIN_KEY"`
+	Workspace string   `help:"The workspace to work in. It must exist under --url, and is made otherwise. The default is the key's own." placeholder:"ID"`
+	Nodes     int      `help:"Nodes to start when there is no --url." default:"2"`
 
 	// env holds more variables for the nodes that are started.
 	env []string
@@ -51,7 +52,7 @@ func (f targetFlags) use(ctx context.Context, screen console, work func(*target)
 		if err != nil {
 			return fmt.Errorf("--url: %w", err)
 		}
-		t.nodes = append(t.nodes, node)
+		t.nodes = append(t.nodes, node.In(f.Workspace))
 	}
 	if len(f.URL) == 0 {
 		if err := within("nodes", f.Nodes, 1, maxNodes); err != nil {
@@ -68,7 +69,12 @@ func (f targetFlags) use(ctx context.Context, screen console, work func(*target)
 			return err
 		}
 		for _, node := range t.own.Nodes {
-			t.nodes = append(t.nodes, node.Client)
+			t.nodes = append(t.nodes, node.Client.In(f.Workspace))
+		}
+		if f.Workspace != "" && f.Workspace != "default" {
+			if _, err := t.own.Nodes[0].Client.CreateWorkspace(ctx, client.Workspace{ID: f.Workspace}); err != nil {
+				return fmt.Errorf("--workspace: %w", err)
+			}
 		}
 	}
 
@@ -76,6 +82,8 @@ func (f targetFlags) use(ctx context.Context, screen console, work func(*target)
 	for _, node := range t.nodes {
 		if head, err = node.Head(ctx); client.CodeOf(err) == client.Unauthenticated {
 			return fmt.Errorf("%s wants a valid API key: give it with --key or ALLOT_ADMIN_KEY (%w)", node.URL(), err)
+		} else if code := client.CodeOf(err); f.Workspace != "" && (code == client.NotFound || code == client.Forbidden) {
+			return fmt.Errorf("--workspace: %w", err)
 		} else if err != nil {
 			return fmt.Errorf("no Allot answers at %s: %w", node.URL(), err)
 		}

@@ -1,6 +1,7 @@
 package stack
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -27,7 +28,9 @@ type Node struct {
 	// Client carries the admin key.
 	Client *client.Client
 	// Env is what the next start is given. Of two entries for a name, the later wins.
-	Env     []string
+	Env []string
+	// Binary is the program that the next start runs. Default: a build of the checkout.
+	Binary  string
 	LogPath string
 
 	child *local.Child
@@ -52,6 +55,7 @@ func (s *Stack) NewNode(env ...string) (*Node, error) {
 	node := &Node{
 		Client:  api,
 		Env:     slices.Concat(inherited, own, s.env, env),
+		Binary:  s.binary,
 		LogPath: filepath.Join(s.Dir, fmt.Sprintf("node-%d.log", len(s.Nodes)+1)),
 	}
 	s.Nodes = append(s.Nodes, node)
@@ -90,7 +94,7 @@ func (n *Node) Launch() error {
 	if err != nil {
 		return err
 	}
-	cmd := exec.Command(binary)
+	cmd := exec.Command(cmp.Or(n.Binary, binary))
 	cmd.Env, cmd.Stdout, cmd.Stderr = n.Env, output, output
 	n.child, err = local.Spawn(cmd, syscall.SIGKILL)
 	return errors.Join(err, output.Close())

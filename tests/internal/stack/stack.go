@@ -19,7 +19,9 @@ type Options struct {
 	// Nodes is how many start at once. Default 1; a negative number starts none.
 	Nodes int
 	// Env holds more variables for every node, each as "NAME=value".
-	Env      []string
+	Env []string
+	// Binary is the program that the nodes run. Default: a build of the checkout.
+	Binary   string
 	Postgres local.PostgresOptions
 	Redis    local.RedisOptions
 }
@@ -35,7 +37,8 @@ type Stack struct {
 	AdminKey    string
 	Nodes       []*Node
 
-	env []string
+	env    []string
+	binary string
 }
 
 // Start returns once every node is ready. ctx bounds only the start.
@@ -44,7 +47,7 @@ func Start(ctx context.Context, options Options) (*Stack, error) {
 	if err != nil {
 		return nil, err
 	}
-	s := &Stack{Dir: dir, AdminKey: rand.Text(), env: options.Env}
+	s := &Stack{Dir: dir, AdminKey: rand.Text(), env: options.Env, binary: options.Binary}
 	if err := s.start(ctx, options); err != nil {
 		return nil, errors.Join(err, s.Stop())
 	}
