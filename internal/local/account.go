@@ -8,7 +8,6 @@ import (
 	"os/user"
 	"runtime"
 	"strconv"
-	"strings"
 	"syscall"
 )
 
@@ -77,12 +76,6 @@ func (a account) command(program, data string, args ...string) (*exec.Cmd, error
 		}
 		cmd.ExtraFiles, data = []*os.File{handle}, "/proc/self/fd/3"
 	}
-	for _, variable := range os.Environ() {
-		// The user's PG* variables are meant for some other server.
-		if !strings.HasPrefix(variable, "PG") {
-			cmd.Env = append(cmd.Env, variable)
-		}
-	}
-	cmd.Env = append(cmd.Env, "PGDATA="+data, "LC_ALL=C")
+	cmd.Env = append(os.Environ(), "PGDATA="+data, "LC_ALL=C")
 	return cmd, nil
 }

@@ -108,6 +108,7 @@ func (s *Stores) Stop() error { return s.stop() }
 // Database gives the URL of dir's Postgres: that of the service running there,
 // or else of one that runs until release is called.
 func Database(ctx context.Context, dir string, log *slog.Logger) (url string, release func() error, err error) {
+	forgetVariables()
 	gate, err := enter(ctx, dir)
 	if err != nil {
 		return "", nil, err
@@ -157,6 +158,7 @@ func startDatabase(ctx context.Context, dir string, log *slog.Logger) (*Postgres
 	if err != nil {
 		return nil, "", err
 	}
+	log.Info("the private Postgres is up", "programs", pg.bin)
 	if err := pg.ensureDatabase(ctx, databaseName); err != nil {
 		return nil, "", errors.Join(err, pg.Stop())
 	}

@@ -61,6 +61,7 @@ func TestStoresArePrivateDurableAndExclusive(t *testing.T) {
 	t.Setenv("PGPORT", "1")
 	t.Setenv("PGUSER", "stranger")
 	t.Setenv("PGDATA", "/nowhere")
+	t.Setenv("PGCHANNELBINDING", "require")
 
 	stores := start(t, dir)
 	require.False(t, stores.InProcessRedis)

@@ -51,6 +51,7 @@ func PostgresDataDir(dir string) string { return filepath.Join(dir, postgresName
 // StartPostgres runs the cluster in dir, creating it if need be, and returns
 // once it answers. A server still running there is taken for an orphan and ended.
 func StartPostgres(ctx context.Context, dir string, options PostgresOptions) (*Postgres, error) {
+	forgetVariables()
 	dir, err := filepath.Abs(dir)
 	if err != nil {
 		return nil, err
@@ -71,6 +72,16 @@ func StartPostgres(ctx context.Context, dir string, options PostgresOptions) (*P
 		return nil, errors.Join(err, p.Stop())
 	}
 	return p, nil
+}
+
+// forgetVariables takes the PG variables out of this process, since they are meant for some other
+// server. No URL can shut them all out: lib/pq lets PGSERVICE override one, and refuses others on sight.
+func forgetVariables() {
+	for _, variable := range os.Environ() {
+		if name, _, _ := strings.Cut(variable, "="); strings.HasPrefix(name, "PG") {
+			_ = os.Unsetenv(name) // It can't fail for a name that is set.
+		}
+	}
 }
 
 func (p *Postgres) start(ctx context.Context) (err error) {
@@ -180,7 +191,6 @@ func (p *Postgres) URL(database string) string {
 	return address.String()
 }
 
-// socketURL spells out the port and user, which would otherwise come from PGPORT and PGUSER.
 func socketURL(sockets, database string) string {
 	query := url.Values{"host": {sockets}, "port": {strconv.Itoa(socketPort)}, "user": {superuser}, "sslmode": {"disable"}}
 	address := url.URL{Scheme: "postgres", Path: "/" + database, RawQuery: query.Encode()}

@@ -34,14 +34,27 @@ var postgresGlobs = []string{
 // redisDirs are searched after PATH.
 var redisDirs = []string{"/usr/bin", "/usr/local/bin", "/opt/homebrew/bin", "/home/linuxbrew/.linuxbrew/bin"}
 
-type packageNames struct{ apt, dnf, apk, pacman, brew string }
+// oldestPostgres is the oldest major version that the store accepts.
+const oldestPostgres = 14
+
+// packageNames repeats two rows of scripts/need. el is for dnf on RHEL 8 and 9
+// and their rebuilds, whose plain postgresql-server is too old.
+type packageNames struct{ apt, dnf, el, apk, pacman, brew string }
 
 var (
-	postgresPackages = packageNames{"postgresql", "postgresql-server", "postgresql", "postgresql", "postgresql@17"}
-	redisPackages    = packageNames{"redis-server", "redis", "redis", "valkey", "redis"}
+	osRelease = "/etc/os-release"
+	isEL      = regexp.MustCompile(`(?m)^PLATFORM_ID="platform:el[89]"`)
+)
+
+var (
+	postgresPackages = packageNames{"postgresql", "postgresql-server", "@postgresql:16/server", "postgresql", "postgresql", "postgresql@17"}
+	redisPackages    = packageNames{"redis-server", "valkey", "redis", "redis", "valkey", "redis"}
 )
 
 func installCommand(p packageNames) string {
+	if release, _ := os.ReadFile(osRelease); isEL.Match(release) {
+		p.dnf = p.el
+	}
 	managers := []struct{ program, command string }{
 		{"apt-get", "sudo apt-get install " + p.apt},
 		{"dnf", "sudo dnf install " + p.dnf},
@@ -65,8 +78,8 @@ type installation struct {
 var majorVersion = regexp.MustCompile(`\(PostgreSQL\) (\d+)`)
 
 // findPostgres gives the directory of the server's programs: the first on PATH,
-// or else the newest. A major other than 0 asks for that version, as a cluster
-// opens only with the one that made it.
+// or else the newest, passing over any that is too old. A major other than 0 asks
+// for that version, as a cluster opens only with the one that made it.
 func findPostgres(major int) (string, error) {
 	var packaged []string
 	for _, glob := range postgresGlobs {
@@ -81,10 +94,17 @@ func findPostgres(major int) (string, error) {
 		return "", fmt.Errorf("%w: install it with `%s`, or set DATABASE_URL and REDIS_URL to stores of your own",
 			ErrNoPostgres, installCommand(postgresPackages))
 	}
+	if major != 0 && major < oldestPostgres {
+		return "", fmt.Errorf("the data directory was made by Postgres %d, which Allot has never run on: set ALLOT_DATA_DIR to a new one, or delete it", major)
+	}
 	for _, found := range all {
-		if major == 0 || found.major == major {
+		if found.major == major || major == 0 && found.major >= oldestPostgres {
 			return found.bin, nil
 		}
+	}
+	if major == 0 {
+		return "", fmt.Errorf("%s has Postgres %d, and Allot needs %d or later: install one with `%s` or from https://www.postgresql.org/download/, "+
+			"or set DATABASE_URL and REDIS_URL to stores of your own", all[0].bin, all[0].major, oldestPostgres, installCommand(postgresPackages))
 	}
 	return "", fmt.Errorf("the data was written by Postgres %d, but %s has version %d: install Postgres %[1]d, or set ALLOT_DATA_DIR to a new directory",
 		major, all[0].bin, all[0].major)

@@ -57,3 +57,25 @@ func TestNoRedisRunsAPrivateOneInProcess(t *testing.T) {
 	defer func() { _ = stranger.Close() }()
 	require.ErrorContains(t, stranger.Get(t.Context(), "lease").Err(), "NOAUTH")
 }
+
+func TestAPostgresThatIsTooOldIsPassedOver(t *testing.T) {
+	usable, err := findPostgres(0)
+	require.NoError(t, err)
+	hide(t, &postgresGlobs)
+	old := os.Getenv("PATH")
+	for _, program := range []string{"initdb", "postgres", "dnf"} {
+		require.NoError(t, os.WriteFile(filepath.Join(old, program), []byte("#!/bin/sh\necho 'postgres (PostgreSQL) 13.20'\n"), 0o700)) //nolint:gosec // It is a program.
+	}
+	saved := osRelease
+	t.Cleanup(func() { osRelease = saved })
+	osRelease = filepath.Join(old, "os-release")
+	require.NoError(t, os.WriteFile(osRelease, []byte("ID=\"rhel\"\nPLATFORM_ID=\"platform:el9\"\n"), 0o600))
+
+	_, err = Start(t.Context(), t.TempDir(), quiet)
+	require.ErrorContains(t, err, "has Postgres 13, and Allot needs 14 or later: install one with `sudo dnf install @postgresql:16/server`")
+
+	postgresGlobs = []string{usable}
+	found, err := findPostgres(0)
+	require.NoError(t, err)
+	require.Equal(t, usable, found)
+}
