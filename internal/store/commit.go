@@ -41,6 +41,9 @@ var (
 	ErrUnknown = errors.New("the commit's outcome is unknown")
 )
 
+// commitSQL has no FROM, as Citus would not run such a call on the worker.
+const commitSQL = `SELECT allot_commit($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)`
+
 // lockSQL takes the log's lock.
 const lockSQL = `SELECT FROM allot_logs WHERE workspace_id = $1 FOR UPDATE`
 
@@ -202,14 +205,13 @@ func callCommit(ctx context.Context, db session, messages ...*Message) ([]Commit
 		Head   int64     `json:"head"`
 		HeadID uuid.UUID `json:"head_id"`
 	}
-	// Citus runs a call on the worker only if it has no FROM.
 	err := db.within(callTimeout+allowance(messages...)).each(ctx, func(rows *sql.Rows) error {
 		var answer sql.RawBytes
 		if err := rows.Scan(&answer); err != nil {
 			return err
 		}
 		return json.Unmarshal(answer, &landings)
-	}, `SELECT allot_commit($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)`, args...)
+	}, commitSQL, args...)
 	landed := make([]Committed, len(landings))
 	for i, l := range landings {
 		landed[i] = Committed{l.Number, desk.Position{Sequence: l.Head, EventID: l.HeadID}}

@@ -2,169 +2,182 @@ package store
 
 import (
 	"context"
-	"database/sql/driver"
 	"errors"
-	"fmt"
+	"iter"
 	"net"
-	"os"
+	"path/filepath"
+	"slices"
+	"strconv"
+	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/lib/pq"
 )
 
+// lookInterval is how often a node on a read-only server looks for a writable one.
+const lookInterval = time.Second
+
 var errUnreachable = errors.New("can't connect to Postgres")
 
-// connector makes lib/pq obey contexts. By itself pq only asks the server to
-// cancel, which does nothing for a read blocked on a silent link. It would also
-// end a wait for a synchronous standby with a success that isn't replicated.
+// connector opens a node's connections, to whichever server takes writes. If none does, it makes
+// do with a primary that is set to read-only, and keeps looking. It never uses a standby, whose reads may be behind.
 type connector struct {
-	hosts []pq.Config
-	// first is the host to try first: the last that worked, or the one after the last that failed.
-	first atomic.Int64
-	// era rises when a link fails. Idle connections from before are then likely
-	// dead too, and are dropped instead of each costing a timeout.
-	era atomic.Int64
+	hosts []host
+	// ask runs a query that gives one boolean, on a pool that commits don't use.
+	ask func(ctx context.Context, query string) (bool, error)
+	// era rises when a link fails or the server turns read-only. Idle connections
+	// from before are then likely useless too, and are dropped instead of each costing a call.
+	era     atomic.Int64
+	looking atomic.Bool
+
+	mu sync.Mutex
+	// chosen is the server that the last search settled on.
+	chosen choice
 }
 
-func (*connector) Driver() driver.Driver { return pq.Driver{} }
+// endpoint is one address of a host.
+type endpoint struct {
+	host             *host
+	network, address string
+}
 
-// Connect gives each host its share of the time. pq would let a silent one use it all.
-func (c *connector) Connect(ctx context.Context) (driver.Conn, error) {
-	var failures []error
-	n := int64(len(c.hosts))
-	for i, start := int64(0), c.first.Load(); i < n && (i == 0 || ctx.Err() == nil); i++ {
-		at := (start + i) % n
-		opened, err := c.connect(ctx, c.hosts[at])
+type choice struct {
+	endpoint
+	readOnly bool
+}
+
+func (c *connector) connect() (*conn, error) {
+	c.mu.Lock()
+	known := c.chosen
+	c.mu.Unlock()
+	return c.search(known)
+}
+
+// search returns a connection to the first server that takes writes, beginning with the known one.
+// A known server that is read-only is taken at once, since keepLooking tries the others.
+func (c *connector) search(known choice) (*conn, error) {
+	var (
+		failures []error
+		fallback *conn
+	)
+	for at, err := range c.endpoints(known.endpoint) {
+		var opened *conn
 		if err == nil {
-			c.first.Store(at)
-			return opened, nil
+			opened, err = c.open(at)
 		}
-		c.first.CompareAndSwap(at, (at+1)%n)
-		failures = append(failures, err)
+		switch {
+		case err != nil:
+			failures = append(failures, err)
+		case !opened.readOnly || known == choice{at, true}:
+			if fallback != nil {
+				fallback.goodbye()
+			}
+			return c.settle(opened), nil
+		case fallback == nil:
+			fallback = opened
+		default:
+			opened.goodbye()
+		}
 	}
-	return nil, fmt.Errorf("%w: %w", errUnreachable, errors.Join(failures...))
+	if fallback == nil {
+		return nil, errors.Join(failures...)
+	}
+	fallback.passedOver = errors.Join(failures...)
+	return c.settle(fallback), nil
 }
 
-func (c *connector) connect(ctx context.Context, host pq.Config) (driver.Conn, error) {
-	ctx, cancel := context.WithTimeout(ctx, callTimeout*4/5/time.Duration(len(c.hosts)))
+// settle remembers a connection's server. Writable and read-only connections are never mixed.
+func (c *connector) settle(opened *conn) *conn {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if opened.readOnly != c.chosen.readOnly {
+		c.era.Add(1)
+	}
+	c.chosen = choice{opened.link.endpoint, opened.readOnly}
+	opened.link.era = c.era.Load()
+	return opened
+}
+
+// keepLooking searches all servers in the background, at most once in lookInterval.
+func (c *connector) keepLooking() {
+	if !c.looking.CompareAndSwap(false, true) {
+		return
+	}
+	go func() {
+		if found, err := c.search(choice{}); err == nil {
+			found.goodbye()
+		}
+		time.AfterFunc(lookInterval, func() { c.looking.Store(false) })
+	}()
+}
+
+// endpoints yields every address of every host, with first ahead of the rest if its name still leads to it.
+// Names are looked up every time, because a failover may change them.
+func (c *connector) endpoints(first endpoint) iter.Seq2[endpoint, error] {
+	return func(yield func(endpoint, error) bool) {
+		var hosts []*host
+		for i := range c.hosts {
+			hosts = append(hosts, &c.hosts[i])
+		}
+		for _, h := range startingWith(hosts, first.host) {
+			found, err := h.resolve()
+			if err != nil && !yield(endpoint{host: h}, err) {
+				return
+			}
+			for _, at := range startingWith(found, first) {
+				if !yield(at, nil) {
+					return
+				}
+			}
+		}
+	}
+}
+
+func startingWith[T comparable](list []T, first T) []T {
+	at := max(slices.Index(list, first), 0)
+	return slices.Concat(list[at:], list[:at])
+}
+
+func (h *host) resolve() ([]endpoint, error) {
+	port := strconv.Itoa(int(h.Port))
+	if h.isSocket() {
+		return []endpoint{{h, "unix", filepath.Join(h.Host, ".s.PGSQL."+port)}}, nil
+	}
+	name := h.Host
+	if h.Hostaddr.IsValid() {
+		name = h.Hostaddr.String()
+	}
+	ctx, cancel := context.WithTimeout(context.Background(), h.timeout)
 	defer cancel()
-	inner, err := pq.NewConnectorConfig(host.Clone())
+	addresses, err := net.DefaultResolver.LookupHost(ctx, name)
+	var found []endpoint
+	for _, address := range addresses {
+		found = append(found, endpoint{h, "tcp", net.JoinHostPort(address, port)})
+	}
+	return found, err
+}
+
+// open connects to one address.
+func (c *connector) open(at endpoint) (*conn, error) {
+	ctx, cancel := context.WithTimeout(context.Background(), at.host.timeout)
+	defer cancel()
+	inner, err := pq.NewConnectorConfig(at.host.Config)
 	if err != nil {
 		return nil, err
 	}
-	link := &link{connector: c, era: c.era.Load()}
+	link := &link{endpoint: at, connector: c, era: c.era.Load()}
 	inner.Dialer(link)
-	opened, err := inner.Connect(ctx)
+	session, err := inner.Connect(ctx)
 	if err != nil {
+		link.hangUp()
 		return nil, err
 	}
-	return &conn{opened.(pqConn), link}, nil
-}
-
-// link dials for pq and keeps hold of the socket.
-type link struct {
-	net.Conn
-	connector *connector
-	era       int64
-	abandoned atomic.Bool
-}
-
-func (l *link) DialContext(ctx context.Context, network, address string) (net.Conn, error) {
-	socket, err := new(net.Dialer).DialContext(ctx, network, address)
-	if err != nil {
+	opened := newConn(session, link)
+	if err := opened.check(ctx); err != nil {
+		opened.goodbye()
 		return nil, err
 	}
-	if l.Conn != nil {
-		_ = l.Close() // pq leaves the last socket open when it tries again without TLS.
-	}
-	l.Conn = socket
-	deadline, _ := ctx.Deadline()
-	return l, socket.SetDeadline(deadline)
-}
-
-func (l *link) Dial(network, address string) (net.Conn, error) {
-	return l.DialTimeout(network, address, callTimeout)
-}
-
-func (l *link) DialTimeout(network, address string, timeout time.Duration) (net.Conn, error) {
-	ctx, cancel := context.WithTimeout(context.Background(), timeout)
-	defer cancel()
-	return l.DialContext(ctx, network, address)
-}
-
-func (l *link) Read(p []byte) (int, error) {
-	n, err := l.Conn.Read(p)
-	if err != nil && (!l.abandoned.Load() || !errors.Is(err, os.ErrDeadlineExceeded)) {
-		l.connector.era.Add(1)
-	}
-	return n, err
-}
-
-// obey applies ctx to the socket. The deadline outlasts release, and so covers
-// the rows of a query and the COMMIT of a transaction.
-func (l *link) obey(ctx context.Context) (release func()) {
-	deadline, ok := ctx.Deadline()
-	if !ok {
-		deadline = time.Now().Add(callTimeout)
-	}
-	_ = l.SetDeadline(deadline) // A closed socket fails the call itself.
-	stop := context.AfterFunc(ctx, func() {
-		if errors.Is(ctx.Err(), context.Canceled) {
-			l.abandoned.Store(true)
-			_ = l.SetDeadline(time.Now())
-		}
-	})
-	return func() {
-		if !stop() {
-			l.abandoned.Store(true)
-		}
-	}
-}
-
-type pqConn interface {
-	driver.Conn
-	driver.ConnBeginTx
-	driver.QueryerContext
-	driver.ExecerContext
-	driver.NamedValueChecker
-	driver.Validator
-}
-
-type conn struct {
-	pqConn
-	link *link
-}
-
-func (c *conn) QueryContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Rows, error) {
-	defer c.link.obey(ctx)()
-	return c.pqConn.QueryContext(context.WithoutCancel(ctx), query, args)
-}
-
-func (c *conn) ExecContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Result, error) {
-	defer c.link.obey(ctx)()
-	return c.pqConn.ExecContext(context.WithoutCancel(ctx), query, args)
-}
-
-func (c *conn) BeginTx(ctx context.Context, options driver.TxOptions) (driver.Tx, error) {
-	defer c.link.obey(ctx)()
-	return c.pqConn.BeginTx(context.WithoutCancel(ctx), options)
-}
-
-// Close can't usefully fail: the goodbye that it sends is only a courtesy.
-func (c *conn) Close() error {
-	_ = c.link.SetDeadline(time.Now().Add(time.Second))
-	_ = c.pqConn.Close()
-	return nil
-}
-
-func (c *conn) IsValid() bool {
-	return c.pqConn.IsValid() && !c.link.abandoned.Load() && c.link.era == c.link.connector.era.Load()
-}
-
-func (c *conn) ResetSession(context.Context) error {
-	if !c.IsValid() {
-		return driver.ErrBadConn
-	}
-	return nil
+	link.pooled = true
+	return opened, nil
 }

@@ -43,16 +43,14 @@ func Open(ctx context.Context, url string) (*Store, error) {
 	connector := &connector{hosts: hosts}
 	s := &Store{woken: make(chan WorkspaceID, maxWoken)}
 	pool := func(size int, timeout time.Duration) session {
-		db := sql.OpenDB(connector)
-		db.SetMaxOpenConns(size)
-		db.SetMaxIdleConns(size)
-		db.SetConnMaxIdleTime(maxIdleTime)
+		db := connector.pool(size)
 		s.pools = append(s.pools, db)
 		return session{pool: db, on: db, timeout: timeout}
 	}
 	s.writes, s.control, s.background = pool(6, callTimeout), pool(2, callTimeout), pool(4, callTimeout)
 	s.bulk, s.requests = pool(3, bulkTimeout), pool(7, callTimeout)
-	if err := s.checkServer(ctx, hosts[0]); err != nil {
+	connector.ask = func(ctx context.Context, query string) (bool, error) { return one[bool](ctx, s.control, query) }
+	if err := checkServer(ctx, s.control.pool, hosts[0]); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
 	return s, nil

@@ -7,6 +7,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"strings"
+	"sync"
 	"syscall"
 	"testing"
 
@@ -14,6 +16,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"allot/internal/local"
+	"allot/tests/internal/client"
 	"allot/tests/internal/rig"
 )
 
@@ -86,4 +89,79 @@ func TestPgBouncerInTransactionMode(t *testing.T) {
 		busy.Await(4)
 	}
 	finish(t, d, busy)
+}
+
+func TestLockedTablesCostNoMoreThanThePool(t *testing.T) {
+	t.Parallel()
+	for name, route := range map[string]func(*testing.T, string) string{
+		"directly":          func(_ *testing.T, url string) string { return url },
+		"through PgBouncer": startPgBouncer,
+	} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			// A server of its own, as this test fills every pool.
+			server := rig.Must(local.StartPostgres(t.Context(), t.TempDir(), local.PostgresOptions{}))
+			t.Cleanup(func() {
+				require.NoError(t, server.Crash())
+				require.NoError(t, server.Stop())
+			})
+			d := rig.Stores(t)
+			d.Config.DatabaseURL = route(t, server.URL("postgres"))
+			d.Node = d.AddNode()
+			d.Settle()
+			requirePoolHolds(t, d, connect(t, server.URL("postgres")+"&application_name=test"))
+		})
+	}
+}
+
+func requirePoolHolds(t *testing.T, d *rig.Desk, db *sql.DB) {
+	const poolSize = 22
+	lock := func() *sql.Tx {
+		var tables pq.StringArray
+		require.NoError(t, db.QueryRow(`SELECT array_agg(relid::regclass::text) FROM pg_stat_user_tables`).Scan(&tables))
+		var tx *sql.Tx
+		rig.Await(t, "every table to be locked", func() bool {
+			tx = rig.Must(db.Begin())
+			_, err := tx.Exec(`LOCK ` + strings.Join(tables, ", ") + ` NOWAIT`)
+			if err != nil {
+				require.NoError(t, tx.Rollback())
+			}
+			return err == nil
+		})
+		t.Cleanup(func() { _ = tx.Rollback() })
+		return tx
+	}
+	// waiting counts the queries that began by then and still wait for the lock.
+	waiting := func(by string) (blocked int) {
+		var sessions int
+		require.NoError(t, db.QueryRow(`SELECT count(*), count(*) FILTER (WHERE wait_event_type = 'Lock' AND query_start <= $1)
+			FROM pg_stat_activity WHERE backend_type = 'client backend' AND application_name <> 'test'`, by).Scan(&sessions, &blocked))
+		require.LessOrEqual(t, sessions, poolSize)
+		return blocked
+	}
+
+	held := lock()
+	flood, stop := context.WithCancel(t.Context())
+	var callers sync.WaitGroup
+	defer callers.Wait()
+	defer stop()
+	for range poolSize {
+		callers.Go(func() {
+			for flood.Err() == nil {
+				_, _ = d.Stats(flood, client.Strong) // It times out.
+			}
+		})
+	}
+	for range 2 {
+		rig.Await(t, "queries to wait", func() bool { return waiting("infinity") >= 4 })
+		var now string
+		require.NoError(t, db.QueryRow(`SELECT now()::text`).Scan(&now))
+		rig.Await(t, "those queries to end on the server", func() bool { return waiting(now) == 0 })
+	}
+	stop()
+	require.NoError(t, held.Rollback())
+	rig.Await(t, "commands to work again", func() bool {
+		_, err := d.CreateTicket(t.Context(), client.NewTicket{})
+		return err == nil
+	})
 }

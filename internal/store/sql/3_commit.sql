@@ -39,6 +39,10 @@ BEGIN
     IF current_setting('synchronous_commit') = 'off' THEN
         PERFORM set_config('synchronous_commit', 'on', true);
     END IF;
+    -- A warning is the only sign that a wait for the standby was cancelled.
+    IF current_setting('client_min_messages') = 'error' THEN
+        PERFORM set_config('client_min_messages', 'warning', true);
+    END IF;
     -- Workspaces that share a call don't wait long for one of them: they go on, each by itself.
     IF sole IS NULL THEN
         PERFORM set_config('lock_timeout', '30ms', true);
