@@ -2,8 +2,10 @@ package main
 
 import (
 	"fmt"
+	"math/rand/v2"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -17,11 +19,13 @@ const (
 	routerPatience = 20 * time.Second
 	// stragglerTime is for a thawed node to read the requests that wait in its sockets.
 	stragglerTime = time.Second
+	// storedApart is a length of attributes that Postgres keeps in a table of their own.
+	storedApart = 600
 )
 
 // cell records a judge.History. Every id in it starts with its name and a dash.
 type cell struct {
-	h      *harness
+	w      *workspace
 	number uint64
 	name   string
 	routed bool
@@ -37,21 +41,38 @@ type cell struct {
 }
 
 // openCell returns nil if the run has ended. The caller must close the cell.
-func (h *harness) openCell() *cell {
-	if h.open.Acquire(h.ctx, 1) != nil {
+func (w *workspace) openCell() *cell {
+	if w.open.Acquire(w.ctx, 1) != nil {
 		return nil
 	}
-	c := &cell{h: h, number: h.cellCount.Add(1), known: map[string]model.Entity{}}
+	w.cells.Add(1)
+	c := &cell{w: w, number: w.cellCount.Add(1), known: map[string]model.Entity{}}
 	c.name = "c" + strconv.FormatUint(c.number, 10)
-	c.history.Cell = c.name
-	h.follower.cells.Store(c.name, c)
+	c.history.Cell = w.Mark + "." + c.name
+	w.follower.cells.Store(c.name, c)
 	return c
+}
+
+// random is one of the cell's streams. No other cell has it, in any workspace.
+func (c *cell) random(stream uint64) *rand.Rand {
+	return c.w.random(uint64(c.w.number)<<32 + c.number<<8 + stream) //nolint:gosec // It is never negative.
 }
 
 func (c *cell) id(kind string, n int) string { return c.name + "-" + kind + strconv.Itoa(n) }
 
-// command makes a keyed command. Its name ends in a mark, so that none is the start of another.
+// command makes a keyed command. Its name ends in a letter, so that none is the start of another.
+// Whatever it creates says whose it is.
 func (c *cell) command(verb model.Verb, target string, body model.Body) *judge.Command {
+	switch verb {
+	case model.CreateAssignee, model.CreateQueue:
+		body.Name = c.w.Mark
+	case model.CreateTicket:
+		body.Attributes = model.JSON(`{"of":"` + c.w.Mark + `"}`)
+		if strings.HasSuffix(target, "t0") {
+			body.Attributes = model.JSON(`{"of":"` + c.w.Mark + `","text":"` + strings.Repeat("x", storedApart) + `"}`)
+		}
+	default:
+	}
 	return &judge.Command{Name: c.id("k", int(c.serial.Add(1))) + "x", Keyed: true, Request: model.NewRequest(verb, target, body)}
 }
 
@@ -72,20 +93,21 @@ func (c *cell) recall(id string) model.Entity {
 
 // close judges the cell in the background, once nothing more can happen in it.
 func (c *cell) close() {
-	c.h.observers.Go(func() {
-		defer c.h.open.Release(1)
+	go func() {
+		defer c.w.cells.Done()
+		defer c.w.open.Release(1)
 		if err := c.settle(); err != nil {
-			c.h.abort(fmt.Errorf("cell %s: %w", c.name, err))
+			c.w.abort(fmt.Errorf("cell %s: %w", c.history.Cell, err))
 			return
 		}
-		c.h.follower.cells.Delete(c.name)
+		c.w.follower.cells.Delete(c.name)
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		c.h.tally.add(&c.history)
-		if !c.h.verdict.Cell(&c.history) {
-			c.h.keepHistory(&c.history)
+		c.w.tally.add(&c.history)
+		if !c.w.verdict.Cell(&c.history) {
+			c.w.keepHistory(&c.history)
 		}
-	})
+	}()
 }
 
 func (c *cell) settle() (err error) {
@@ -102,20 +124,20 @@ func (c *cell) settle() (err error) {
 			c.send(command, anywhere)
 		}
 	}
-	c.history.Head, err = c.h.catchUp()
+	c.history.Head, err = c.w.catchUp()
 	return err
 }
 
 // flushDoubts outwaits commands with unknown outcomes, which may sit in a frozen
-// node or a stalled link until its fault ends. A node commits in order of
-// arrival, so they are over once it has answered one more.
+// node or a stalled link until its fault ends. A node commits a workspace's commands in
+// order of arrival, so they are over once it has answered one more.
 func (c *cell) flushDoubts() {
 	doubted := c.doubted
 	if doubted == [nodeCount]bool{} {
 		return
 	}
-	c.h.nemesis.awaitPresentFaults()
-	c.h.rest(stragglerTime)
+	c.w.nemesis.awaitPresentFaults()
+	c.w.rest(stragglerTime)
 	for node, doubt := range doubted {
 		if doubt {
 			c.send(c.command(model.Close, c.id("missing", 0), model.Body{}), via(node))
@@ -125,9 +147,9 @@ func (c *cell) flushDoubts() {
 
 // awaitQuiet gives the router its time. The checker, not this, says whether that was enough.
 func (c *cell) awaitQuiet() error {
-	for deadline := time.Now().Add(routerPatience); ; c.h.rest(10 * pollEvery) {
+	for deadline := time.Now().Add(routerPatience); ; c.w.rest(10 * pollEvery) {
 		now := time.Now()
-		head, err := c.h.catchUp()
+		head, err := c.w.catchUp()
 		if err != nil {
 			return err
 		}

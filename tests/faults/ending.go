@@ -20,63 +20,72 @@ const (
 )
 
 // judgeEnding holds the stores and the feeds against the whole log, once nothing writes.
-func (h *harness) judgeEnding() error {
-	h.say("Comparing the stores with the log")
-	head, err := h.catchUp()
+func (w *workspace) judgeEnding() error {
+	w.say("Comparing the stores with the log of %s", w.ID)
+	head, err := w.catchUp()
 	if err != nil {
 		return err
 	}
-	h.follower.reading.Lock()
-	defer h.follower.reading.Unlock()
-	folded := h.follower.journal.Contents()
+	w.follower.reading.Lock()
+	defer w.follower.reading.Unlock()
+	folded := w.follower.journal.Contents()
 
 	var (
 		end   judge.Ending
 		parts errgroup.Group
 	)
 	parts.Go(func() (err error) {
-		end.Stored, err = h.storedEvents()
+		end.Stored, err = w.storedEvents()
 		return err
 	})
 	parts.Go(func() error {
-		verified, err := h.nodes[0].Client.WithTimeout(verifyTimeout).Verify(h.ctx)
+		verified, err := w.own(0).WithTimeout(verifyTimeout).Verify(w.ctx)
 		if err == nil {
-			h.verdict.Note(model.OrderedLog, unless(len(verified.Violations) == 0 && verified.Events == head,
+			w.verdict.Note(model.OrderedLog, unless(len(verified.Violations) == 0 && verified.Events == head,
 				"the service's own verify read %d of %d events and found %s", verified.Events, head, verified.Violations))
 		}
 		return err
 	})
 	parts.Go(func() (err error) {
-		end.Owner, err = h.readContents(folded, client.FromOwner, "consistency=strong")
+		end.Owner, err = w.readContents(folded, client.FromOwner, "consistency=strong")
 		return err
 	})
 	parts.Go(func() error {
 		// Nothing but these queries prompts a repair. If patience runs out, the checker says what is still wrong.
-		_ = h.await("the read model", func() (err error) {
-			end.ReadModel, err = h.readContents(folded, client.FromReadModel, fmt.Sprintf("on_lag=stale&min_sequence=%d", head))
+		_ = w.await("the read model", func() (err error) {
+			end.ReadModel, err = w.readContents(folded, client.FromReadModel, fmt.Sprintf("on_lag=stale&min_sequence=%d", head))
 			return errors.Join(err, unless(judge.Compare(folded, end.ReadModel, "").Violated == 0, "it differs"))
 		})
-		found, err := h.nodes[1].Client.WithTimeout(verifyTimeout).Reconcile(h.ctx)
+		found, err := w.own(1).WithTimeout(verifyTimeout).Reconcile(w.ctx)
 		if err == nil {
-			h.verdict.Note(model.Convergence, unless(found.Diverged == 0, "a last reconciliation found %d divergences that no query showed", found.Diverged))
+			w.verdict.Note(model.Convergence, unless(found.Diverged == 0, "a last reconciliation found %d divergences that no query showed", found.Diverged))
 		}
 		return err
 	})
 	if err := parts.Wait(); err != nil {
 		return err
 	}
-	h.verdict.Run(h.follower.journal, end)
-	for _, feed := range h.feeds {
-		_ = h.await(feed.Name, func() error { return unless(feed.Owed() == 0, "it is behind") }) // The checker says by how much.
-		h.verdict.Feed(feed)
+	w.verdict.Run(w.follower.journal, end)
+	for _, feed := range w.feeds {
+		_ = w.await(feed.Name, func() error { return unless(feed.Owed() == 0, "it is behind") }) // The checker says by how much.
+		w.verdict.Feed(feed)
 	}
-	letters, err := h.nodes[0].Client.DeadLetters(h.ctx)
-	h.verdict.Note(model.Recovery, unless(len(letters.Items) == 0, "an outage left dead letters: %+v", letters.Items))
+	if err := w.await("the metrics", func() error {
+		text, err := w.scrape(w.balancer.pick())
+		if err == nil {
+			w.verdict.ScrapedAtRest(w.Tenant, text, head)
+		}
+		return err
+	}); err != nil {
+		return err
+	}
+	letters, err := w.own(0).DeadLetters(w.ctx)
+	w.verdict.Note(model.Recovery, unless(len(letters.Items) == 0, "an outage left dead letters: %+v", letters.Items))
 	return err
 }
 
-func (h *harness) storedEvents() (digest judge.Digest, err error) {
-	rows, err := h.db.QueryContext(h.ctx, `SELECT id FROM events ORDER BY sequence`)
+func (w *workspace) storedEvents() (digest judge.Digest, err error) {
+	rows, err := w.db.QueryContext(w.ctx, `SELECT id FROM allot_events WHERE workspace_id = $1 ORDER BY sequence`, w.number)
 	if err != nil {
 		return digest, err
 	}
@@ -92,9 +101,9 @@ func (h *harness) storedEvents() (digest judge.Digest, err error) {
 }
 
 // readContents reads the lists that the log has, and leaves out what another source answered.
-func (h *harness) readContents(folded judge.Contents, source client.Source, freshness string) (judge.Contents, error) {
+func (w *workspace) readContents(folded judge.Contents, source client.Source, freshness string) (judge.Contents, error) {
 	served := judge.Contents{Lists: map[model.List][]model.Entity{}}
-	stats, err := fetch[client.Stats](h, via(anyNode), "/v1/stats?"+freshness)
+	stats, err := fetch[client.Stats](w, via(anyNode), "/v1/stats?"+freshness)
 	if err != nil || stats.Projection.Source != source {
 		return served, err
 	}
@@ -107,7 +116,7 @@ func (h *harness) readContents(folded judge.Contents, source client.Source, fres
 	readers.SetLimit(listReaders)
 	for list := range folded.Lists {
 		readers.Go(func() error {
-			items, answered, err := h.readList(list.String()+"&"+freshness, source)
+			items, answered, err := w.readList(list.String()+"&"+freshness, source)
 			mu.Lock()
 			defer mu.Unlock()
 			if answered {
@@ -120,9 +129,9 @@ func (h *harness) readContents(folded judge.Contents, source client.Source, fres
 	return served, err
 }
 
-func (h *harness) readList(path string, source client.Source) (items []model.Entity, answered bool, err error) {
+func (w *workspace) readList(path string, source client.Source) (items []model.Entity, answered bool, err error) {
 	for cursor := ""; ; {
-		page, err := fetch[client.Page[model.Entity]](h, via(anyNode), fmt.Sprintf("%s&limit=%d%s", path, client.MaxLimit, cursor))
+		page, err := fetch[client.Page[model.Entity]](w, via(anyNode), fmt.Sprintf("%s&limit=%d%s", path, client.MaxLimit, cursor))
 		if err != nil || page.Projection.Source != source {
 			return nil, false, err
 		}

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
+	"regexp"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -19,19 +21,17 @@ import (
 
 // Messages of Postgres's protocol, by which a fault knows its moment.
 var (
-	readyIdle          = []byte("Z\x00\x00\x00\x05I")
-	readyInTransaction = []byte("Z\x00\x00\x00\x05T")
-	commitColumn       = []byte("commit_number\x00")
-	oneRowDone         = []byte("SELECT 1\x00")
-	commitDone         = []byte("COMMIT\x00")
+	readyIdle = []byte("Z\x00\x00\x00\x05I")
+	// landing is in the answer of allot_commit, once for each batch, and names the event before it.
+	landing = regexp.MustCompile(`"head":(\d+),"head_id":"([^"]+)"`)
 )
 
 // poolProbes is more queries at once than a node has connections for them.
 const poolProbes = 16
 
 // carries matches the batch of a command: only its events hold its request id.
-func carries(command *judge.Command) func([]byte) bool {
-	return func(data []byte) bool { return bytes.Contains(data, []byte(command.Name)) }
+func (t *trial) carries(command *judge.Command) func([]byte) bool {
+	return func(data []byte) bool { return bytes.Contains(data, []byte(t.probes.requestsOf(command))) }
 }
 
 // loseCommitReply covers both ways to commit, each with and without a key: a
@@ -50,7 +50,14 @@ func (t *trial) loseCommitReply() error {
 	return nil
 }
 
-// loseReplyTo relies on a node having one batch in flight, so that the next commit to succeed is the command's.
+// landsHere reports whether a reply is to a commit of the trial's workspace, which may share it with others.
+func (t *trial) landsHere(reply []byte) bool {
+	return slices.ContainsFunc(landing.FindAllSubmatch(reply, -1), func(head [][]byte) bool {
+		return t.rowSays(`SELECT EXISTS (SELECT FROM allot_events WHERE workspace_id = $1 AND sequence = $2 AND id = $3)`, string(head[1]), string(head[2]))
+	})
+}
+
+// loseReplyTo relies on a node having one batch of a workspace in flight, so that its next commit to succeed is the command's.
 func (t *trial) loseReplyTo(command *judge.Command, node int) error {
 	var (
 		link       = t.nodes[node].postgres
@@ -58,16 +65,14 @@ func (t *trial) loseReplyTo(command *judge.Command, node int) error {
 		committing atomic.Pointer[toxics.ToxicStub]
 	)
 	defer link.Requests.Add(func(chunk wire.Chunk) wire.Fate {
-		sent.CompareAndSwap(false, carries(command)(chunk.Data))
+		sent.CompareAndSwap(false, t.carries(command)(chunk.Data))
 		return wire.Pass
 	})()
 	defer link.Replies.Add(func(chunk wire.Chunk) wire.Fate {
-		written := sent.Load() && bytes.Contains(chunk.Data, commitColumn) && bytes.Contains(chunk.Data, oneRowDone)
-		if written {
+		if sent.Load() && !lost.Load() && t.landsHere(chunk.Data) {
 			committing.Store(chunk.Conn)
 		}
-		committed := written || committing.Load() == chunk.Conn && bytes.Contains(chunk.Data, commitDone)
-		if committed && bytes.HasSuffix(chunk.Data, readyIdle) && lost.CompareAndSwap(false, true) {
+		if committing.Load() == chunk.Conn && bytes.HasSuffix(chunk.Data, readyIdle) && lost.CompareAndSwap(false, true) {
 			return wire.Cut
 		}
 		return wire.Pass
@@ -81,7 +86,7 @@ func (t *trial) loseReplyTo(command *judge.Command, node int) error {
 // slowCommit holds a batch on its way while later ones commit and reach the read model.
 func (t *trial) slowCommit() error {
 	node, slow := t.someNode(), t.newTicket()
-	trap := wire.Hold(carries(slow), t.nodes[node].postgres.Requests)
+	trap := wire.Hold(t.carries(slow), t.nodes[node].postgres.Requests)
 	defer trap.Release()
 	answered := make(chan judge.Attempt, 1)
 	var sending sync.WaitGroup
@@ -105,7 +110,7 @@ func (t *trial) slowCommit() error {
 func (t *trial) lateCommit() error {
 	node, late := t.someNode(), t.newTicket()
 	late.Keyed = false
-	trap := wire.Hold(carries(late), t.nodes[node].postgres.Requests)
+	trap := wire.Hold(t.carries(late), t.nodes[node].postgres.Requests)
 	defer trap.Release()
 	answer := t.probes.attempt(late, via(node))
 	trap.Release()
@@ -132,7 +137,7 @@ func (t *trial) silencePostgres() error {
 	var silent atomic.Bool
 	end := silence(link, &silent)
 	defer end()
-	trap := wire.Hold(carries(command), link.Requests)
+	trap := wire.Hold(t.carries(command), link.Requests)
 	defer trap.Release()
 
 	var (

@@ -61,21 +61,19 @@ func (t *trial) awaitTakeover(survivor int) (blocked time.Duration, err error) {
 
 const idleLockHolders = `
 SELECT count(*) FROM pg_locks JOIN pg_stat_activity USING (pid)
-WHERE locktype = 'advisory' AND granted AND state = 'idle in transaction' AND datname = current_database()`
+WHERE relation = 'allot_logs'::regclass AND mode = 'RowShareLock' AND granted AND state = 'idle in transaction' AND datname = current_database()`
 
-// freezeLockHolder stops a node between Postgres granting it the log's lock and its hearing so.
+// freezeLockHolder stops a node that has the log's lock, as it sends its next statement.
 func (t *trial) freezeLockHolder() error {
 	victim := t.someNode()
-	n := t.nodes[victim]
-	trap := wire.Hold(func(data []byte) bool {
-		return bytes.Contains(data, []byte("allot_lock_log\x00")) && bytes.HasSuffix(data, readyInTransaction)
-	}, n.postgres.Replies)
+	n, queue := t.nodes[victim], t.probes.name+"-q-of-"+t.Mark
+	trap := wire.Hold(func(data []byte) bool { return bytes.Contains(data, []byte(queue)) }, n.postgres.Requests)
 	var sending sync.WaitGroup
 	defer sending.Wait()
 	defer trap.Release()
 	// Deleting a queue always takes the lock first.
 	sending.Go(func() {
-		t.probes.send(t.probes.command(model.DeleteQueue, t.probes.id("q", 0), model.Body{}), via(victim))
+		t.probes.send(t.probes.command(model.DeleteQueue, queue, model.Body{}), via(victim))
 	})
 	if _, err := t.spring(trap.Sprung); err != nil {
 		return err
@@ -84,9 +82,9 @@ func (t *trial) freezeLockHolder() error {
 	if err := n.Freeze(); err != nil {
 		return err
 	}
-	trap.Release()
 	var holders int
 	err := t.db.QueryRowContext(t.ctx, idleLockHolders).Scan(&holders)
+	trap.Release()
 	t.write(t.otherThan(victim))
 	blocked := time.Since(began)
 	return cmp.Or(n.Thaw(), err, unless(holders > 0, "%w: the lock was not held", errMissed), t.within(unblocked, blocked))
@@ -150,9 +148,9 @@ func (t *trial) killInRebuild() error {
 		return err
 	}
 	var steps atomic.Int64
-	trap := wire.Hold(func(data []byte) bool { return isStep(data, nextKey) && steps.Add(1) >= 3 }, t.redisRequests()...)
+	trap := wire.Hold(func(data []byte) bool { return t.isStep(data, "next") && steps.Add(1) >= 3 }, t.redisRequests()...)
 	defer trap.Release()
-	if err := t.nodes[leader].Client.Rebuild(t.ctx); err != nil {
+	if err := t.own(leader).Rebuild(t.ctx); err != nil {
 		return err
 	}
 	victim, err := t.spring(trap.Sprung)
@@ -171,7 +169,7 @@ func (t *trial) killInRebuild() error {
 		if err != nil || live == old {
 			return cmp.Or(err, errors.New("the old one is live"))
 		}
-		keys := t.cache.Scan(t.ctx, 0, keyRoot+"*:*", scanPage).Iterator()
+		keys := t.cache.Scan(t.ctx, 0, t.keyRoot()+"*:*", scanPage).Iterator()
 		for keys.Next(t.ctx) {
 			if !strings.HasPrefix(keys.Val(), live) {
 				return unless(false, "%s is left", keys.Val())

@@ -89,6 +89,11 @@ func (t *trial) restorePostgres() error {
 	if err := t.replacePostgres(dir, dump); err != nil {
 		return err
 	}
+	for _, w := range t.workspaces {
+		if err := w.findKeyRoot(); err != nil {
+			return err
+		}
+	}
 	// Nothing is written meanwhile, so the nodes must notice by themselves.
 	for node := range t.nodes {
 		if err := t.await("the lost changes to leave Redis", func() error { return t.forgot(node, lost) }); err != nil {
@@ -101,7 +106,7 @@ func (t *trial) restorePostgres() error {
 // writePastDump makes queues, as no feed takes their events, and returns the last once Redis has it.
 func (t *trial) writePastDump() (last client.Result, err error) {
 	for i := range lostCommands {
-		if last, err = t.nodes[i%nodeCount].Client.CreateQueue(t.ctx, client.NewQueue{}); err != nil {
+		if last, err = t.own(i%nodeCount).CreateQueue(t.ctx, client.NewQueue{}); err != nil {
 			return last, err
 		}
 	}
@@ -132,13 +137,13 @@ func (t *trial) replacePostgres(dir, dump string) error {
 
 // forgot is nil once a node answers from a read model without the lost command, and refuses its token.
 func (t *trial) forgot(node int, lost client.Result) error {
-	stats, err := fetch[client.Stats](t.harness, via(node), "/v1/stats")
+	stats, err := fetch[client.Stats](t.workspace, via(node), "/v1/stats")
 	if at := stats.Projection; err != nil || at.Source != client.FromReadModel || at.Sequence != lost.Sequence-lostCommands {
 		return cmp.Or(err, fmt.Errorf("the %s answers at %d", at.Source, at.Sequence))
 	}
 	var plain, withToken judge.View
-	raw, err := exchange(t.harness, via(node), http.MethodGet, client.QueuePath(lost.Queue.ID), nil, &plain)
-	_, tokenErr := exchange(t.harness, via(node), http.MethodGet, fmt.Sprintf("/v1/stats?min_sequence=%d", lost.Sequence), nil, &withToken)
+	raw, err := exchange(t.workspace, via(node), http.MethodGet, client.QueuePath(lost.Queue.ID), nil, &plain)
+	_, tokenErr := exchange(t.workspace, via(node), http.MethodGet, fmt.Sprintf("/v1/stats?min_sequence=%d", lost.Sequence), nil, &withToken)
 	return cmp.Or(err, tokenErr,
 		unless(plain.Code == client.NotFound, "a lost queue is served as %s", raw.Body),
 		unless(withToken.Code == client.UnknownSequence, "a lost token is answered with %q", withToken.Code))

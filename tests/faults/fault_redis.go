@@ -12,23 +12,25 @@ import (
 	"allot/tests/faults/wire"
 	"allot/tests/internal/client"
 	"allot/tests/internal/model"
+	"allot/tests/internal/rig"
 )
 
-// The read model's keys, as internal/readmodel lays them out.
-const (
-	keyRoot = "{allot}:"
-	liveKey = keyRoot + "live"
-	nextKey = keyRoot + "next"
-	holdKey = keyRoot + "hold"
+const scanPage = 5000
 
-	scanPage = 5000
-)
+// keyRoot starts the keys of the workspace's read model, as internal/readmodel lays them out. A restore changes it.
+func (w *workspace) keyRoot() string { return *w.root.Load() }
+
+func (w *workspace) findKeyRoot() error {
+	root, err := rig.KeyRoot(w.ctx, w.DatabaseURL, w.number)
+	w.root.Store(&root)
+	return err
+}
 
 // generation is the prefix of the live generation's keys.
 func (t *trial) generation() (prefix string, err error) {
-	mark, err := t.cache.Get(t.ctx, liveKey).Result()
+	mark, err := t.cache.Get(t.ctx, t.keyRoot()+"live").Result()
 	if words := strings.Fields(mark); len(words) > 1 {
-		return keyRoot + words[1] + ":", nil
+		return t.keyRoot() + words[1] + ":", nil
 	}
 	return "", errors.Join(errMissed, err)
 }
@@ -64,7 +66,7 @@ func (t *trial) flushRedis() error {
 // flushMidStep empties Redis after the replicator has read its watermark, and before its write arrives.
 func (t *trial) flushMidStep() error {
 	return t.damage(func(_, _, _ string) error {
-		trap := wire.Hold(isLiveChange, t.redisRequests()...)
+		trap := wire.Hold(t.isLiveChange, t.redisRequests()...)
 		defer trap.Release()
 		if _, err := t.spring(trap.Sprung); err != nil {
 			return err

@@ -21,14 +21,14 @@ const (
 	leaderChanges = 10
 )
 
-// isStep matches the script that applies events to a generation, which alone names both its watermark and the hold.
-func isStep(data []byte, watermark string) bool {
-	return bytes.Contains(data, []byte("evalsha")) && bytes.Contains(data, []byte(watermark)) && bytes.Contains(data, []byte(holdKey))
+// isStep matches the script that applies events to one of the workspace's generations, which alone names both its watermark and the hold.
+func (t *trial) isStep(data []byte, watermark string) bool {
+	return bytes.Contains(data, []byte("evalsha")) && bytes.Contains(data, []byte(t.keyRoot()+watermark)) && bytes.Contains(data, []byte(t.keyRoot()+"hold"))
 }
 
 // isLiveChange matches a step that has events for the live generation.
-func isLiveChange(data []byte) bool {
-	return isStep(data, liveKey) && bytes.Contains(data, []byte(`"id":`))
+func (t *trial) isLiveChange(data []byte) bool {
+	return t.isStep(data, "live") && bytes.Contains(data, []byte(`"id":`))
 }
 
 // watchSteps calls see for each live change that a node sends, one call at a time.
@@ -42,7 +42,7 @@ func (t *trial) watchSteps(see func(node int, data []byte)) (stop func()) {
 		removers = append(removers, tap.Add(func(chunk wire.Chunk) wire.Fate {
 			mu.Lock()
 			defer mu.Unlock()
-			if !stopped && isLiveChange(chunk.Data) {
+			if !stopped && t.isLiveChange(chunk.Data) {
 				see(node, chunk.Data)
 			}
 			return wire.Pass
@@ -104,7 +104,7 @@ func (t *trial) sendToRedis(call []byte) (string, error) {
 	return strings.TrimSpace(line), err
 }
 
-// twoReplicators keeps every lease expired, so that all nodes win it. The router and the webhooks are doubled too.
+// twoReplicators keeps every node's term expired, so that each takes the others' leases. The router and the webhooks are doubled too.
 func (t *trial) twoReplicators() error {
 	last, changes := anyNode, 0
 	alternated := make(chan struct{})
@@ -121,7 +121,7 @@ func (t *trial) twoReplicators() error {
 			return nil
 		default:
 		}
-		_, err := t.db.ExecContext(t.ctx, `UPDATE leases SET expires_at = now() - interval '1 second'`)
+		_, err := t.db.ExecContext(t.ctx, `UPDATE allot_nodes SET expires_at = now() - interval '1 second'`)
 		return cmp.Or(err, errMissed)
 	}); err != nil {
 		return err

@@ -16,7 +16,7 @@ import (
 // deployments shares the faults among clusters that run side by side. Each has an
 // unrelated transaction open from its first fault on.
 var deployments = map[string][]string{
-	"nodes": {"open-transaction", "kill-node", "kill-replicator", "freeze-replicator", "freeze-lock-holder", "kill-in-migration", "kill-in-rebuild", "two-replicators"},
+	"nodes": {"open-transaction", "kill-node", "kill-replicator", "freeze-replicator", "freeze-lock-holder", "kill-in-migration", "kill-in-rebuild", "two-replicators", "recreate-workspace"},
 	"stores": {
 		"open-transaction", "lose-commit-reply", "slow-commit", "late-commit", "silence-postgres", "silence-redis", "repeat-events", "flush-redis",
 		"flush-mid-step", "flush-scripts", "old-snapshot", "evict-index", "evict-keys", "wrong-type", "restore-postgres", "crash-postgres",
@@ -32,7 +32,7 @@ func TestFaults(t *testing.T) {
 	for deployment, names := range deployments {
 		t.Run(deployment, func(t *testing.T) {
 			t.Parallel()
-			h, err := start(t.Context(), options{Seed: 1, Clients: clientsPerCell, Think: 25 * time.Millisecond}, t.Output())
+			h, err := start(t.Context(), options{Seed: 1, Clients: clientsPerCell, Workspaces: 2, Think: 40 * time.Millisecond}, t.Output())
 			require.NoError(t, err)
 			dice := h.random(0)
 			for _, name := range names {
@@ -61,9 +61,10 @@ func TestSeededRun(t *testing.T) {
 
 func TestBadFlagsAreRefusedByName(t *testing.T) {
 	for flag, message := range map[string]string{
-		"--only=meteor": "kill-node, kill-replicator",
-		"--clients=1":   "--clients is 1",
-		"--faults=-1":   "can't be negative",
+		"--only=meteor":  "kill-node, kill-replicator",
+		"--clients=1":    "--clients is 1",
+		"--workspaces=1": "--workspaces is 1",
+		"--faults=-1":    "can't be negative",
 	} {
 		assert.ErrorContains(t, run(t.Context(), []string{flag}, io.Discard, io.Discard), message)
 	}

@@ -21,52 +21,55 @@ import (
 const maxStreamLife = 3 * time.Second
 
 // startFeeds gives the webhooks rare types, as each delivery is a request of its own.
-func (h *harness) startFeeds() error {
+// One has the same id in every workspace. The other's id says whose it is, for metrics to show.
+func (w *workspace) startFeeds() error {
 	streams := []*judge.Feed{
 		{Name: "stream-transfers", Types: []client.EventType{client.EventTicketTransferred, client.EventAssigneeCreated}},
 		{Name: "stream-offers", Types: []client.EventType{client.EventTicketOffered, client.EventTicketOfferExpired, client.EventTicketOverflowed}},
 	}
 	subscribers := []*judge.Feed{
 		{Name: "webhook-releases", Repeats: true, Types: []client.EventType{client.EventTicketReleased, client.EventAssigneeRemoved}},
-		{Name: "webhook-reviews", Repeats: true, Types: []client.EventType{client.EventTicketCreated, client.EventTicketEscalated, client.EventTicketEscalationChanged}},
+		{Name: "webhook-reviews-of-" + w.Mark, Repeats: true, Types: []client.EventType{client.EventTicketCreated, client.EventTicketEscalated, client.EventTicketEscalationChanged}},
 	}
 	for _, feed := range streams {
-		h.observers.Go(func() { h.readStream(feed) })
+		w.observers.Go(func() { w.readStream(feed) })
 	}
 	for _, feed := range subscribers {
-		if err := h.subscribe(feed); err != nil {
+		if err := w.subscribe(feed); err != nil {
 			return fmt.Errorf("subscribe %s: %w", feed.Name, err)
 		}
 	}
-	h.feeds = append(streams, subscribers...)
+	w.feeds = append(streams, subscribers...)
 	return nil
 }
 
 // readStream resumes on any node whenever its stream ends, and also moves on unprovoked.
-func (h *harness) readStream(feed *judge.Feed) {
-	for last := int64(0); h.rest(pollEvery); {
-		ctx, cancel := context.WithTimeout(h.ctx, rand.N(maxStreamLife))
-		if stream, err := h.nodes[h.balancer.pick()].Client.Stream(ctx, last, client.EventFilter{Types: feed.Types}); err == nil {
+func (w *workspace) readStream(feed *judge.Feed) {
+	for last := int64(0); w.observe(pollEvery); {
+		ctx, cancel := context.WithTimeout(w.observed, rand.N(maxStreamLife))
+		if stream, err := w.own(w.balancer.pick()).Stream(ctx, last, client.EventFilter{Types: feed.Types}); err == nil {
 			for event, err := stream.Next(); err == nil; event, err = stream.Next() {
 				last = event.Sequence
+				data, _ := json.Marshal(event) // It was decoded from JSON.
+				w.verdict.Shown(w.Tenant, feed.Name, data)
 				feed.Received(event.Sequence, event.ID)
 			}
 			_ = stream.Close()
-			h.tally.streams.Add(1)
+			w.tally.streams.Add(1)
 		}
 		cancel()
 	}
 }
 
 // subscribe starts a receiver on loopback that checks signatures, and now and then is unavailable.
-func (h *harness) subscribe(feed *judge.Feed) error {
+func (w *workspace) subscribe(feed *judge.Feed) error {
 	receiver := httptest.NewUnstartedServer(nil)
-	h.observers.Go(func() {
-		<-h.ctx.Done()
+	w.observers.Go(func() {
+		<-w.observed.Done()
 		receiver.CloseClientConnections()
 		receiver.Close()
 	})
-	made, err := h.nodes[0].Client.Subscribe(h.ctx, client.NewSubscription{ID: feed.Name, URL: "http://" + receiver.Listener.Addr().String(), Types: feed.Types})
+	made, err := w.admin(0).Subscribe(w.ctx, client.NewSubscription{ID: feed.Name, URL: "http://" + receiver.Listener.Addr().String(), Types: feed.Types})
 	if err != nil {
 		return err
 	}
@@ -74,18 +77,19 @@ func (h *harness) subscribe(feed *judge.Feed) error {
 	if err != nil {
 		return err
 	}
-	receiver.Config.Handler = http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	receiver.Config.Handler = http.HandlerFunc(func(answer http.ResponseWriter, r *http.Request) {
 		body, err := io.ReadAll(r.Body)
 		if err != nil || rand.IntN(1000) == 0 {
-			w.WriteHeader(http.StatusServiceUnavailable)
+			answer.WriteHeader(http.StatusServiceUnavailable)
 			return
 		}
+		w.verdict.Shown(w.Tenant, feed.Name, body)
 		var event model.Event
 		if err = signer.Verify(body, r.Header); err == nil {
 			err = json.Unmarshal(body, &event)
 		}
 		if err != nil {
-			h.verdict.Note(model.Delivery, fmt.Errorf("%s got %.200s: %w", feed.Name, body, err))
+			w.verdict.Note(model.Delivery, fmt.Errorf("%s got %.200s: %w", feed.Name, body, err))
 			return
 		}
 		feed.Received(event.Sequence, r.Header.Get(webhooks.HeaderWebhookID))

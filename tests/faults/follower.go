@@ -13,7 +13,7 @@ import (
 	"allot/tests/internal/model"
 )
 
-// follower reads the whole log as it is written, and hands each event to its cell.
+// follower reads a workspace's whole log as it is written, and hands each event to its cell.
 type follower struct {
 	// cells holds each open *cell under its name.
 	cells sync.Map
@@ -27,19 +27,19 @@ type eventPage struct {
 	Items []judge.Logged `json:"items"`
 }
 
-func (h *harness) follow() {
-	for h.ctx.Err() == nil {
-		if h.followPage() < client.MaxLimit {
-			h.rest(2 * pollEvery)
+func (w *workspace) follow() {
+	for pause := time.Duration(0); w.observe(pause); {
+		if pause = 0; w.followPage() < client.MaxLimit {
+			pause = 2 * pollEvery
 		}
 	}
 }
 
-func (h *harness) followPage() (events int) {
-	f := &h.follower
+func (w *workspace) followPage() (events int) {
+	f := &w.follower
 	f.reading.Lock()
 	defer f.reading.Unlock()
-	page, err := fetch[eventPage](h, anywhere, fmt.Sprintf("/v1/events?after=%d&limit=%d", f.journal.Head(), client.MaxLimit))
+	page, err := fetch[eventPage](w, anywhere, fmt.Sprintf("/v1/events?after=%d&limit=%d", f.journal.Head(), client.MaxLimit))
 	if err != nil {
 		return 0
 	}
@@ -47,13 +47,13 @@ func (h *harness) followPage() (events int) {
 	for _, event := range page.Items {
 		event.Seen = seen
 		f.journal.Fold(event.Event)
-		for _, feed := range h.feeds {
+		for _, feed := range w.feeds {
 			feed.Logged(event.Event)
 		}
 		name, _, _ := strings.Cut(cmp.Or(event.First().ReviewOf, event.First().ID), "-")
 		found, open := f.cells.Load(name)
 		if !open {
-			h.verdict.Note(model.Durable, fmt.Errorf("event %d (%s, from %s) came after every command of cell %s was over",
+			w.verdict.Note(model.Durable, fmt.Errorf("event %d (%s, from %s) came after every command of cell %s was over",
 				event.Sequence, event.Type, event.CorrelationID, name))
 			continue
 		}
@@ -63,13 +63,14 @@ func (h *harness) followPage() (events int) {
 		c.mu.Unlock()
 	}
 	f.head.Store(f.journal.Head())
+	w.tally.events.Add(int64(len(page.Items)))
 	return len(page.Items)
 }
 
 // head asks Postgres for the end of the log.
-func (h *harness) head() (head int64, err error) {
-	err = h.await("the head of the log", func() error {
-		stats, err := fetch[client.Stats](h, anywhere, "/v1/stats?consistency=strong")
+func (w *workspace) head() (head int64, err error) {
+	err = w.await("the head of the log", func() error {
+		stats, err := fetch[client.Stats](w, anywhere, "/v1/stats?consistency=strong")
 		head = stats.Projection.Sequence
 		return err
 	})
@@ -77,13 +78,13 @@ func (h *harness) head() (head int64, err error) {
 }
 
 // catchUp returns the present head of the log, once the follower has passed it.
-func (h *harness) catchUp() (int64, error) {
-	head, err := h.head()
+func (w *workspace) catchUp() (int64, error) {
+	head, err := w.head()
 	if err != nil {
 		return 0, err
 	}
-	return head, h.await("the log to be read", func() error {
-		at := h.follower.head.Load()
+	return head, w.await("the log to be read", func() error {
+		at := w.follower.head.Load()
 		return unless(at >= head, "it stands at %d of %d", at, head)
 	})
 }

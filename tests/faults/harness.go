@@ -6,10 +6,11 @@ import (
 	"fmt"
 	"io"
 	"math/rand/v2"
-	"sync"
+	"slices"
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/errgroup"
 	"golang.org/x/sync/semaphore"
 
 	"allot/tests/faults/judge"
@@ -36,17 +37,15 @@ type harness struct {
 	tally   tally
 
 	balancer balancer
-	follower follower
 	nemesis  nemesis
 	evidence evidence
-	feeds    []*judge.Feed
+	// workspaces starts with the default one. Only a fault that runs alone may change it.
+	workspaces []*workspace
 
-	cellCount atomic.Uint64
 	// open has a unit taken for each cell that is yet to be judged.
 	open *semaphore.Weighted
 	// draining has the clients leave their cells early, and ending has them take no more.
-	draining, ending   atomic.Bool
-	clients, observers sync.WaitGroup
+	draining, ending atomic.Bool
 }
 
 // start returns with the clients at work. ctx covers the whole run.
@@ -57,14 +56,9 @@ func start(ctx context.Context, o options, status io.Writer) (*harness, error) {
 	}
 	h := &harness{options: o, cluster: c, status: status, began: time.Now(), open: semaphore.NewWeighted(maxOpenCells)}
 	h.ctx, h.abort = context.WithCancelCause(ctx)
-	h.follower.journal = judge.NewJournal()
 	h.nemesis.injected, h.nemesis.timings = map[string]int{}, map[promise][]time.Duration{}
-	if err := h.startFeeds(); err != nil {
+	if err := h.openWorkspaces(); err != nil {
 		return nil, errors.Join(err, h.stop())
-	}
-	h.observers.Go(h.follow)
-	for range o.Clients / clientsPerCell {
-		h.clients.Go(h.work)
 	}
 	return h, nil
 }
@@ -76,8 +70,14 @@ func (h *harness) finish() error {
 	err := h.drain()
 	if err == nil {
 		h.open.Release(maxOpenCells)
-		h.clients.Wait()
-		err = h.judgeEnding()
+		var endings errgroup.Group
+		for _, w := range h.workspaces {
+			endings.Go(func() error {
+				w.dismissClients()
+				return w.judgeEnding()
+			})
+		}
+		err = endings.Wait()
 	}
 	if cause := context.Cause(h.ctx); cause != nil {
 		err = cause
@@ -98,9 +98,16 @@ func (h *harness) drain() error {
 
 func (h *harness) stop() error {
 	h.abort(nil)
-	h.clients.Wait()
-	h.observers.Wait()
+	for _, w := range h.workspaces {
+		w.dismissClients()
+		w.dismissObservers()
+	}
 	return h.cluster.stop()
+}
+
+// busyWorkspaces starts with the default one.
+func (h *harness) busyWorkspaces() []*workspace {
+	return slices.DeleteFunc(slices.Clone(h.workspaces), func(w *workspace) bool { return w.habit != busy })
 }
 
 // random is one of the seed's independent streams.

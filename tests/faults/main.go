@@ -19,19 +19,21 @@ import (
 const (
 	defaultDuration = 30 * time.Second
 	maxClients      = 1024
+	maxWorkspaces   = 64
 )
 
 var errViolated = errors.New("the run did not pass")
 
 // options end a run once all of its minimums are met.
 type options struct {
-	Seed     uint64        `default:"1" help:"Chooses the order of the faults, their victims and the clients' commands."`
-	Duration time.Duration `help:"Run at least this long. With no minimum at all, 30s."`
-	Commands int64         `help:"Run until at least this many commands have been answered. Retries don't count."`
-	Faults   int64         `help:"Inject at least this many faults. With --commands, they are spread evenly over those."`
-	Clients  int           `default:"192" help:"Concurrent clients, in groups of four."`
-	Think    time.Duration `help:"How long a client rests between requests."`
-	Only     []string      `placeholder:"FAULT" help:"Inject only these: ${faults}."`
+	Seed       uint64        `default:"1" help:"Chooses the order of the faults, their victims and the clients' commands."`
+	Duration   time.Duration `help:"Run at least this long. With no minimum at all, 30s."`
+	Commands   int64         `help:"Run until at least this many commands have been answered. Retries don't count."`
+	Faults     int64         `help:"Inject at least this many faults. With --commands, they are spread evenly over those."`
+	Clients    int           `default:"192" help:"Concurrent clients, in groups of four."`
+	Workspaces int           `default:"4" help:"Busy workspaces that share the clients, with one group each at least. Two more sleep and wake beside them."`
+	Think      time.Duration `help:"How long a client rests between requests."`
+	Only       []string      `placeholder:"FAULT" help:"Inject only these: ${faults}."`
 }
 
 // Validate is called by kong.
@@ -41,6 +43,8 @@ func (o *options) Validate() error {
 		return errors.New("--duration, --commands, --faults and --think can't be negative")
 	case o.Clients < clientsPerCell || o.Clients > maxClients:
 		return fmt.Errorf("--clients is %d, but must be from %d to %d", o.Clients, clientsPerCell, maxClients)
+	case o.Workspaces < 2 || o.Workspaces > maxWorkspaces:
+		return fmt.Errorf("--workspaces is %d, but must be from 2 to %d", o.Workspaces, maxWorkspaces)
 	case o.Duration == 0 && o.Commands == 0 && o.Faults == 0:
 		o.Duration = defaultDuration
 	}

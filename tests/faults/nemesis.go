@@ -51,6 +51,7 @@ var faults = []fault{
 	{"freeze-lock-holder", nodeLane, (*trial).freezeLockHolder},
 	{"kill-in-migration", nodeLane, (*trial).killInMigration},
 	{"kill-in-rebuild", alone, (*trial).killInRebuild},
+	{"recreate-workspace", alone, (*trial).recreateWorkspace},
 	{"crash-postgres", nodeLane, (*trial).crashPostgres},
 	{"open-transaction", nodeLane, (*trial).openTransaction},
 	{"restore-postgres", alone, (*trial).restorePostgres},
@@ -125,9 +126,9 @@ func (n *nemesis) begin() (end func()) {
 	})
 }
 
-// trial is one injection of a fault.
+// trial is one injection of a fault. It aims at one busy workspace, and the others take whatever reaches them.
 type trial struct {
-	*harness
+	*workspace
 	dice *rand.Rand
 	// probes records the trial's own requests, which are judged like any client's.
 	probes *cell
@@ -138,20 +139,21 @@ type trial struct {
 // inject runs one fault, and notes whether the service recovered.
 func (h *harness) inject(f fault, dice *rand.Rand) (err error) {
 	for late, misses := 0, 0; late < maxLate && misses < maxMisses; {
-		probes, end := h.openCell(), h.nemesis.begin()
+		aim := oneOf(dice, h.busyWorkspaces()...)
+		probes, end := aim.openCell(), h.nemesis.begin()
 		if probes == nil {
 			end()
 			return h.ctx.Err()
 		}
-		t := &trial{h, dice, probes, sync.OnceFunc(func() { end(); probes.close() })}
+		t := &trial{aim, dice, probes, sync.OnceFunc(func() { end(); probes.close() })}
 		began := time.Now()
 		err = f.inject(t)
 		t.release()
 		if err == nil {
-			h.say("  %s, over in %v", f.name, time.Since(began).Round(10*time.Millisecond))
+			h.say("  %s in %s, over in %v", f.name, aim.ID, time.Since(began).Round(10*time.Millisecond))
 			break
 		}
-		h.say("  %s: %v", f.name, err)
+		h.say("  %s in %s: %v", f.name, aim.ID, err)
 		if errors.Is(err, errLate) {
 			late++
 		} else if errors.Is(err, errMissed) {

@@ -1,9 +1,9 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
-	"strings"
 	"time"
 
 	"allot/tests/faults/judge"
@@ -30,7 +30,7 @@ func (t *trial) write(node int) (token int64, took time.Duration) {
 // awaitWatermark returns once a node answers from a read model that has reached a token.
 func (t *trial) awaitWatermark(to route, token int64) error {
 	return t.await("the read model to catch up", func() error {
-		stats, err := fetch[client.Stats](t.harness, to, "/v1/stats")
+		stats, err := fetch[client.Stats](t.workspace, to, "/v1/stats")
 		if err != nil {
 			return err
 		}
@@ -44,23 +44,14 @@ func (t *trial) awaitHealing() error {
 	return t.awaitWatermark(anywhere, t.probes.send(t.newTicket(), anywhere).Sequence)
 }
 
-// replicator finds the one node that holds that lease, with the read model up to date.
+// replicator finds the one node that writes the workspace's read model, with that up to date.
 func (t *trial) replicator() (leader int, err error) {
-	if err := t.awaitHealing(); err != nil {
-		return 0, err
-	}
 	err = t.await("one replicator", func() error {
-		leaders := 0
-		for i, n := range t.nodes {
-			metrics, err := n.Client.Metrics(t.ctx)
-			if err != nil {
-				return err
-			}
-			if strings.Contains(metrics, `allot_lease_held{role="replicator"} 1`) {
-				leader, leaders = i, leaders+1
-			}
-		}
-		return unless(leaders == 1, "there are %d", leaders)
+		leaders := map[int]bool{}
+		stop := t.watchSteps(func(node int, _ []byte) { leader, leaders[node] = node, true })
+		err := t.awaitHealing()
+		stop()
+		return cmp.Or(err, unless(len(leaders) == 1, "there are %d", len(leaders)))
 	})
 	return leader, err
 }

@@ -26,8 +26,9 @@ var english = message.NewPrinter(language.English)
 
 // tally counts what a run did. The atomics are live; the rest covers the cells that have been judged.
 type tally struct {
-	commands, faults, streams atomic.Int64
-	loadTime                  time.Duration
+	commands, events, faults, streams atomic.Int64
+	workspaces, sleeps, alarms        atomic.Int64
+	loadTime                          time.Duration
 
 	mu                                 sync.Mutex
 	cells, applied, refused, unknown   int
@@ -140,8 +141,9 @@ func (h *harness) report(out io.Writer) {
 	line("  Failed requests\t%s", counted(t.failures))
 	line("  Replayed answers\t%d", t.replays)
 	line("  Reads\t%d, of which %d fell back to Postgres", t.reads, t.fromOwner)
-	line("  Events\t%d, in %d cells", h.follower.head.Load(), t.cells)
+	line("  Events\t%d, in %d cells", t.events.Load(), t.cells)
 	line("  By the router\t%s", counted(t.routed))
+	line("  Workspaces\t%d made; they slept %d times, and %d of those ended by a deadline", t.workspaces.Load(), t.sleeps.Load(), t.alarms.Load())
 	line("  Streams opened\t%d", t.streams.Load())
 
 	line("\nFaults: %d", t.faults.Load())

@@ -24,47 +24,57 @@ const clientTimeout = 2 * time.Second
 type route struct {
 	node    int
 	timeout time.Duration
+	// asAdmin sends the deployment's key and names the workspace, in place of a key of its own.
+	asAdmin bool
 }
 
-var anywhere = route{anyNode, clientTimeout}
+var anywhere = route{node: anyNode, timeout: clientTimeout}
 
 // via waits for one node's own answer.
-func via(node int) route { return route{node, patience} }
+func via(node int) route { return route{node: node, timeout: patience} }
 
 // exchange sends one request, and decodes any answer into body. An error means that none came.
-func exchange[T any](h *harness, to route, method, path string, payload []byte, body *T, headers ...client.Header) (raw client.Raw, err error) {
+func exchange[T any](w *workspace, to route, method, path string, payload []byte, body *T, headers ...client.Header) (raw client.Raw, err error) {
 	if to.node == anyNode {
-		to.node = h.balancer.pick()
+		to.node = w.balancer.pick()
 	}
-	h.balancer.use(to.node, func() bool {
-		raw, err = h.nodes[to.node].Client.WithTimeout(to.timeout).Do(h.ctx, method, path, payload, headers...)
+	api := w.own(to.node)
+	if to.asAdmin {
+		api = w.admin(to.node)
+	}
+	w.balancer.use(to.node, func() bool {
+		raw, err = api.WithTimeout(to.timeout).Do(w.ctx, method, path, payload, headers...)
 		return err != nil || raw.HTTPStatus == http.StatusServiceUnavailable
 	})
 	if err != nil {
 		return client.Raw{}, err
 	}
+	w.verdict.Shown(w.Tenant, path, raw.Body)
 	err = json.Unmarshal(raw.Body, body)
 	if err != nil || raw.HTTPStatus >= http.StatusInternalServerError && (raw.HTTPStatus != http.StatusServiceUnavailable || raw.RetryAfter == "") {
-		h.verdict.Note(model.Recovery, fmt.Errorf("%s %s was answered %d %.300s", method, path, raw.HTTPStatus, raw.Body))
+		w.verdict.Note(model.Recovery, fmt.Errorf("%s %s was answered %d %.300s", method, path, raw.HTTPStatus, raw.Body))
 	}
 	return raw, err
 }
 
 // fetch is a GET that must succeed.
-func fetch[T any](h *harness, to route, path string) (body T, err error) {
-	raw, err := exchange(h, to, http.MethodGet, path, nil, &body)
+func fetch[T any](w *workspace, to route, path string) (body T, err error) {
+	raw, err := exchange(w, to, http.MethodGet, path, nil, &body)
 	if err == nil && raw.HTTPStatus != http.StatusOK {
 		err = fmt.Errorf("GET %s was answered %d %.300s", path, raw.HTTPStatus, raw.Body)
 	}
 	return body, err
 }
 
+// requestsOf starts the id of each request that carries a command, and of no other in any workspace.
+func (c *cell) requestsOf(command *judge.Command) string { return c.w.Mark + "." + command.Name + "." }
+
 // attempt sends a command once, and records what came of it.
 func (c *cell) attempt(command *judge.Command, to route) judge.Attempt {
 	if to.node == anyNode {
-		to.node = c.h.balancer.pick()
+		to.node = c.w.balancer.pick()
 	}
-	a := judge.Attempt{RequestID: command.Name + "." + strconv.FormatInt(c.serial.Add(1), 10), Node: to.node}
+	a := judge.Attempt{RequestID: c.requestsOf(command) + strconv.FormatInt(c.serial.Add(1), 10), Node: to.node}
 	headers := []client.Header{client.RequestID(a.RequestID)}
 	if command.Keyed {
 		headers = append(headers, client.IdempotencyKey(command.Name))
@@ -72,12 +82,14 @@ func (c *cell) attempt(command *judge.Command, to route) judge.Attempt {
 	method, path := command.Route()
 	payload, _ := json.Marshal(&command.Body) // Every field encodes.
 
+	// An idempotency key belongs to the API key that sent it, so all of a command's attempts use one.
+	to.asAdmin = crc32.ChecksumIEEE([]byte(command.Name))%2 == 0
 	a.Call = time.Now()
-	raw, err := exchange(c.h, to, method, path, payload, &a.Answer, headers...)
+	raw, err := exchange(c.w, to, method, path, payload, &a.Answer, headers...)
 	a.Return, a.Unsent = time.Now(), errors.Is(err, syscall.ECONNREFUSED)
 	a.Status, a.Replayed, a.Digest = raw.HTTPStatus, raw.Replayed, uint64(crc32.ChecksumIEEE(raw.Body))
 	if a.Status != 0 && a.Status < http.StatusInternalServerError && !a.Decided() {
-		c.h.abort(fmt.Errorf("%s %s %s was answered %d %s", method, path, payload, a.Status, raw.Body))
+		c.w.abort(fmt.Errorf("%s %s %s was answered %d %s", method, path, payload, a.Status, raw.Body))
 	}
 
 	c.mu.Lock()
@@ -86,7 +98,7 @@ func (c *cell) attempt(command *judge.Command, to route) judge.Attempt {
 		c.history.Commands = append(c.history.Commands, command)
 	}
 	if a.Decided() && command.Outcome() == nil {
-		c.h.tally.commands.Add(1)
+		c.w.tally.commands.Add(1)
 	}
 	if !a.Decided() && !a.TurnedAway() {
 		c.doubted[a.Node] = true
@@ -102,11 +114,11 @@ func (c *cell) attempt(command *judge.Command, to route) judge.Attempt {
 func (c *cell) send(command *judge.Command, to route) judge.Attempt {
 	for deadline, pause := time.Now().Add(patience), pollEvery; ; pause = min(2*pause, 400*time.Millisecond) {
 		a := c.attempt(command, to)
-		if a.Decided() || !command.Keyed && !a.TurnedAway() || !c.h.rest(pause) {
+		if a.Decided() || !command.Keyed && !a.TurnedAway() || !c.w.rest(pause) {
 			return a
 		}
 		if time.Now().After(deadline) {
-			c.h.abort(fmt.Errorf("%s had no outcome after %v of retries; the last answer was %d %s", command.Name, patience, a.Status, a.Code))
+			c.w.abort(fmt.Errorf("%s had no outcome after %v of retries; the last answer was %d %s", command.Name, patience, a.Status, a.Code))
 		}
 	}
 }
@@ -125,14 +137,14 @@ func (c *cell) read(path string, read judge.Read, to route) judge.Read {
 		query.Set("wait_ms", strconv.FormatInt(fresh.Wait.Milliseconds(), 10))
 		query.Set("on_lag", string(fresh.OnLag))
 	}
-	read.Call = time.Now()
-	raw, err := exchange(c.h, to, http.MethodGet, path+"?"+query.Encode(), nil, &read.View)
+	read.Call, to.asAdmin = time.Now(), c.serial.Add(1)%2 == 0
+	raw, err := exchange(c.w, to, http.MethodGet, path+"?"+query.Encode(), nil, &read.View)
 	read.Return, read.Status = time.Now(), raw.HTTPStatus
 	if err != nil || read.Status >= http.StatusInternalServerError {
 		return read
 	}
 	if read.Code == client.InvalidRequest {
-		c.h.abort(fmt.Errorf("GET %s?%s was answered %s", path, query.Encode(), raw.Body))
+		c.w.abort(fmt.Errorf("GET %s?%s was answered %s", path, query.Encode(), raw.Body))
 	}
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -40,7 +40,7 @@ func (h *harness) injectAtRandom() {
 			}
 		}
 		f := deck[0]
-		if deck = deck[1:]; isRestore(f) && h.follower.head.Load() > maxRestoreEvents && h.Only == nil {
+		if deck = deck[1:]; isRestore(f) && h.tally.events.Load() > maxRestoreEvents && h.Only == nil {
 			continue
 		}
 		each(f, (*sync.Mutex).Lock)
@@ -48,7 +48,7 @@ func (h *harness) injectAtRandom() {
 			return
 		}
 		dealt++
-		own := h.random(uint64(dealt) << 40)
+		own := h.random(uint64(dealt) << 48)
 		injecting.Go(func() {
 			defer each(f, (*sync.Mutex).Unlock)
 			if err := h.inject(f, own); err != nil {

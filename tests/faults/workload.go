@@ -20,36 +20,62 @@ const (
 	assigneesPerCell = 3
 	ticketsPerCell   = 6
 	requestsPerCell  = 1200
+	requestsPerBurst = 60
 	routedEvery      = 3
 )
 
 // work is one group of clients, going from cell to cell.
-func (h *harness) work() {
-	for !h.ending.Load() {
-		c := h.openCell()
+func (w *workspace) work() {
+	for !w.ending.Load() && !w.leaving.Load() {
+		c := w.openCell()
 		if c == nil {
 			return
 		}
-		if h.ending.Load() {
-			h.open.Release(1)
-			return
+		if w.working() {
+			c.live()
 		}
-		c.routed = c.number%routedEvery == 1
-		player{c, h.random(c.number << 8)}.furnish()
+		if c.close(); w.habit != busy {
+			w.cells.Wait() // Judging a cell takes requests, which would keep the workspace awake.
+		}
+	}
+}
+
+// working is false once the clients are to leave their cells.
+func (w *workspace) working() bool {
+	return !w.draining.Load() && !w.ending.Load() && !w.leaving.Load()
+}
+
+// live has a workspace that isn't busy sleep in the middle of a cell. That one has no queues, whose deadlines could keep it awake.
+func (c *cell) live() {
+	host, players := player{c, c.random(0)}, make([]player, clientsPerCell)
+	for i := range uint64(clientsPerCell) {
+		players[i] = player{c, c.random(i + 1)}
+	}
+	play := func(requests int64) {
 		var (
 			playing sync.WaitGroup
 			sent    atomic.Int64
 		)
-		for i := range uint64(clientsPerCell) {
-			p := player{c, h.random(c.number<<8 + i + 1)}
+		for _, p := range players {
 			playing.Go(func() {
-				for sent.Add(1) <= requestsPerCell && !h.draining.Load() && h.rest(h.Think) {
+				for sent.Add(1) <= requests && c.w.working() && c.w.rest(c.w.Think) {
 					p.play()
 				}
 			})
 		}
 		playing.Wait()
-		c.close()
+	}
+	if c.w.habit == busy {
+		c.routed = c.number%routedEvery == 1
+		host.furnish()
+		play(requestsPerCell)
+		return
+	}
+	c.routed = c.number%2 == 0
+	host.furnish()
+	if play(requestsPerBurst); !c.routed {
+		host.nap()
+		play(requestsPerBurst)
 	}
 }
 

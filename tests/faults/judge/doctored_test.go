@@ -13,6 +13,9 @@ import (
 	"allot/tests/internal/model"
 )
 
+// formerAcme had acme's id, and a serial that starts with acme's.
+var home, acme, formerAcme = NewTenant("default", 2), NewTenant("acme", 1), NewTenant("acme", 12)
+
 func TestAnHonestHistoryPassesEveryChecker(t *testing.T) {
 	var v Verdict
 	s := honest()
@@ -21,6 +24,9 @@ func TestAnHonestHistoryPassesEveryChecker(t *testing.T) {
 	v.Feed(fed(true, 1, 2, 1, 2, 3))
 	v.Feed(fed(false, 1, 2, 3))
 	v.Note(model.Recovery, nil)
+	v.Shown(acme, "an answer", []byte(`{"name":"`+acme.Mark+`","attributes":{"of":"`+acme.Mark+`"}}`))
+	v.ScrapedAtRest(acme, []byte("# TYPE allot_log_head gauge\nallot_log_head{workspace=\"acme\"} 1e+06\n"), 1_000_000)
+	v.ScrapedAtRest(home, []byte("allot_log_head 7\nallot_open_streams 2\n"), 7)
 	assert.Empty(t, v.Violations())
 	for _, guarantee := range model.Guarantees {
 		assert.Positive(t, v.Of(guarantee).Checked, guarantee)
@@ -167,5 +173,22 @@ func TestDoctoredFeedsAreCaught(t *testing.T) {
 		var v Verdict
 		v.Feed(feed)
 		assert.Positive(t, v.Of(model.Delivery).Violated, name)
+	}
+}
+
+func TestLeaksBetweenWorkspacesAreCaught(t *testing.T) {
+	for name, leak := range map[string]func(*Verdict){
+		"another's ticket after its own": func(v *Verdict) { v.Shown(acme, "a list", []byte(`[{"of":"`+acme.Mark+`"},{"of":"`+home.Mark+`"}]`)) },
+		"an event of a deleted namesake": func(v *Verdict) { v.Shown(acme, "a delivery", []byte(`{"actor":"`+formerAcme.Mark+`"}`)) },
+		"another's subscription": func(v *Verdict) {
+			v.Scraped(acme, []byte(`allot_subscription_paused{subscription="`+home.Mark+`",workspace="acme"} 0`))
+		},
+		"another's name":             func(v *Verdict) { v.Scraped(home, []byte(`allot_workspace_troubles{workspace="acme"} 1`)) },
+		"a series of the whole node": func(v *Verdict) { v.Scraped(acme, []byte(`allot_commands_total{outcome="ok"} 9`)) },
+		"another's head":             func(v *Verdict) { v.ScrapedAtRest(acme, []byte(`allot_log_head{workspace="acme"} 9`), 7) },
+	} {
+		var v Verdict
+		leak(&v)
+		assert.Equal(t, []model.Guarantee{model.Isolation}, v.Broken(), name)
 	}
 }

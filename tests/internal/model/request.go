@@ -47,6 +47,8 @@ type Body struct {
 	ToLastAssignee       *bool           `json:"to_last_assignee,omitzero"`
 	Status               Status          `json:"status,omitzero"`
 	Capacity             *int            `json:"capacity,omitzero"`
+	Name                 string          `json:"name,omitzero"`
+	Attributes           JSON            `json:"attributes,omitzero"`
 	Subject              string          `json:"subject,omitzero"`
 	Priority             client.Priority `json:"priority,omitzero"`
 	Weight               int             `json:"weight,omitzero"`

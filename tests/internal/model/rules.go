@@ -123,7 +123,7 @@ func (e Entity) Predicted() Entity {
 // edited replaces the fields that a body has.
 func edited(e Entity, body Body) Entity {
 	e.Status, e.Capacity, e.Strategy = cmp.Or(body.Status, e.Status), *cmp.Or(body.Capacity, &e.Capacity), cmp.Or(body.Strategy, e.Strategy)
-	e.Subject, e.Priority = cmp.Or(Text(body.Subject), e.Subject), cmp.Or(body.Priority, e.Priority)
+	e.Name, e.Subject, e.Priority = cmp.Or(Text(body.Name), e.Name), cmp.Or(Text(body.Subject), e.Subject), cmp.Or(body.Priority, e.Priority)
 	e.QueueID, e.Queues, e.Skills = cmp.Or(body.QueueID, e.QueueID), cmp.Or(body.Queues, e.Queues), cmp.Or(body.Skills, e.Skills)
 	return e
 }

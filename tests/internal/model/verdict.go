@@ -9,7 +9,7 @@ import (
 // Guarantee names a promise, and its checker.
 type Guarantee string
 
-// The service's ten guarantees, then what else a fault run judges.
+// The service's guarantees, then what else a fault run judges.
 const (
 	Capacity        Guarantee = "Capacity"
 	SingleHolder    Guarantee = "SingleHolder"
@@ -21,6 +21,7 @@ const (
 	ReadYourWrites  Guarantee = "ReadYourWrites"
 	Convergence     Guarantee = "Convergence"
 	NoIdleWait      Guarantee = "NoIdleWait"
+	Isolation       Guarantee = "Isolation"
 
 	Linearizable Guarantee = "Linearizable"
 	Delivery     Guarantee = "Delivery"
@@ -31,7 +32,7 @@ const (
 // Guarantees lists them in the order of the report.
 var Guarantees = []Guarantee{
 	Capacity, SingleHolder, CheckThenAct, Durable, OneOutcome, OrderedLog, HonestWatermark,
-	ReadYourWrites, Convergence, NoIdleWait, Linearizable, Delivery, Recovery,
+	ReadYourWrites, Convergence, NoIdleWait, Isolation, Linearizable, Delivery, Recovery,
 }
 
 const maxExamples = 5
