@@ -48,7 +48,9 @@ type Tail struct {
 }
 
 // Refresh asks Postgres for the head.
-func (t *Tail) Refresh(ctx context.Context) (desk.Position, error) { return t.refresh(ctx, t.log) }
+func (t *Tail) Refresh(ctx context.Context) (desk.Position, error) {
+	return t.refresh(ctx, t.log.ForPolling())
+}
 
 // RefreshForRequest is Refresh for what a caller asks for, and so could ask for in floods.
 func (t *Tail) RefreshForRequest(ctx context.Context) (desk.Position, error) {

@@ -22,6 +22,12 @@ func (w Workspace) Log() Log { return Log{w} }
 // ForRequests is Workspace.ForRequests.
 func (l Log) ForRequests() Log { return Log{l.w.ForRequests()} }
 
+// ForPolling returns a handle that doesn't wait behind the workspace's other calls, as one poller serves all workspaces.
+func (l Log) ForPolling() Log {
+	l.w.db.quota = nil
+	return l
+}
+
 // Status checks a position against the log.
 func (l Log) Status(ctx context.Context, at desk.Position) (Status, error) {
 	return l.w.Status(ctx, at)

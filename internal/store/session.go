@@ -21,6 +21,7 @@ type session struct {
 		ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error)
 	}
 	timeout time.Duration
+	quota   *quota
 	// workspace, if set, is every statement's $1. Postgres refuses a statement that
 	// leaves a parameter unused, so a query that forgets its workspace can't run.
 	workspace *WorkspaceID
@@ -54,6 +55,11 @@ func (s session) arguments(args []any) []any {
 func (s session) exec(ctx context.Context, statement string, args ...any) (int64, error) {
 	ctx, cancel := context.WithTimeout(ctx, s.timeout)
 	defer cancel()
+	done, err := s.admit(ctx)
+	if err != nil {
+		return 0, err
+	}
+	defer done()
 	result, err := s.on.ExecContext(ctx, statement, s.arguments(args)...)
 	if err != nil {
 		return 0, err
@@ -70,6 +76,11 @@ func (s session) do(ctx context.Context, statement string, args ...any) error {
 func (s session) query(ctx context.Context, read func(*sql.Rows) error, query string, args []any) error {
 	ctx, cancel := context.WithTimeout(ctx, s.timeout)
 	defer cancel()
+	done, err := s.admit(ctx)
+	if err != nil {
+		return err
+	}
+	defer done()
 	rows, err := s.on.QueryContext(ctx, query, s.arguments(args)...)
 	if err != nil {
 		return err
@@ -125,13 +136,20 @@ func (s session) begin(ctx context.Context, options *sql.TxOptions, settings str
 	life, cancel := context.WithCancel(ctx)
 	starting := time.AfterFunc(s.timeout, cancel)
 	defer starting.Stop()
+	done, err := s.admit(life)
+	if err != nil {
+		cancel()
+		return nil, nil, err
+	}
 	if tx, err = s.pool.BeginTx(life, options); err != nil {
 		cancel()
+		done()
 		return nil, nil, err
 	}
 	end = func() {
 		_ = tx.Rollback() // It fails only if the transaction is over anyway.
 		cancel()
+		done()
 	}
 	if s.on = tx; settings != "" {
 		if err := s.unscoped().do(life, settings); err != nil {

@@ -49,6 +49,10 @@ func Open(ctx context.Context, url string) (*Store, error) {
 	}
 	s.writes, s.control, s.background = pool(6, callTimeout), pool(2, callTimeout), pool(4, callTimeout)
 	s.bulk, s.requests = pool(3, bulkTimeout), pool(7, callTimeout)
+	// The other two need none: a workspace has one batch in hand at a time, and control serves no workspace.
+	for _, shared := range []*session{&s.background, &s.bulk, &s.requests} {
+		shared.quota = newQuota(shared.pool.Stats().MaxOpenConnections)
+	}
 	connector.ask = func(ctx context.Context, query string) (bool, error) { return one[bool](ctx, s.control, query) }
 	if err := checkServer(ctx, s.control.pool, hosts[0]); err != nil {
 		return nil, errors.Join(err, s.Close())
