@@ -31,12 +31,16 @@ const removalPage = 5000
 
 // BeginRemoval closes a workspace at once, and returns the job that removes its data. Asked again, it returns the same job.
 func (s *Store) BeginRemoval(ctx context.Context, actor, slug string) (job Job, err error) {
-	err = s.Workspace(Default).ForRequests().change(ctx, Entry{}, func(deployment session) (err error) {
+	home := s.Workspace(Default).ForRequests()
+	err = home.db.transact(ctx, func(deployment session) (err error) {
+		tx := deployment.unscoped()
+		if err := tx.do(ctx, lockDirectorySQL); err != nil {
+			return err
+		}
 		const running = selectJobs + ` AND state = 'running' AND kind = $2 AND target = $3`
 		if job, err = one[Job](ctx, deployment, running, JobDeleteWorkspace, slug); !errors.Is(err, sql.ErrNoRows) {
 			return err
 		}
-		tx := deployment.unscoped()
 		id, err := one[WorkspaceID](ctx, tx, `UPDATE allot_workspaces SET deleting = true WHERE slug = $1 RETURNING id`, slug)
 		if err != nil {
 			return orElse(err, desk.NotFound("workspace", slug))
@@ -56,6 +60,10 @@ func (s *Store) BeginRemoval(ctx context.Context, actor, slug string) (job Job, 
 		}
 		return recordOfWorkspace(ctx, tx, actor, ActionWorkspaceDeleted, slug)
 	})
+	if err == nil {
+		// Only now, or the default workspace's log would be locked while this waited for the other's.
+		_ = home.Wake(ctx) // Without the signal, the job is found by a poll.
+	}
 	return job, err
 }
 
