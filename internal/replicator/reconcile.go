@@ -128,6 +128,12 @@ func (c *reconciliation) scan(ctx context.Context, start readmodel.Watermark) (i
 
 // usable returns the live watermark, once there is one from this database's history.
 func (c *reconciliation) usable(ctx context.Context) (readmodel.Watermark, error) {
+	// A workspace's first read model is built when it is first wanted, so until then none has been lost.
+	runs, err := c.Store.Runs(ctx)
+	if err != nil {
+		return readmodel.Watermark{}, err
+	}
+	built := c.Store.ID == store.Default || runs[store.RunRebuild].FinishedAt != nil
 	for deadline, waited := time.Now().Add(rebuildWait), false; ; waited = true {
 		mark, unusable := c.Model.Watermark(ctx, readmodel.Live)
 		if unusable != nil && !errors.Is(unusable, readmodel.ErrUnusable) {
@@ -138,7 +144,7 @@ func (c *reconciliation) usable(ctx context.Context) (readmodel.Watermark, error
 		case err != nil:
 			return mark, err
 		case unusable == nil && status.Holds:
-			if waited {
+			if waited && built {
 				c.mended(1)
 			}
 			return mark, nil
