@@ -61,6 +61,23 @@ groups:
         annotations:
           summary: "No node runs the {{ $labels.role }}."
 
+  # Only a key of the deployment sees these series.
+  - name: allot-workspaces
+    rules:
+      - alert: AllotWorkspacesUnattended
+        expr: min by (job) (allot_workspaces_unattended) > 0
+        for: 2m
+        labels: { severity: critical }
+        annotations:
+          summary: "No node runs the background work of {{ $value }} workspaces."
+
+      - alert: AllotWorkspaceTroubled
+        expr: max by (job, workspace) (allot_workspace_troubles) > 0
+        for: 10m
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $labels.workspace }} has {{ $value }} dead letters or stuck subscriptions."
+
   - name: allot-read-model
     rules:
       - alert: AllotReadModelLagging
@@ -119,6 +136,19 @@ groups:
         labels: { severity: warning }
         annotations:
           summary: "{{ $value }} escalations are past their deadline with no reviewer."
+
+      - alert: AllotRouterRowsUnreadable
+        expr: sum by (job) (allot_router_unreadable_rows) > 0
+        for: 1m
+        labels: { severity: critical }
+        annotations:
+          summary: "The router can't read {{ $value }} rows, and routes around them."
+
+      - alert: AllotSubscriptionGone
+        expr: max by (job, subscription) (allot_subscription_gone) == 1
+        labels: { severity: warning }
+        annotations:
+          summary: "The receiver of {{ $labels.subscription }} answered 410, which has paused it."
 
       - alert: AllotSubscriptionFailing
         expr: max by (job, subscription) (allot_subscription_failing) == 1

@@ -259,3 +259,60 @@ tests:
         exp_alerts:
           - exp_labels: { severity: warning, job: allot }
             exp_annotations: { summary: "2 events were rejected by their receivers and wait for a decision." }
+
+  - name: a takeover is no alert, and a lasting gap is
+    interval: 1m
+    input_series:
+      - { series: 'allot_workspaces_unattended{job="allot",instance="a"}', values: 0 40 0 3x5 }
+      - { series: 'allot_workspaces_unattended{job="allot",instance="b"}', values: 0 40 0 3x5 }
+    alert_rule_test:
+      - { alertname: AllotWorkspacesUnattended, eval_time: 1m }
+      - { alertname: AllotWorkspacesUnattended, eval_time: 4m }
+      - alertname: AllotWorkspacesUnattended
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: { severity: critical, job: allot }
+            exp_annotations: { summary: "No node runs the background work of 3 workspaces." }
+
+  - name: only the workspace whose trouble lasts fires, and once
+    interval: 1m
+    input_series:
+      - { series: 'allot_workspace_troubles{job="allot",instance="a",workspace="acme"}', values: 2x15 }
+      - { series: 'allot_workspace_troubles{job="allot",instance="b",workspace="acme"}', values: 2x15 }
+      - { series: 'allot_workspace_troubles{job="allot",instance="a",workspace="brief"}', values: 1x5 stale }
+    alert_rule_test:
+      - { alertname: AllotWorkspaceTroubled, eval_time: 9m }
+      - alertname: AllotWorkspaceTroubled
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: { severity: warning, job: allot, workspace: acme }
+            exp_annotations: { summary: "acme has 2 dead letters or stuck subscriptions." }
+
+  - name: each node counts the rows of the workspaces that it routes
+    interval: 1m
+    input_series:
+      - { series: 'allot_router_unreadable_rows{job="allot",instance="a"}', values: 0 2x3 0 }
+      - { series: 'allot_router_unreadable_rows{job="allot",instance="b"}', values: 0 1x3 0 }
+    alert_rule_test:
+      - { alertname: AllotRouterRowsUnreadable, eval_time: 0m }
+      - { alertname: AllotRouterRowsUnreadable, eval_time: 5m }
+      - alertname: AllotRouterRowsUnreadable
+        eval_time: 3m
+        exp_alerts:
+          - exp_labels: { severity: critical, job: allot }
+            exp_annotations: { summary: "The router can't read 3 rows, and routes around them." }
+
+  - name: a pause by a receiver fires until it is answered, and an operator's doesn't
+    interval: 1m
+    input_series:
+      - { series: 'allot_subscription_gone{job="allot",instance="a",subscription="crm"}', values: 0 1 0 }
+      - { series: 'allot_subscription_gone{job="allot",instance="a",subscription="chat"}', values: 0x2 }
+      - { series: 'allot_subscription_paused{job="allot",instance="a",subscription="chat"}', values: 1x2 }
+    alert_rule_test:
+      - { alertname: AllotSubscriptionGone, eval_time: 0m }
+      - { alertname: AllotSubscriptionGone, eval_time: 2m }
+      - alertname: AllotSubscriptionGone
+        eval_time: 1m
+        exp_alerts:
+          - exp_labels: { severity: warning, job: allot, subscription: crm }
+            exp_annotations: { summary: "The receiver of crm answered 410, which has paused it." }

@@ -8,7 +8,7 @@ rule_files: [alerts.yml]
 scrape_configs:
   - job_name: allot
     authorization:
-      # Holds a key from: allot keys create prometheus --role reader
+      # Holds a key from: allot keys create prometheus --role reader --all-workspaces
       credentials_file: allot.key
     static_configs:
       - targets: ["127.0.0.1:8080"]

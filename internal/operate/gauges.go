@@ -92,6 +92,7 @@ func (s *Service) readGauges(ctx context.Context, g *scrape) bool {
 		g.add("allot_subscription_lag_events", "Events after a subscription's position.", float64(sub.LagEvents), labels)
 		g.add("allot_subscription_failing", "1 from a failed attempt until a delivery, unless paused.", flag(sub.FailingSince != nil && !sub.Paused), labels)
 		g.add("allot_subscription_paused", "1 while a subscription is paused.", flag(sub.Paused), labels)
+		g.add("allot_subscription_gone", "1 from a 410, which pauses a subscription, until it is next changed.", flag(sub.Gone), labels)
 	}
 	return true
 }
@@ -105,7 +106,7 @@ func (n *Node) readGauges(ctx context.Context, g *scrape) {
 	}
 	troubled, _ := n.Store.Troubled(ctx, maxTroubled) // Without them, their series are left out.
 	for _, t := range troubled {
-		g.add("allot_workspace_troubles", "Open dead letters and failing subscriptions, of the workspaces with the most.",
+		g.add("allot_workspace_troubles", "Open dead letters, and subscriptions that are failing or gone, of the workspaces with the most.",
 			float64(t.Troubles), prometheus.Labels{"workspace": t.Slug})
 	}
 }

@@ -21,7 +21,9 @@ type Subscription struct {
 	Types       []desk.EventType `bun:",array"`
 	MaxAttempts int64
 	Paused      bool
-	CreatedAt   time.Time
+	// Gone means that its receiver has paused it, and nobody has changed it since.
+	Gone      bool
+	CreatedAt time.Time
 	// Revision changes with any setting. Run changes with the position or the types.
 	Revision, Run uuid.UUID
 
@@ -35,8 +37,11 @@ type Subscription struct {
 	FailingSince, LastErrorAt, LastDeliveredAt *time.Time
 }
 
+// goneSQL holds from PauseSubscription, which sets retry_at, until ChangeSubscription, which always clears it.
+const goneSQL = `(paused AND retry_at IS NOT NULL)`
+
 const selectSubscriptions = `
-	SELECT id, url, trusted, types, max_attempts, paused, position, secret, revision, run, attempts, dead_in_a_row, last_error,
+	SELECT id, url, trusted, types, max_attempts, paused, position, secret, revision, run, attempts, dead_in_a_row, last_error, ` + goneSQL + ` AS gone,
 		greatest(0, ` + headSQL + ` - position) AS lag_events, greatest(0, extract(epoch FROM retry_at - now())) AS retry_in,
 		created_at AT TIME ZONE 'UTC' AS created_at, failing_since AT TIME ZONE 'UTC' AS failing_since,
 		last_error_at AT TIME ZONE 'UTC' AS last_error_at, last_delivered_at AT TIME ZONE 'UTC' AS last_delivered_at
@@ -156,7 +161,7 @@ var errChanged = errors.New("the subscription has changed")
 func (w Workspace) PauseSubscription(ctx context.Context, sub Subscription, reason string) error {
 	err := w.change(ctx, Entry{Actor: ActorAllot, Action: ActionSubscriptionUpdated, Target: string(sub.ID)}, func(tx session) error {
 		n, err := tx.exec(ctx, `
-			UPDATE allot_subscriptions SET paused = true, revision = $4, retry_at = NULL,
+			UPDATE allot_subscriptions SET paused = true, revision = $4, retry_at = now(),
 				last_error = $5, last_error_at = now(), failing_since = coalesce(failing_since, now())
 			WHERE workspace_id = $1 AND id = $2 AND revision = $3`, sub.ID, sub.Revision, uuid.New(), storable(reason))
 		if n == 0 {

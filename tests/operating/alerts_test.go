@@ -70,6 +70,10 @@ func TestAlertsAndDocsNameWhatANodeExports(t *testing.T) {
 	d := newDesk(t, func(c *app.Config) { c.WebhookAllow = "127.0.0.1/32" })
 	// It starts at the head and nothing follows, so nothing is sent.
 	rig.Must(d.Subscribe(t.Context(), client.NewSubscription{ID: "crm", URL: d.URL() + "/hook"}))
+	// Only a workspace that is in trouble has a series.
+	rig.Must(d.CreateWorkspace(t.Context(), client.Workspace{ID: "acme"}))
+	rig.Must(d.In("acme").Subscribe(t.Context(), client.NewSubscription{URL: d.URL() + "/hook"}))
+	d.tamper(`UPDATE allot_subscriptions SET failing_since = now() WHERE workspace_id <> 0`)
 	scrape := rig.Must(d.Metrics(t.Context()))
 
 	selector, matcher := regexp.MustCompile(`(allot_\w+)(\{[^}]*\})?`), regexp.MustCompile(`(\w+)=~?"([^"]*)"`)
