@@ -4,6 +4,13 @@
 -- Their new indexes are only listed in allot_pending_indexes, and built afterwards.
 -- Functions are not in migrations: see internal/store/sql.
 
+-- Autovacuum gives way only to a lock that has been waited for longer than commands should wait.
+-- This one holds up no command, so it can wait that long.
+SET LOCAL lock_timeout = '10s';
+LOCK assignees, tickets, queues, events, commits, outcomes, deployment, leases, api_keys, jobs, dead_letters, subscriptions
+    IN SHARE UPDATE EXCLUSIVE MODE;
+SET LOCAL lock_timeout = '750ms';
+
 -- A format 1 node checks no format. It is stopped by losing every name that it knows,
 -- and its log's lock lets the commit that it has in hand finish first.
 SELECT pg_advisory_xact_lock(418430873460);
@@ -67,6 +74,23 @@ CREATE TABLE allot_attributes (
 ALTER TABLE allot_tickets ADD wake_at timestamptz;
 UPDATE allot_tickets SET wake_at = 'epoch' WHERE status = 'offered';
 UPDATE allot_tickets SET wake_at = 'epoch' WHERE escalation = 'awaiting_reviewer';
+
+-- Without statistics the planner takes `workspace_id = 0` to select one row in 200, and reads a whole table for one page.
+-- The smallest sample will do. A small table is left alone, or plans would count on it staying small.
+DO $$
+DECLARE
+    name    text;
+    setting text := current_setting('default_statistics_target');
+BEGIN
+    SET LOCAL default_statistics_target = 1;
+    FOREACH name IN ARRAY ARRAY['assignees (workspace_id)', 'tickets (workspace_id, wake_at)', 'events (workspace_id)',
+                                'commits (workspace_id)', 'outcomes (workspace_id)', 'dead_letters (workspace_id)'] LOOP
+        IF pg_relation_size('allot_' || split_part(name, ' ', 1)) > 1 << 20 THEN
+            EXECUTE 'ANALYZE allot_' || name;
+        END IF;
+    END LOOP;
+    PERFORM set_config('default_statistics_target', setting, true);
+END $$;
 
 -- True if its URL was set by a key that ALLOT_WEBHOOK_ALLOW applies to.
 ALTER TABLE allot_subscriptions ADD trusted boolean NOT NULL DEFAULT true;

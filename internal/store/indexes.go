@@ -12,6 +12,10 @@ const (
 	// smallTableBytes is the size up to which an index is built within the migration.
 	smallTableBytes = 4 << 20
 	indexTimeout    = 24 * time.Hour
+
+	// displaceVacuumSQL takes a table from autovacuum, which gives way only to a lock that has been waited
+	// for longer than commands should wait. This one holds up no command, so it can wait that long.
+	displaceVacuumSQL = `SET LOCAL lock_timeout = '10s'; LOCK %s IN SHARE UPDATE EXCLUSIVE MODE; ` + briefWaitSQL
 )
 
 // pendingIndex is a row of allot_pending_indexes. Its text comes from a migration.
@@ -77,7 +81,12 @@ func (s *Store) BuildIndex(ctx context.Context, log *slog.Logger) (left int, err
 	}
 	switch index := pending[0]; {
 	case index.Valid:
-		err = s.alter(ctx, log, func(tx session) error { return index.adopt(ctx, tx) })
+		err = s.alter(ctx, log, func(tx session) error {
+			if err := tx.do(ctx, fmt.Sprintf(displaceVacuumSQL, index.OnTable)); err != nil {
+				return err
+			}
+			return index.adopt(ctx, tx)
+		})
 		if err == nil {
 			log.Info("built an index", "name", index.Name, "left", len(pending)-1)
 			return len(pending) - 1, nil

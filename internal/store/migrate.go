@@ -30,8 +30,8 @@ const (
 	// Then it bounds the wait for a table, since everything else queues behind a lock that is waited for.
 	alteringSQL = `
 		SET LOCAL idle_in_transaction_session_timeout = '5s'; SET LOCAL statement_timeout = 0; SET LOCAL lock_timeout = 0;
-		SELECT pg_advisory_xact_lock(hashtext('allot migrations'));
-		SET LOCAL lock_timeout = '750ms'`
+		SELECT pg_advisory_xact_lock(hashtext('allot migrations')); ` + briefWaitSQL
+	briefWaitSQL = `SET LOCAL lock_timeout = '750ms'`
 )
 
 var (
