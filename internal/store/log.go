@@ -60,7 +60,7 @@ func (s *Store) Heads(ctx context.Context, workspaces []WorkspaceID) (map[Worksp
 func (l Log) Records(ctx context.Context, after int64, limit int) (follows uuid.UUID, records []*desk.Record, err error) {
 	// One statement, so that the id and the records are from one history.
 	page, err := l.w.records(ctx, `
-		SELECT $2::bigint, coalesce(`+eventIDSQL("$2")+`, '00000000-0000-0000-0000-000000000000'), '', '', '', '', ''
+		SELECT $2::bigint, coalesce(`+eventIDSQL("$2")+`, '00000000-0000-0000-0000-000000000000'), '', '', '', '', '', 0
 		UNION ALL (`+selectRecords("sequence")+` WHERE workspace_id = $1 AND sequence > $2 AND sequence <= $2 + $3 ORDER BY sequence)`, after, limit)
 	if err != nil {
 		return follows, nil, err
@@ -108,10 +108,11 @@ func (l Log) Search(ctx context.Context, filter desk.EventFilter, after, until i
 		WHERE workspace_id = $1 AND sequence = ANY (ARRAY(`+union(branches)+` ORDER BY 1 LIMIT $2)) ORDER BY sequence`, limit)
 }
 
-// selectRecords starts a query, in that order, for records.
+// selectRecords starts a query, in that order, for records. The database's format comes from the same
+// snapshot, so a node can't pass on a newer release's event without the fields that it doesn't know.
 func selectRecords(order string) string {
 	return `SELECT sequence, id, type, coalesce(ticket_id, ''), coalesce(assignee_id, ''), coalesce(previous_assignee_id, ''), ` +
-		withinPageSQL("body", order) + ` FROM allot_events`
+		withinPageSQL("body", order) + `, (SELECT format FROM allot_deployment) FROM allot_events`
 }
 
 // records reads one page, decoded and with its attributes.
@@ -124,10 +125,14 @@ func (w Workspace) records(ctx context.Context, query string, args ...any) (page
 	)
 	if err := w.db.each(ctx, func(rows *sql.Rows) error {
 		var (
-			r    = new(desk.Record)
-			body []byte
+			r      = new(desk.Record)
+			body   []byte
+			format int
 		)
-		err := rows.Scan(&r.Sequence, &r.EventID, (*string)(&r.Type), (*string)(&r.TicketID), (*string)(&r.AssigneeID), (*string)(&r.PreviousAssigneeID), &body)
+		err := rows.Scan(&r.Sequence, &r.EventID, (*string)(&r.Type), (*string)(&r.TicketID), (*string)(&r.AssigneeID), (*string)(&r.PreviousAssigneeID), &body, &format)
+		if format > desk.Format {
+			return ErrOutdated
+		}
 		if page.Cut = page.Cut || body == nil || taken >= desk.MaxPageBytes; err != nil || page.Cut {
 			return err
 		}
