@@ -20,6 +20,8 @@ type commands struct {
 	Replay replayCommand `cmd:"" help:"Replay a helpdesk's history from CSV, then audit the log and the read model."`
 	Bench  benchCommand  `cmd:"" help:"Measure Allot beside a textbook service and bare SQL, on a throwaway deployment."`
 
+	Upgrade upgradeCommand `cmd:"" help:"Upgrade a large database of format 1 under load, and time the pause in commands."`
+
 	Textbook textbookCommand `cmd:"" hidden:""`
 }
 
