@@ -10,6 +10,8 @@ import (
 	"sync"
 	"time"
 
+	"github.com/lib/pq"
+
 	"allot/tests/faults/wire"
 )
 
@@ -104,28 +106,40 @@ func (t *trial) sendToRedis(call []byte) (string, error) {
 	return strings.TrimSpace(line), err
 }
 
-// twoReplicators keeps every node's term expired, so that each takes the others' leases. The router and the webhooks are doubled too.
+// twoReplicators gives the workspace's lease to each node just as it checks in, so that all believe in it at once.
+// The router and the webhooks are doubled too.
 func (t *trial) twoReplicators() error {
+	var ids pq.StringArray
+	if err := t.db.QueryRowContext(t.ctx, `SELECT array_agg(id) FROM allot_nodes`).Scan(&ids); err != nil {
+		return err
+	}
+	err := t.awaitAlternation(func(chunk wire.Chunk) wire.Fate {
+		// A node sends its id only about its leases.
+		if at := slices.IndexFunc(ids, func(id string) bool { return bytes.Contains(chunk.Data, []byte(id)) }); at >= 0 {
+			_, _ = t.db.ExecContext(t.ctx, `UPDATE allot_leases SET holder = $2 WHERE workspace_id = $1`, t.number, ids[at]) // The next check-in tries again.
+		}
+		return wire.Pass
+	})
+	if err == nil {
+		_, err = t.replicator()
+	}
+	return err
+}
+
+// awaitAlternation filters what each node sends to Postgres, until the workspace's steps have come from several by turns.
+func (t *trial) awaitAlternation(filter wire.Filter) error {
+	for _, n := range t.nodes {
+		defer n.postgres.Requests.Add(filter)()
+	}
 	last, changes := anyNode, 0
-	alternated := make(chan struct{})
+	alternated := make(chan int, 1)
 	defer t.watchSteps(func(node int, _ []byte) {
 		if node != last {
 			if last, changes = node, changes+1; changes == leaderChanges {
-				close(alternated)
+				alternated <- node
 			}
 		}
 	})()
-	if err := t.await("replicators to run side by side", func() error {
-		select {
-		case <-alternated:
-			return nil
-		default:
-		}
-		_, err := t.db.ExecContext(t.ctx, `UPDATE allot_nodes SET expires_at = now() - interval '1 second'`)
-		return cmp.Or(err, errMissed)
-	}); err != nil {
-		return err
-	}
-	_, err := t.replicator()
+	_, err := t.spring(alternated)
 	return err
 }
