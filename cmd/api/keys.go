@@ -107,7 +107,7 @@ func (c revokeKey) Run(ctx context.Context, settings *Settings) error {
 			return err
 		}
 		keys = slices.DeleteFunc(keys, func(key store.Key) bool {
-			return key.ID != c.Key && (key.Name != c.Key || key.RevokedAt != nil)
+			return key.ID != c.Key && (key.Name != c.Key || key.RevokedAt != nil || key.ExpiresAt != nil && key.ExpiresAt.Before(time.Now()))
 		})
 		switch {
 		case len(keys) == 0:

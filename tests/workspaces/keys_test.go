@@ -9,6 +9,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"allot/internal/app"
 	"allot/tests/internal/client"
 	"allot/tests/internal/rig"
 )
@@ -50,6 +51,19 @@ func TestAKeyWorksOnEveryNodeUntilItIsRevokedOrExpires(t *testing.T) {
 	admin.expect(200, "DELETE /v1/admin/keys/"+lasting.Key.ID, "")
 	admin.expect(404, "DELETE /v1/admin/keys/absent", "")
 	require.Subset(t, ids(admin, "/v1/admin/keys"), []string{brief.Key.ID, lasting.Key.ID})
+}
+
+func TestLocalModeWithoutAKeyActsForTheDeployment(t *testing.T) {
+	t.Parallel()
+	d := rig.Stores(t)
+	d.Config.Stores, d.Config.AdminKey = app.Stores{DataDir: t.TempDir()}, ""
+	root := space{Client: d.AddNode().Client, t: t}
+	require.Contains(t, root.expect(200, "GET /v1/me", ""), `"workspace":null`)
+	root.expect(201, "POST /v1/workspaces", `{"id":"acme"}`)
+	acme := space{Client: root.In("acme"), t: t}
+	acme.as("writer").create(client.NewTicket{ID: "T-1"})
+	require.Equal(t, "T-1", rig.Must(acme.Ticket(t.Context(), "T-1", client.Strong)).Ticket.ID)
+	root.expect(404, "GET /v1/tickets/T-1", "")
 }
 
 // trail has a line for each entry of the audit trail, oldest first.

@@ -84,7 +84,9 @@ func TestSubcommands(t *testing.T) {
 	}
 	allot.fails("verify --workspace default --admin-key "+own, "can act on no other")
 
-	allot.succeeds("keys revoke helpdesk --workspace acme", `Revoked`)
+	rig.Must(d.DB.ExecContext(t.Context(), `UPDATE allot_keys SET expires_at = now() WHERE name = 'helpdesk'`))
+	successor := rig.Must(d.In("acme").CreateKey(t.Context(), client.Key{Name: "helpdesk"})).Key.ID
+	allot.succeeds("keys revoke helpdesk --workspace acme", `Revoked `+successor)
 	allot.fails("workspaces delete acme", "--yes")
 	allot.succeeds("workspaces delete acme --yes --workspace acme", `Deleted the workspace acme`)
 	require.Equal(t, []string{"bare", "default"}, ids(root, "/v1/workspaces"))
