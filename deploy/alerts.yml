@@ -110,7 +110,10 @@ groups:
           summary: "Rebuilds of the read model keep failing."
 
       - alert: AllotRebuildingOften
-        expr: sum by (job) (increase(allot_rebuilds_total{result="done"}[1h])) > 5
+        # Each workspace has a read model of its own, which is built once when it is new and once more when Redis is lost.
+        expr: |
+          sum by (job) (increase(allot_rebuilds_total{result="done"}[1h])) > 5
+            unless sum by (job) (increase(allot_rebuilds_total{result="done"}[1h])) <= 2 * max by (job) (allot_workspaces)
         labels: { severity: warning }
         annotations:
           summary: "The read model keeps being lost and rebuilt."

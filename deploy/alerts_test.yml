@@ -167,6 +167,8 @@ tests:
     interval: 1m
     input_series:
       - { series: 'allot_rebuilds_total{job="allot",instance="a",result="done"}', values: 0 1x20 2+1x9 }
+      - { series: 'allot_rebuilds_total{job="many",instance="a",result="done"}', values: 0+1x30 }
+      - { series: 'allot_workspaces{job="many",instance="a"}', values: 30x30 }
     alert_rule_test:
       - { alertname: AllotRebuildingOften, eval_time: 20m }
       - alertname: AllotRebuildingOften
