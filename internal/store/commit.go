@@ -44,8 +44,22 @@ var (
 // commitSQL has no FROM, as Citus would not run such a call on the worker.
 const commitSQL = `SELECT allot_commit($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)`
 
-// lockSQL takes the log's lock.
-const lockSQL = `SELECT FROM allot_logs WHERE workspace_id = $1 FOR UPDATE`
+// pinSQL changes no row. Citus moves a shard from under a row lock, which then guards
+// an abandoned copy, but it waits for a transaction that has tried to write there.
+const pinSQL = `UPDATE allot_logs SET signal = 0 WHERE workspace_id = $1 AND signal < 0`
+
+// lockLog takes the log's lock.
+func (s *Store) lockLog(ctx context.Context, tx session) error {
+	if s.citus.Load() {
+		if err := tx.do(ctx, pinSQL); err != nil {
+			return err
+		}
+	}
+	return tx.do(ctx, `SELECT FROM allot_logs WHERE workspace_id = $1 FOR UPDATE`)
+}
+
+// lockingSQL bounds the wait for the log's lock, on a Citus worker too.
+const lockingSQL = guardSQL + `; SET LOCAL citus.propagate_set_commands = 'local'; SET LOCAL lock_timeout = '1250ms'`
 
 // evictSQL ends a session that holds a log's lock while it waits on its
 // client. The idle timeout misses one that is blocked writing to a frozen node.
@@ -77,11 +91,11 @@ func (w Workspace) Begin(ctx context.Context, locked bool) (turn *Turn, err erro
 	if !locked {
 		return turn, nil
 	}
-	if turn.tx, turn.end, err = turn.w.db.begin(ctx, nil, guardSQL+`; SET LOCAL lock_timeout = '1250ms'`); err != nil {
+	if turn.tx, turn.end, err = turn.w.db.begin(ctx, nil, lockingSQL); err != nil {
 		return nil, err
 	}
 	turn.w.db.on = turn.tx
-	if err := turn.w.db.do(ctx, lockSQL); err != nil {
+	if err := w.store.lockLog(ctx, turn.w.db); err != nil {
 		turn.End()
 		return nil, turn.classify(ctx, err)
 	}
@@ -159,13 +173,17 @@ func (t *Turn) send(ctx context.Context, message *Message) sending {
 	landed, err := callCommit(ctx, t.w.db.unscoped(), message)
 	if err != nil {
 		// Under the lock there is no race to lose, so a miss is a fault that no retry will mend.
-		if t.End(); pq.As(err, codeAsleep, codeGone, codeOutdated) != nil {
+		if t.End(); pq.As(err, codeAsleep, codeGone, codeOutdated, pqerror.LockNotAvailable) != nil {
 			err = t.classify(ctx, err)
 		}
 		return sending{err: err}
 	}
-	err = t.tx.Commit()
-	return sending{landed[0], inDoubt(err), err}
+	if err = t.tx.Commit(); err != nil || !t.w.store.citus.Load() {
+		return sending{landed[0], t.w.store.inDoubt(err), err}
+	}
+	// Citus reports success for a worker that it lost between the two phases, where nobody can read the batch yet.
+	_, err = one[bool](ctx, t.w.store.writes.of(t.w.ID), `SELECT true FROM allot_commits WHERE workspace_id = $1 AND number = $2`, landed[0].Number)
+	return sending{landed[0], err != nil, err}
 }
 
 func (t *Turn) sendAlone(ctx context.Context, message *Message) sending {
@@ -188,7 +206,7 @@ func (s *Store) commit(ctx context.Context, messages ...*Message) (landed []Comm
 	}
 	landed, err = callCommit(ctx, session{on: conn}, messages...)
 	_ = conn.Close() // It only returns the connection to the pool.
-	return landed, inDoubt(err), err
+	return landed, s.inDoubt(err), err
 }
 
 func callCommit(ctx context.Context, db session, messages ...*Message) ([]Committed, error) {
@@ -221,7 +239,11 @@ func callCommit(ctx context.Context, db session, messages ...*Message) ([]Commit
 
 // inDoubt reports whether a commit that ended so may have happened. An ERROR rolled it back.
 // A FATAL one can come after it, and so can one that PgBouncer or Citus makes up for a server that it has lost.
-func inDoubt(err error) bool {
+// A Citus coordinator can also be cancelled, or fail with no code of its own, after the worker has committed.
+func (s *Store) inDoubt(err error) bool {
+	if s.citus.Load() && pq.As(err, pqerror.QueryCanceled, pqerror.InternalError) != nil {
+		return true
+	}
 	failure := pq.As(err)
 	return err != nil && (failure == nil || failure.Fatal() || failure.Code.Class() == "08" || strings.HasPrefix(string(failure.Code), "57P"))
 }

@@ -29,7 +29,7 @@ func (s *Store) Identity(ctx context.Context) (string, error) {
 	case deployment.Format > desk.Format:
 		return "", ErrOutdated
 	}
-	s.shared.off.Store(deployment.Citus)
+	s.citus.Store(deployment.Citus)
 	// Some hosted services hide the server's identifier. The database's name and origin must then do.
 	var system string
 	if deployment.ShowsSystem {

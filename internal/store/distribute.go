@@ -4,50 +4,76 @@ import (
 	"context"
 	_ "embed"
 	"errors"
+	"fmt"
 	"log/slog"
 )
 
-//go:embed citus.sql
-var citusSQL string
+var (
+	//go:embed citus.sql
+	citusTablesSQL string
+	//go:embed sql/4_citus.sql
+	citusFunctionsSQL string
+)
 
-// Distribute spreads the workspaces over a Citus cluster, unless they are spread already, and counts its workers.
-// It is one transaction. Commands wait while their rows are copied.
+// Distribute spreads the workspaces over a Citus cluster, and counts its workers. Commands wait while the rows are copied.
+// Each step is a transaction that leaves a working deployment, and does nothing if it has been done.
 func (s *Store) Distribute(ctx context.Context, log *slog.Logger) (workers int, err error) {
-	err = s.alter(ctx, log, func(tx session) error {
-		if installed, err := one[bool](ctx, tx, `SELECT `+hasCitusSQL); !installed {
-			return errorOr(err, errors.New("this database has no Citus; run CREATE EXTENSION citus on the coordinator and each worker, and add the workers"))
-		}
-		cluster, err := one[struct {
-			Workers       int
-			Done, Pending bool
-		}](ctx, tx, `
-			SELECT (SELECT count(*) FROM citus_get_active_worker_nodes()) AS workers,
-				EXISTS (SELECT FROM pg_dist_partition WHERE logicalrelid = 'allot_logs'::regclass) AS done,
-				EXISTS (SELECT FROM allot_pending_indexes) AS pending`)
-		switch workers = cluster.Workers; {
-		case err != nil || cluster.Done:
-			return err
-		case cluster.Pending:
-			return errors.New("the upgrade is still building its indexes; keep a node running until its log says that none is left")
-		}
-		// The functions are installed again, as they run differently on distributed tables.
-		if err := tx.do(ctx, `SET LOCAL citus.multi_shard_modify_mode = sequential; UPDATE allot_deployment SET functions = ''`); err != nil {
-			return err
-		}
-		if err := tx.do(ctx, citusSQL); err != nil {
-			return err
-		}
-		if err := installFunctions(ctx, tx); err != nil {
-			return err
-		}
-		return tx.do(ctx, privilegesSQL)
-	})
-	if err != nil {
+	if workers, err = s.checkCluster(ctx); err != nil {
 		return 0, err
 	}
-	// The coordinator keeps the rows that it had, out of sight, and a deletion would miss them.
-	return workers, s.alter(ctx, log, func(tx session) error {
-		return tx.do(ctx, `SELECT truncate_local_data_after_distributing_table(logicalrelid) FROM pg_dist_partition
-			WHERE logicalrelid::text LIKE 'allot\_%' AND partmethod = 'h'`)
-	})
+	for _, step := range []struct{ table, script string }{
+		// The functions change their plans a step ahead, since a call that waits for the tables keeps the settings that it began with.
+		{"allot_deployment", `SELECT create_reference_table('allot_deployment')`},
+		{"allot_logs", citusTablesSQL},
+	} {
+		if err := s.alter(ctx, log, func(tx session) error {
+			if done, err := one[bool](ctx, tx, `SELECT EXISTS (SELECT FROM pg_dist_partition WHERE logicalrelid = $1::regclass)`, step.table); err != nil || done {
+				return err
+			}
+			return tx.do(ctx, step.script+";\n"+citusFunctionsSQL+privilegesSQL)
+		}); err != nil {
+			return 0, fmt.Errorf("distribute: %w", err)
+		}
+	}
+	return workers, s.dropLocalRows(ctx, log)
+}
+
+// checkCluster counts the workers, and fails with advice unless the tables can be distributed.
+func (s *Store) checkCluster(ctx context.Context) (workers int, err error) {
+	if installed, err := one[bool](ctx, s.bulk, `SELECT `+hasCitusSQL); !installed {
+		return 0, errorOr(err, errors.New("this database has no Citus; run CREATE EXTENSION citus on the coordinator and on each worker, and add the workers"))
+	}
+	cluster, err := one[struct {
+		Workers              int
+		Coordinator, Pending bool
+	}](ctx, s.bulk, `
+		SELECT count(*) FILTER (WHERE groupid <> 0) AS workers, citus_is_coordinator() AND count(*) FILTER (WHERE groupid = 0) > 0 AS coordinator,
+			EXISTS (SELECT FROM allot_pending_indexes) AS pending
+		FROM pg_dist_node WHERE isactive AND noderole = 'primary'`)
+	switch {
+	case err != nil:
+		return 0, err
+	case !cluster.Coordinator:
+		return 0, errors.New("this server is not a Citus coordinator; point DATABASE_URL at the one that is to be, and run SELECT citus_set_coordinator_host('HOST', PORT) there")
+	case cluster.Workers == 0:
+		return 0, errors.New("the cluster has no worker; run SELECT citus_add_node('HOST', PORT) for each")
+	case cluster.Pending:
+		return 0, errors.New("the upgrade is still building its indexes; keep a node running until its log says that none is left")
+	}
+	return cluster.Workers, nil
+}
+
+// dropLocalRows removes the rows that the coordinator keeps, out of sight, once it has copied them. Deleting a workspace would miss them.
+// It takes one table at a time, so that it never holds one that a command needs while it waits for another.
+func (s *Store) dropLocalRows(ctx context.Context, log *slog.Logger) error {
+	tables, err := all[string](ctx, s.bulk, `SELECT logicalrelid::text FROM pg_dist_partition
+		WHERE colocationid = (SELECT colocationid FROM pg_dist_partition WHERE logicalrelid = 'allot_logs'::regclass) AND pg_relation_size(logicalrelid) > 0`)
+	for _, table := range tables {
+		if err == nil {
+			err = s.alter(ctx, log, func(tx session) error {
+				return tx.do(ctx, `SELECT truncate_local_data_after_distributing_table($1::regclass)`, table)
+			})
+		}
+	}
+	return err
 }

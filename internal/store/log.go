@@ -42,17 +42,24 @@ type Head struct {
 // Heads asks once for the heads of many workspaces. It leaves out those that have been deleted.
 func (s *Store) Heads(ctx context.Context, workspaces []WorkspaceID) (map[WorkspaceID]Head, error) {
 	heads := make(map[WorkspaceID]Head, len(workspaces))
-	return heads, s.background.each(ctx, func(rows *sql.Rows) error {
-		var (
-			id   WorkspaceID
-			head Head
-		)
-		err := rows.Scan(&id, &head.Signal, &head.Sequence, &head.EventID)
-		heads[id] = head
-		return err
-	}, `SELECT l.workspace_id, l.signal, coalesce(e.sequence, 0), coalesce(e.id, l.origin) FROM allot_logs l
-		LEFT JOIN LATERAL (SELECT sequence, id FROM allot_events WHERE workspace_id = l.workspace_id ORDER BY sequence DESC LIMIT 1) e ON true
-		WHERE l.workspace_id = ANY ($1)`, pq.Int32Array(convert[int32](workspaces)))
+	read := func(db session) error {
+		return db.each(ctx, func(rows *sql.Rows) error {
+			var (
+				id   WorkspaceID
+				head Head
+			)
+			err := rows.Scan(&id, &head.Signal, &head.Sequence, &head.EventID)
+			heads[id] = head
+			return err
+		}, `SELECT l.workspace_id, l.signal, coalesce(e.sequence, 0), coalesce(e.id, l.origin) FROM allot_logs l
+			LEFT JOIN LATERAL (SELECT sequence, id FROM allot_events WHERE workspace_id = l.workspace_id ORDER BY sequence DESC LIMIT 1) e ON true
+			WHERE l.workspace_id = ANY ($1)`, pq.Int32Array(convert[int32](workspaces)))
+	}
+	if s.citus.Load() {
+		// Citus would open more connections to each worker for every poll, which costs far more than the query.
+		return heads, s.background.runIn(ctx, nil, `SET LOCAL citus.max_adaptive_executor_pool_size = 1; SET LOCAL citus.select_opens_transaction_block = off`, read)
+	}
+	return heads, read(s.background)
 }
 
 // Records returns the records after a sequence, in order and with no gap, and

@@ -28,8 +28,10 @@ const (
 
 	// alteringSQL sets aside the timeouts that a hosted service may have set, and queues behind other nodes that start.
 	// Then it bounds the wait for a table, since everything else queues behind a lock that is waited for.
+	// Citus can change tables of several kinds in one transaction only over one connection to each worker.
 	alteringSQL = `
 		SET LOCAL idle_in_transaction_session_timeout = '5s'; SET LOCAL statement_timeout = 0; SET LOCAL lock_timeout = 0;
+		SET LOCAL citus.multi_shard_modify_mode = sequential;
 		SELECT pg_advisory_xact_lock(hashtext('allot migrations')); ` + briefWaitSQL
 	briefWaitSQL = `SET LOCAL lock_timeout = '750ms'`
 )
@@ -166,11 +168,16 @@ func applyMigrations(ctx context.Context, tx session) error {
 // installFunctions puts this release's functions in place, unless they are there, and from then on older formats are refused.
 func installFunctions(ctx context.Context, tx session) error {
 	names, err := fs.Glob(functionFiles, "sql/*.sql")
-	var script []byte
+	var types, functions []byte
 	for _, name := range names {
 		file, unreadable := functionFiles.ReadFile(name)
-		script, err = append(script, file...), cmp.Or(err, unreadable)
+		if err = cmp.Or(err, unreadable); name <= "sql/1_rows.sql" {
+			types = append(types, file...)
+		} else {
+			functions = append(functions, file...)
+		}
 	}
+	script, sums := slices.Concat(types, functions), checksum(types)+checksum(functions)
 	installed, unread := one[struct {
 		Format    int
 		Functions string
@@ -180,11 +187,13 @@ func installFunctions(ctx context.Context, tx session) error {
 		return err
 	case installed.Format > desk.Format:
 		return fmt.Errorf("the database has format %d, from a newer release; run that release or a later one", installed.Format)
-	case installed.Format == desk.Format && installed.Functions == checksum(script):
+	case installed.Format == desk.Format && installed.Functions == sums:
 		return nil
+	case installed.Format == desk.Format && strings.HasPrefix(installed.Functions, checksum(types)):
+		script = functions
 	}
 	if err := tx.do(ctx, string(script)); err != nil {
 		return fmt.Errorf("install the functions: %w", err)
 	}
-	return tx.do(ctx, `UPDATE allot_deployment SET format = $1, functions = $2`, desk.Format, checksum(script))
+	return tx.do(ctx, `UPDATE allot_deployment SET format = $1, functions = $2`, desk.Format, sums)
 }

@@ -5,7 +5,6 @@ import (
 	"context"
 	"slices"
 	"sync"
-	"sync/atomic"
 	"time"
 )
 
@@ -21,9 +20,6 @@ const (
 // costs Postgres about as little as one large batch. One such transaction runs at a time,
 // and those that arrive meanwhile form the next. Nothing waits for company.
 type sharedCommits struct {
-	// off is set on Citus, where workspaces are on different servers.
-	off atomic.Bool
-
 	mu      sync.Mutex
 	running bool
 	waiting []*sharer
@@ -39,7 +35,8 @@ type sharer struct {
 // share commits a batch with whichever others are waiting. If that fails for certain, it reports
 // false: the fault may have been another's, so the batch must be sent again alone.
 func (s *Store) share(ctx context.Context, message *Message) (sent sending, shared bool) {
-	if s.shared.off.Load() || message.size() > maxSharedBytes {
+	// On Citus, workspaces are on different servers.
+	if s.citus.Load() || message.size() > maxSharedBytes {
 		return sent, false
 	}
 	me := &sharer{message: message, done: make(chan struct{})}

@@ -57,7 +57,7 @@ func errorOr(err, otherwise error) error {
 func (w Workspace) Sleep(ctx context.Context, head, signal int64, until time.Time) (asleep bool, err error) {
 	err = w.db.transact(ctx, func(tx session) error {
 		// Locked first, so that the next statement sees every commit that came before.
-		if err := tx.do(ctx, lockSQL); err != nil {
+		if err := w.store.lockLog(ctx, tx); err != nil {
 			return err
 		}
 		n, err := tx.exec(ctx, `

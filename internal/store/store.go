@@ -10,9 +10,12 @@ import (
 	"errors"
 	"io"
 	"net"
+	"regexp"
+	"sync/atomic"
 	"time"
 
 	"github.com/lib/pq"
+	"github.com/lib/pq/pqerror"
 )
 
 const (
@@ -32,6 +35,8 @@ type Store struct {
 	pools  []*sql.DB
 	shared sharedCommits
 	woken  chan WorkspaceID
+	// citus is whether the database had the extension when Identity last looked.
+	citus atomic.Bool
 }
 
 // Open connects, and fails with advice if the database can't serve Allot.
@@ -77,6 +82,9 @@ func (s *Store) Writable(ctx context.Context) error {
 	return err
 }
 
+// lostWorker matches the ways in which Citus tells of that with no code of its own.
+var lostWorker = regexp.MustCompile(`connection|failed to prepare transaction|could not commit transaction`)
+
 // Unavailable reports whether err means that Postgres is out of reach or busy,
 // so that the same call may work later.
 func Unavailable(err error) bool {
@@ -85,7 +93,7 @@ func Unavailable(err error) bool {
 		case "08", "25", "40", "53", "55", "57", "58":
 			return true
 		}
-		return false
+		return failure.Code == pqerror.InternalError && lostWorker.MatchString(failure.Message)
 	}
 	if _, ok := errors.AsType[net.Error](err); ok {
 		return true

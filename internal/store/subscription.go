@@ -141,14 +141,15 @@ type Delivery struct {
 // SaveDelivery records progress, and reports whether the subscription is still as sub has it.
 // It saves no position from before a rewind, or from another history of the database.
 func (w Workspace) SaveDelivery(ctx context.Context, sub Subscription, d Delivery) (current bool, err error) {
+	// Citus refuses a bare now() within a CASE.
 	revisions, err := all[uuid.UUID](ctx, w.db, `
 		UPDATE allot_subscriptions SET position = greatest(position, $5), attempts = $7,
 			dead_in_a_row = CASE WHEN revision = $4 OR $9 THEN $8 ELSE dead_in_a_row END,
-			last_delivered_at = CASE WHEN $9 THEN now() ELSE last_delivered_at END,
+			last_delivered_at = CASE WHEN $9 THEN (SELECT now()) ELSE last_delivered_at END,
 			last_error = CASE WHEN $10 <> '' THEN $10 WHEN NOT $9 THEN last_error END,
-			last_error_at = CASE WHEN $10 <> '' THEN now() WHEN NOT $9 THEN last_error_at END,
-			failing_since = CASE WHEN $10 <> '' THEN coalesce(CASE WHEN NOT $9 THEN failing_since END, now()) WHEN NOT $9 THEN failing_since END,
-			retry_at = CASE WHEN $10 <> '' AND revision = $4 THEN now() + $11 * interval '1 second' WHEN NOT $9 THEN retry_at END
+			last_error_at = CASE WHEN $10 <> '' THEN (SELECT now()) WHEN NOT $9 THEN last_error_at END,
+			failing_since = CASE WHEN $10 <> '' THEN coalesce(CASE WHEN NOT $9 THEN failing_since END, (SELECT now())) WHEN NOT $9 THEN failing_since END,
+			retry_at = CASE WHEN $10 <> '' AND revision = $4 THEN (SELECT now() + $11 * interval '1 second') WHEN NOT $9 THEN retry_at END
 		WHERE workspace_id = $1 AND id = $2 AND run = $3 AND ($6::uuid IS NULL OR `+eventIDSQL("$5::bigint")+` = $6) RETURNING revision`,
 		sub.ID, sub.Run, sub.Revision, d.At.Sequence, uuid.NullUUID{UUID: d.At.EventID, Valid: d.At.EventID != uuid.Nil},
 		d.Attempts, d.DeadInARow, d.Delivered, storable(d.Failure), d.RetryIn.Seconds())
@@ -162,7 +163,7 @@ func (w Workspace) PauseSubscription(ctx context.Context, sub Subscription, reas
 	err := w.change(ctx, Entry{Actor: ActorAllot, Action: ActionSubscriptionUpdated, Target: string(sub.ID)}, func(tx session) error {
 		n, err := tx.exec(ctx, `
 			UPDATE allot_subscriptions SET paused = true, revision = $4, retry_at = now(),
-				last_error = $5, last_error_at = now(), failing_since = coalesce(failing_since, now())
+				last_error = $5, last_error_at = now(), failing_since = least(failing_since, now())
 			WHERE workspace_id = $1 AND id = $2 AND revision = $3`, sub.ID, sub.Revision, uuid.New(), storable(reason))
 		if n == 0 {
 			return errorOr(err, errChanged)

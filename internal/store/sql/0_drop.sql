@@ -1,5 +1,6 @@
 -- The files of this folder run in order of name, whenever they differ from those that
--- are installed. This one clears away the last set, whatever that had in it.
+-- are installed. This one clears away the last set, whatever that had in it. That fails the calls
+-- that are running, so it and 1_rows.sql are left out while the format and the types stay the same.
 --
 -- Nodes of one format share the functions, so their arguments and results change only with the format.
 DO $$

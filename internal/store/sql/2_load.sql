@@ -8,7 +8,7 @@
 -- Reads what a batch is decided from. It is one statement, as only that is one snapshot on Citus too.
 -- Given a choice on a tiny table, the planner would read the whole workspace and filter it. So each key
 -- is looked up in a subquery of its own, and a holder's tickets are asked for in an order that only their index has.
-CREATE FUNCTION allot_load(
+CREATE OR REPLACE FUNCTION allot_load(
     workspace integer, assignee_ids text[], ticket_ids text[], queue_ids text[], keys uuid[], held_by text, users_of text
 ) RETURNS TABLE (what text, name text, n bigint, detail text, payload text)
 LANGUAGE plpgsql STABLE
@@ -62,7 +62,7 @@ BEGIN
 END $$;
 
 -- The state of a workspace's log, and the id of the event at a sequence. No row means no such workspace.
-CREATE FUNCTION allot_status(workspace integer, at bigint)
+CREATE OR REPLACE FUNCTION allot_status(workspace integer, at bigint)
 RETURNS TABLE (head bigint, head_id uuid, id_at uuid, paused boolean, asleep boolean, signal bigint, rebuild boolean, reconcile boolean)
 LANGUAGE plpgsql STABLE SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET jit = off
 AS $$

@@ -10,7 +10,7 @@
 -- `sole` is the workspace if there is only one, and otherwise null. Citus runs the whole call on
 -- that workspace's worker, and needs to see it as a constant in each statement.
 -- For the settings, see 2_load.sql.
-CREATE FUNCTION allot_commit(
+CREATE OR REPLACE FUNCTION allot_commit(
     sole integer, writer_format integer, batches allot_batch[], guards allot_guard[],
     new_assignees allot_assignee[], changed_assignees allot_assignee[], new_tickets allot_ticket[], changed_tickets allot_ticket[],
     queues allot_queue[], attributes allot_attribute[], outcomes allot_outcome[], events allot_event[]
@@ -46,6 +46,11 @@ BEGIN
     -- Workspaces that share a call don't wait long for one of them: they go on, each by itself.
     IF sole IS NULL THEN
         PERFORM set_config('lock_timeout', '30ms', true);
+    END IF;
+
+    -- This keeps the workspace's shard where it is: see pinSQL in commit.go.
+    IF current_setting('citus.version', true) IS NOT NULL THEN
+        UPDATE allot_logs SET signal = 0 WHERE workspace_id = sole AND signal < 0;
     END IF;
 
     FOREACH b IN ARRAY batches LOOP
