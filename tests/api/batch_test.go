@@ -25,6 +25,7 @@ END $$;
 CREATE TRIGGER reject_poison AFTER INSERT ON allot_tickets REFERENCING NEW TABLE AS added FOR EACH STATEMENT EXECUTE FUNCTION reject_poison()`
 
 func TestACommandThatPostgresRejectsFailsAlone(t *testing.T) {
+	rig.SkipOnCitus(t, "it needs a trigger on a workspace's table")
 	t.Parallel()
 	// A lost race is a unique violation too, but this one is there at every try.
 	for _, condition := range []string{"check_violation", "unique_violation"} {

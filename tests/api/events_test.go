@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"allot/tests/internal/client"
+	"allot/tests/internal/rig"
 )
 
 func sequencesOf(page client.EventPage) []int64 {
@@ -91,10 +92,13 @@ func TestTheEventList(t *testing.T) {
 		require.Equal(t, fmt.Sprint(closed.Sequence), a.member("next_after"))
 	})
 
-	for _, rewrite := range []string{"UPDATE allot_events SET type = 'x'", "DELETE FROM allot_events", "TRUNCATE allot_events"} {
-		_, err := desk.DB.ExecContext(t.Context(), rewrite)
-		require.ErrorContains(t, err, "append-only")
-	}
+	t.Run("can't be rewritten", func(t *testing.T) {
+		rig.SkipOnCitus(t, "the log has no trigger there")
+		for _, rewrite := range []string{"UPDATE allot_events SET type = 'x'", "DELETE FROM allot_events", "TRUNCATE allot_events"} {
+			_, err := desk.DB.ExecContext(t.Context(), rewrite)
+			require.ErrorContains(t, err, "append-only")
+		}
+	})
 }
 
 func TestAReaderOfTheLogMeetsNoGapWhileTwoNodesWrite(t *testing.T) {

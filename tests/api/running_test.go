@@ -23,6 +23,7 @@ import (
 var printedKey = regexp.MustCompile(`allot_[A-Z2-7]{26}`)
 
 func TestNodesThatStartTogetherMigrateOnceAndPrintOneKey(t *testing.T) {
+	rig.SkipOnCitus(t, "it needs an empty database")
 	t.Parallel()
 	desk := rig.Stores(t)
 	allot := on(t, desk).with("ALLOT_LOG_FORMAT=json", "ALLOT_LOG_LEVEL=debug", "ALLOT_ADMIN_KEY=")

@@ -21,6 +21,7 @@ FROM generate_series(10000, 20000) n;
 ANALYZE allot_tickets, allot_assignees`
 
 func TestListsAreNeverScanned(t *testing.T) {
+	rig.SkipOnCitus(t, "it reads the statistics of one server")
 	desk, u := start(t)
 	u.hire("ana", 4, "T-1", "T-2")
 	desk.Settle()

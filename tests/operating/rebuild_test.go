@@ -58,6 +58,7 @@ func TestRebuildReadsTheTablesAndNotTheLog(t *testing.T) {
 }
 
 func TestAnInterruptedRebuildStartsAgain(t *testing.T) {
+	rig.SkipOnCitus(t, "it needs a trigger on a workspace's table")
 	t.Parallel()
 	d := newDesk(t)
 	want, old := d.contents(), d.generation()

@@ -14,6 +14,7 @@ import (
 
 // This follows "Backup and restore" in docs/runbook.md, and checks what it warns of.
 func TestRestoreBesideANewerRedis(t *testing.T) {
+	rig.SkipOnCitus(t, "it dumps and restores one server")
 	t.Parallel()
 	rig.Together(t, map[string]func(*testing.T){
 		"into a new database, which gets keys of its own": func(t *testing.T) {

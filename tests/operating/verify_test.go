@@ -98,6 +98,7 @@ func TestVerifyFindsNothingOnALiveSystem(t *testing.T) {
 }
 
 func TestPostgresRefusesToRewriteTheLog(t *testing.T) {
+	rig.SkipOnCitus(t, "the log has no trigger there")
 	t.Parallel()
 	d := newDesk(t)
 	for _, statement := range []string{

@@ -271,6 +271,7 @@ func TestARowThatPostgresWillNotChangeHoldsUpNoOther(t *testing.T) {
 }
 
 func TestAnUnreadableEventIsReportedAndItsTicketRouted(t *testing.T) {
+	rig.SkipOnCitus(t, "it needs a trigger on a workspace's table")
 	d := newDamagedDesk(t)
 	s := d.scene("s")
 	s.queue("q", client.NewQueue{})

@@ -191,6 +191,7 @@ func overtake(t *testing.T, d *rig.Desk, trigger, rival command) (staged bool) {
 }
 
 func TestTheRouterIsOvertaken(t *testing.T) {
+	rig.SkipOnCitus(t, "it watches the locks of one server")
 	t.Parallel()
 	d := rig.New(t)
 	d.AwaitRole(t, "router")

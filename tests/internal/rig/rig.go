@@ -41,12 +41,14 @@ func Main(m *testing.M, cleanups ...func()) {
 	for _, cleanup := range cleanups {
 		cleanup()
 	}
+	err := stopCitus()
 	if shared.postgres != nil {
 		// A clean shutdown would sync every file of every database that is about to be deleted.
-		if err := errors.Join(shared.postgres.Crash(), shared.postgres.Stop(), os.RemoveAll(shared.dir)); err != nil {
-			fmt.Fprintln(os.Stderr, err)
-			code = 1
-		}
+		err = errors.Join(err, shared.postgres.Crash(), shared.postgres.Stop(), os.RemoveAll(shared.dir))
+	}
+	if err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		code = 1
 	}
 	os.Exit(code)
 }
@@ -102,7 +104,7 @@ func New(t testing.TB, configure ...func(*app.Config)) *Desk {
 func Stores(t testing.TB) *Desk {
 	t.Helper()
 	d := &Desk{t: t, Config: app.Config{Addr: "127.0.0.1:0", AdminKey: AdminKey}}
-	d.Config.DatabaseURL = NewDatabase(t)
+	d.Config.DatabaseURL = newDeskDatabase(t)
 	var err error
 	d.RedisServer, err = local.StartRedis(t.Context(), t.TempDir(), local.RedisOptions{})
 	require.NoError(t, err)

@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"allot/internal/local"
+	"allot/tests/internal/citus"
 )
 
 // Options shape a stack; the zero value is one node on unix sockets.
@@ -39,6 +40,8 @@ type Stack struct {
 
 	env    []string
 	binary string
+	// cluster has Postgres as its coordinator, if citus.Wanted.
+	cluster *citus.Cluster
 }
 
 // Start returns once every node is ready. ctx bounds only the start.
@@ -81,6 +84,9 @@ func (s *Stack) start(ctx context.Context, options Options) error {
 		return err
 	})
 	parts.Go(func() (err error) {
+		if citus.Wanted() {
+			return s.startCitus(ctx)
+		}
 		if s.Postgres, err = local.StartPostgres(ctx, s.Dir, options.Postgres); err == nil {
 			s.DatabaseURL, err = s.Postgres.CreateDatabase(ctx)
 		}
@@ -107,6 +113,16 @@ func (s *Stack) start(ctx context.Context, options Options) error {
 	return nodes.Wait()
 }
 
+func (s *Stack) startCitus(ctx context.Context) (err error) {
+	if s.cluster, err = citus.Start(ctx, s.Dir); err != nil {
+		return err
+	}
+	database, err := s.cluster.NewDeployment(ctx)
+	s.Postgres = s.cluster.Coordinator()
+	s.DatabaseURL = s.Postgres.URL(database)
+	return err
+}
+
 // Stop ends the nodes and the stores, and deletes their data. It reports a node
 // that died by itself or exited uncleanly, as one does after a data race.
 func (s *Stack) Stop() error {
@@ -117,7 +133,9 @@ func (s *Stack) Stop() error {
 	if s.Redis != nil {
 		errs = append(errs, s.Redis.Stop())
 	}
-	if s.Postgres != nil {
+	if s.cluster != nil {
+		errs = append(errs, s.cluster.Stop())
+	} else if s.Postgres != nil {
 		// A clean shutdown would spend a checkpoint on data about to be deleted.
 		errs = append(errs, s.Postgres.Crash(), s.Postgres.Stop())
 	}
