@@ -6,7 +6,6 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"testing"
 
@@ -113,21 +112,7 @@ func TestSentinelFailover(t *testing.T) {
 
 func TestCluster(t *testing.T) {
 	t.Parallel()
-	const slots = 16384
-	ctx := t.Context()
-	masters := make([]redisServer, 3)
-	for i := range masters {
-		bus := strconv.Itoa(rig.Must(local.FreePort()))
-		masters[i] = startRedis(t, local.RedisOptions{Args: []string{"--cluster-enabled", "yes", "--cluster-port", bus}})
-		rig.Must(masters[i].ClusterAddSlotsRange(ctx, i*slots/3, (i+1)*slots/3-1).Result())
-		rig.Must(masters[i].Do(ctx, "cluster", "set-config-epoch", i+1).Result())
-		for _, earlier := range masters[:i] {
-			rig.Must(earlier.Do(ctx, "cluster", "meet", "127.0.0.1", masters[i].port, bus).Result())
-		}
-	}
-	for _, master := range masters {
-		rig.Await(t, "the cluster to form", func() bool { return strings.Contains(master.ClusterInfo(ctx).Val(), "cluster_state:ok") })
-	}
+	ctx, masters := t.Context(), startRedisCluster(t)
 	d := rig.Stores(t)
 	require.NoError(t, d.AddNode().App.Stop()) // The keys are named after the database, once it is migrated.
 	slot := int(rig.Must(masters[0].ClusterKeySlot(ctx, d.KeyRoot()+"live").Result()))
