@@ -1,8 +1,5 @@
 -- Distributes a deployment's tables over a Citus cluster, each workspace whole on one worker.
-
--- The log first, as every commit starts there. Taken one by one, a lock could wait for a commit that waits for another.
-LOCK allot_logs, allot_commits, allot_assignees, allot_tickets, allot_queues, allot_attributes, allot_outcomes,
-    allot_runs, allot_dead_letters, allot_subscriptions, allot_events IN EXCLUSIVE MODE;
+-- It runs with shardedTables locked.
 
 -- Citus refuses a table with a trigger. See "What protects the log" in docs/scaling.md.
 DROP TRIGGER events_append_only ON allot_events;

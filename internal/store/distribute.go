@@ -15,6 +15,11 @@ var (
 	citusFunctionsSQL string
 )
 
+// shardedTables are those that citus.sql distributes. The log's lock is first, as every commit starts there:
+// otherwise locking one table could wait for a commit that waits for another.
+const shardedTables = `allot_logs, allot_commits, allot_assignees, allot_tickets, allot_queues, allot_attributes, allot_outcomes,
+	allot_runs, allot_dead_letters, allot_subscriptions, allot_events`
+
 // Distribute spreads the workspaces over a Citus cluster, and counts its workers. Commands wait while the rows are copied.
 // Each step is a transaction that leaves a working deployment, and does nothing if it has been done.
 func (s *Store) Distribute(ctx context.Context, log *slog.Logger) (workers int, err error) {
@@ -24,7 +29,7 @@ func (s *Store) Distribute(ctx context.Context, log *slog.Logger) (workers int, 
 	for _, step := range []struct{ table, script string }{
 		// The functions change their plans a step ahead, since a call that waits for the tables keeps the settings that it began with.
 		{"allot_deployment", `SELECT create_reference_table('allot_deployment')`},
-		{"allot_logs", citusTablesSQL},
+		{"allot_logs", fmt.Sprintf(displaceVacuumSQL+`; LOCK %[1]s IN EXCLUSIVE MODE;`, shardedTables) + citusTablesSQL},
 	} {
 		if err := s.alter(ctx, log, func(tx session) error {
 			if done, err := one[bool](ctx, tx, `SELECT EXISTS (SELECT FROM pg_dist_partition WHERE logicalrelid = $1::regclass)`, step.table); err != nil || done {

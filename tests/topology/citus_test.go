@@ -70,18 +70,17 @@ func scalar[T any](t *testing.T, db *sql.DB, query string, args ...any) (value T
 	return value
 }
 
-func distribute(t *testing.T, databaseURL string) (output string, err error) {
+func distribute(t *testing.T, databaseURL string) *exec.Cmd {
 	cmd := exec.CommandContext(t.Context(), rig.Must(stack.Binary()), "distribute")
 	cmd.Env = []string{"DATABASE_URL=" + databaseURL, "GORACE=atexit_sleep_ms=0"}
-	said, err := cmd.CombinedOutput()
-	return string(said), err
+	return cmd
 }
 
 func (s sharded) requireDistribute() {
 	s.t.Helper()
-	output, err := distribute(s.t, s.Config.DatabaseURL)
-	require.NoError(s.t, err, output)
-	require.Contains(s.t, output, "distributed over 2 workers")
+	output, err := distribute(s.t, s.Config.DatabaseURL).CombinedOutput()
+	require.NoError(s.t, err, "%s", output)
+	require.Contains(s.t, string(output), "distributed over 2 workers")
 }
 
 func (s sharded) startNodes() []*rig.Node {
@@ -126,9 +125,9 @@ func (s sharded) rowsOf(w *tenant) (rows int) {
 
 func TestDistributingWithoutCitusSaysWhatToDo(t *testing.T) {
 	t.Parallel()
-	output, err := distribute(t, rig.NewDatabase(t))
+	output, err := distribute(t, rig.NewDatabase(t)).CombinedOutput()
 	require.Error(t, err)
-	require.Contains(t, output, "CREATE EXTENSION citus")
+	require.Contains(t, string(output), "CREATE EXTENSION citus")
 }
 
 func TestCitusServesANewDeployment(t *testing.T) {
@@ -205,6 +204,19 @@ func TestCitusTakesOverARunningDeployment(t *testing.T) {
 	}
 
 	require.NoError(t, s.cluster.Join(t.Context(), shardedDatabase))
+
+	t.Log("the step is killed halfway, as it waits for a table")
+	blocker := rig.Must(s.DB.BeginTx(t.Context(), nil))
+	rig.Must(blocker.ExecContext(t.Context(), `LOCK allot_dead_letters IN ROW EXCLUSIVE MODE`))
+	killed := distribute(t, s.Config.DatabaseURL)
+	require.NoError(t, killed.Start())
+	awaitTrue(t, s.DB, `EXISTS (SELECT FROM pg_locks WHERE relation = 'allot_dead_letters'::regclass AND mode = 'ExclusiveLock')`)
+	require.NoError(t, killed.Process.Kill())
+	require.Error(t, killed.Wait())
+	require.NoError(t, blocker.Rollback())
+	tenants[1].requireService(nodes...)
+	require.Equal(t, 1, scalar[int](t, s.DB, `SELECT count(*) FROM pg_dist_partition`))
+
 	s.requireDistribute()
 	s.on(s.cluster.Servers[1], tenants)
 	require.Zero(t, scalar[int](t, s.DB, `SELECT sum(pg_relation_size(logicalrelid)) FROM pg_dist_partition WHERE partmethod = 'h'`), "the coordinator keeps no copy")
@@ -280,6 +292,7 @@ func TestCitusLosesOnlyTheWorkspacesOfAKilledWorker(t *testing.T) {
 		spared[0].busy.Await(4)
 		for _, node := range nodes {
 			require.NoError(t, node.Ready(t.Context()))
+			require.Positive(t, node.Sample(t, `allot_commands_total{outcome="ok"}`), "its metrics are served")
 		}
 		refusing.Wait()
 		require.Subset(t, []client.Code{client.Unavailable, client.OutcomeUnknown}, codes)
