@@ -28,7 +28,7 @@ func (n *node) attend(ctx context.Context, id store.WorkspaceID) {
 	defer n.metrics.Attended.Dec()
 
 	var expiring atomic.Bool
-	defer run(ctx, r.replicator.Run, r.router.Run, r.Webhooks.Run, func(ctx context.Context) { r.expire(ctx, &expiring) })()
+	defer run(ctx, r.replicator.Run, r.Router.Run, r.Webhooks.Run, func(ctx context.Context) { r.expire(ctx, &expiring) })()
 	if id != store.Default {
 		r.awaitSleep(ctx, n.config.IdleAfter, &expiring)
 		return
@@ -59,7 +59,7 @@ func (n *node) buildIndexes(ctx context.Context) {
 
 // expire keeps behind set while there is more to delete.
 func (r *runtime) expire(ctx context.Context, behind *atomic.Bool) {
-	outage := cadence.Outage{Log: r.router.Log, Of: "pruner"}
+	outage := cadence.Outage{Log: r.Router.Log, Of: "pruner"}
 	for ctx.Err() == nil {
 		more, err := r.db.Expire(ctx)
 		if behind.Store(more); outage.Note(ctx, err) || !more {
@@ -87,7 +87,7 @@ func (r *runtime) awaitSleep(ctx context.Context, quiet time.Duration, expiring 
 // sleep puts the workspace to sleep, unless it has work in hand or a deadline soon.
 func (r *runtime) sleep(ctx context.Context, soon time.Duration) bool {
 	head, signal, replicated := r.replicator.Resting()
-	at, until, routed := r.router.Resting()
+	at, until, routed := r.Router.Resting()
 	if latest := time.Now().Add(longestSleep); until.IsZero() || until.After(latest) {
 		until = latest
 	}

@@ -18,7 +18,6 @@ type runtime struct {
 	httpapi.Desk
 	db         store.Workspace
 	replicator *replicator.Replicator
-	router     *router.Router
 	close      func()
 }
 
@@ -36,7 +35,10 @@ func (n *node) openRuntime(ctx context.Context, id store.WorkspaceID) (*runtime,
 		Store: db, Model: model, Tail: tail, Metrics: n.metrics, Log: log, ReconcileEvery: n.config.ReconcileEvery, Scans: &n.scans,
 	}
 	commands := command.NewBatcher(db, tail, n.metrics, log)
-	queries := &query.Service{Owner: db.Reader(), History: db.Log(), Model: reader, Tail: tail, Suspect: replica.Suspect, Metrics: n.metrics, Log: log}
+	routing := &router.Router{Store: db, Tail: tail, Commands: commands, ServingSince: n.keeper.ServingSince, Metrics: n.metrics, Log: log}
+	queries := &query.Service{
+		Owner: db.Reader(), History: db.Log(), Model: reader, Tail: tail, Board: routing, Suspect: replica.Suspect, Metrics: n.metrics, Log: log,
+	}
 	if id != store.Default {
 		queries.Wake = db.Wake
 	}
@@ -44,11 +46,10 @@ func (n *node) openRuntime(ctx context.Context, id store.WorkspaceID) (*runtime,
 	stop := run(context.Background(), commands.Run, queries.Watch)
 	return &runtime{
 		Desk: httpapi.Desk{
-			Commands: commands, Queries: queries, Events: tail, Webhooks: webhooks,
+			Commands: commands, Router: routing, Queries: queries, Events: tail, Webhooks: webhooks,
 			Operator: &operate.Service{Store: db, Replicator: replica, Webhooks: webhooks, Queries: queries, Node: n.operator},
 		},
 		db: db, replicator: replica,
-		router: &router.Router{Store: db, Tail: tail, Commands: commands, Metrics: n.metrics, Log: log},
 		close: func() {
 			stop()
 			reader.Close()

@@ -2,6 +2,7 @@ package audit
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -70,14 +71,22 @@ func (r *Report) checkEvent(record *desk.Record, e *desk.Event, states map[desk.
 			r.add(SingleHolder, at, "%s is removed with a load of %d", is.Ref(), is.Load)
 		}
 		owed[is.ID] -= is.Load - before
+		r.checkChannels(at, e, change)
+		if is.Status != desk.AssigneeRemoved {
+			r.checkScheduleExists(at, is.Ref(), is.ScheduleID, states)
+		}
 	}
 	for id, difference := range owed {
 		if difference != 0 {
 			r.add(SingleHolder, at, "the load of assignee %q is off by %d from the weight that changed hands", id, -difference)
 		}
 	}
-	if e.Actor == desk.RouterActor && raisesLoad(e) && e.Was.Ticket != nil {
-		if faults := routingFaults(e.Was.Ticket, e.Was.Assignee); faults != nil {
+	if e.Queue != nil && !e.Queue.Deleted {
+		r.checkScheduleExists(at, e.Queue.Ref(), e.Queue.ScheduleID, states)
+	}
+	r.checkOnTime(at, e, states)
+	if (e.Actor == desk.RouterActor || e.Command == "next") && raisesLoad(e) && e.Was.Ticket != nil {
+		if faults := routingFaults(e.Command, e.Was.Ticket, e.Was.Assignee); faults != nil {
 			r.add(CheckThenAct, at, "the router gave %s to %s, who was not eligible: %s",
 				e.Was.Ticket.Ref(), e.Was.Assignee.Ref(), strings.Join(faults, ", "))
 		}
@@ -86,18 +95,24 @@ func (r *Report) checkEvent(record *desk.Record, e *desk.Event, states map[desk.
 
 // routingFaults checks only what every release must keep to when it routes. It must not
 // call the rules in desk: they change, and would then condemn events that were right.
-func routingFaults(ticket *desk.Ticket, to *desk.Assignee) (faults []string) {
-	if ticket.Status != desk.TicketOpen || ticket.QueueID == "" {
+func routingFaults(command string, ticket *desk.Ticket, to *desk.Assignee) (faults []string) {
+	if ticket.Status != desk.TicketOpen || ticket.QueueID == "" && command != "deadline" {
 		faults = append(faults, "the ticket was not waiting in a queue")
 	}
 	if to.Status != desk.AssigneeAvailable {
 		faults = append(faults, "they were "+string(to.Status))
 	}
+	if !to.Present.Up() || !to.OnShift.Up() {
+		faults = append(faults, "they were absent or off shift")
+	}
+	if limit, limited := to.ChannelLimits[ticket.Channel]; limited && to.ChannelLoads[ticket.Channel] >= limit {
+		faults = append(faults, "they had no room in its channel")
+	}
 	if to.Load+ticket.Weight > to.Capacity {
 		faults = append(faults, "they had no room")
 	}
 	for _, skill := range ticket.Skills {
-		if !slices.Contains(to.Skills, skill) {
+		if !slices.Contains(to.Skills, skill) && to.SkillLevels[skill] == 0 {
 			faults = append(faults, fmt.Sprintf("they lacked the skill %q", skill))
 		}
 	}
@@ -108,13 +123,50 @@ func raisesLoad(e *desk.Event) bool {
 	return e.Assignee != nil && e.Was.Assignee != nil && e.Assignee.Load > e.Was.Assignee.Load
 }
 
-// countsAsTurn reports whether the event set its assignee's last_given. It goes by what
-// was stored at the time, not by today's rule: so far, every ticket given has counted.
-func countsAsTurn(e *desk.Event) bool { return raisesLoad(e) }
+// turnsAfter takes an event that gave a ticket. A return to the last assignee is no turn, but format 1 stored a reopen's as one.
+func turnsAfter(turns []int64, e *desk.Event) []int64 {
+	if len(turns) == 0 {
+		turns = []int64{0}
+	}
+	switch e.Command {
+	case "deadline":
+		return turns
+	case "reopen":
+		return append(turns, e.Sequence)
+	}
+	return append(turns[:0], e.Sequence)
+}
 
 func (r *Report) checkQueueExists(at int64, user desk.Ref, id desk.ID, states map[desk.Ref]state) {
 	if queue, _ := states[desk.Ref{Kind: desk.KindQueue, ID: id}].entity.(*desk.Queue); queue == nil || queue.Deleted {
 		r.add(CheckThenAct, at, "%s is in queue %q, which does not exist", user, id)
+	}
+}
+
+func (r *Report) checkScheduleExists(at int64, user desk.Ref, id desk.ID, states map[desk.Ref]state) {
+	if schedule, _ := states[desk.Ref{Kind: desk.KindSchedule, ID: id}].entity.(*desk.Schedule); id != "" && (schedule == nil || schedule.Deleted) {
+		r.add(CheckThenAct, at, "%s has the schedule %q, which does not exist", user, id)
+	}
+}
+
+// checkChannels checks that an assignee's channel_loads changed by just the ticket that changed hands, and kept to their limits.
+func (r *Report) checkChannels(at int64, e *desk.Event, change desk.Change) {
+	is, want := change.Is.(*desk.Assignee), desk.Numbers{}
+	if was, existed := change.Was.(*desk.Assignee); existed {
+		maps.Copy(want, was.ChannelLoads)
+	}
+	if t := e.Was.Ticket; t != nil && t.AssigneeID == is.ID {
+		want[t.Channel]--
+	}
+	if t := e.Ticket; t != nil && t.AssigneeID == is.ID {
+		want[t.Channel]++
+		limit, limited := is.ChannelLimits[t.Channel]
+		if given := e.Was.Ticket == nil || e.Was.Ticket.AssigneeID != is.ID; given && limited && want[t.Channel] > limit {
+			r.add(Capacity, at, "%s went to %d tickets of the channel %q with a limit of %d", is.Ref(), want[t.Channel], t.Channel, limit)
+		}
+	}
+	if maps.DeleteFunc(want, func(channel desk.ID, n desk.Int) bool { return channel == "" || n == 0 }); !maps.Equal(want, is.ChannelLoads) {
+		r.add(SingleHolder, at, "%s has the channel_loads %v, where the tickets that changed hands make %v", is.Ref(), is.ChannelLoads, want)
 	}
 }
 
@@ -128,7 +180,7 @@ func (r *Report) checkRow(row store.Row, folded state) {
 	case desk.Differences(row.Entity, folded.entity) != nil:
 		r.add(OrderedLog, folded.sequence, "the log folds %s to %s, but its table has %s",
 			row.Ref, desk.Differences(folded.entity, row.Entity), desk.Differences(row.Entity, folded.entity))
-	case !row.ColumnsAgree() || row.Sequence != folded.sequence || row.LastGiven != folded.lastGiven:
+	case !row.ColumnsAgree() || row.Sequence != folded.sequence || !slices.Contains(folded.turns, row.LastGiven) && row.LastGiven+int64(len(folded.turns)) > 0:
 		r.add(OrderedLog, folded.sequence, "the columns of %s contradict the log", row.Ref)
 	}
 }

@@ -21,11 +21,12 @@ const (
 	SingleHolder = "SingleHolder"
 	CheckThenAct = "CheckThenAct"
 	OrderedLog   = "OrderedLog"
+	OnTime       = "OnTime"
 )
 
 // Violation is one breach of a guarantee.
 type Violation struct {
-	Guarantee string `json:"guarantee" enums:"Capacity,SingleHolder,CheckThenAct,OrderedLog"`
+	Guarantee string `json:"guarantee" enums:"Capacity,SingleHolder,CheckThenAct,OrderedLog,OnTime"`
 	// The event at which it shows.
 	Sequence int64  `json:"sequence"`
 	Detail   string `json:"detail"`
@@ -45,7 +46,7 @@ func (r *Report) add(guarantee string, sequence int64, format string, args ...an
 }
 
 // Verify audits a live system. It holds no long snapshot, and in memory only
-// the assignees and queues: tickets are folded one at a time, in a second pass.
+// what is not a ticket: those are folded one at a time, in a second pass.
 func Verify(ctx context.Context, s store.Workspace) (report Report, err error) {
 	err = s.Run(ctx, store.RunVerify, func(progress *store.Progress) error {
 		tables, err := s.Tables(ctx)
@@ -63,8 +64,10 @@ func Verify(ctx context.Context, s store.Workspace) (report Report, err error) {
 
 // state is an entity as far as the log has been folded.
 type state struct {
-	entity              desk.Entity
-	sequence, lastGiven int64
+	entity   desk.Entity
+	sequence int64
+	// turns has the events that an assignee's last_given may name: their last turn, and each return since.
+	turns []int64
 }
 
 func (r *Report) foldLog(ctx context.Context, s store.Workspace, tables store.Tables, progress *store.Progress) error {
@@ -95,8 +98,8 @@ func (r *Report) foldLog(ctx context.Context, s store.Workspace, tables store.Ta
 				if ref := change.Is.Ref(); ref.Kind != desk.KindTicket {
 					next := states[ref]
 					r.checkStep(at, next.entity, change)
-					if next.entity, next.sequence = change.Is, at; countsAsTurn(event) && ref == event.Assignee.Ref() {
-						next.lastGiven = at
+					if next.entity, next.sequence = change.Is, at; raisesLoad(event) && ref == event.Assignee.Ref() {
+						next.turns = turnsAfter(next.turns, event)
 					}
 					states[ref] = next
 				}

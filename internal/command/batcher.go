@@ -22,7 +22,8 @@ const (
 	// maxBatchBytes ends a batch of large commands early.
 	maxBatchBytes = 2 << 20
 	// maxWait is how long a command may go without being sent to Postgres.
-	maxWait = 4 * time.Second
+	maxWait     = 4 * time.Second
+	gatherEvery = 25 * time.Millisecond
 )
 
 var overloaded = refused(desk.CodeOverloaded, "too many commands are waiting; nothing was applied, so try again shortly")
@@ -91,6 +92,13 @@ func (b *Batcher) Do(request Request) Outcome {
 	}
 }
 
+// DoTogether is Do for a command that comes in thousands and can wait a moment, as a heartbeat
+// does. Those of each gatherEvery share a batch, where they would otherwise have a commit each.
+func (b *Batcher) DoTogether(request Request) Outcome {
+	time.Sleep(time.Until(time.Now().Truncate(gatherEvery).Add(gatherEvery)))
+	return b.Do(request)
+}
+
 // Shed refuses a command while the queue is full, or past the workspace's
 // rate if it has one, so that the caller needn't even decode it.
 func (b *Batcher) Shed(perSecond *int64) error {
@@ -144,7 +152,9 @@ func (b *Batcher) await(p *pending) Outcome {
 
 func (b *Batcher) count(outcome Outcome) Outcome {
 	label := "ok"
-	if outcome.Replayed {
+	if outcome.Refusal == desk.ErrOvertaken {
+		return outcome // It is sent again, and counted then.
+	} else if outcome.Replayed {
 		label = "replayed"
 	} else if outcome.Refusal != nil {
 		label = string(outcome.Refusal.Code)

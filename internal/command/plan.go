@@ -75,9 +75,12 @@ func (p *plan) decide(request Request) result {
 			p.changed[change.Is.Ref()] = change.Is
 		}
 	}
+	if decision.Heard != nil {
+		p.changed[decision.Heard.Ref()] = decision.Heard
+	}
 	p.events = append(p.events, decision.Events...)
 	r := result{Outcome: Outcome{Answer: decision.Answer, Refusal: decision.Refusal, Sequence: int64(len(p.events))}, relative: true}
-	if key.given() && (r.Refusal == nil || r.Refusal.Code != desk.CodeInternal) {
+	if key.given() && (r.Refusal == nil || r.Refusal.Code != desk.CodeInternal && r.Refusal != desk.ErrOvertaken) {
 		r.claims, p.firsts[key.key] = key, len(p.results)
 	}
 	return r
@@ -106,6 +109,11 @@ func (p *plan) batch(basis store.Basis) *store.Batch {
 	batch := &store.Batch{ID: uuid.New(), Basis: basis, Read: p.read, Records: make([]*desk.Record, len(p.events))}
 	for i, event := range p.events {
 		batch.Records[i] = desk.NewRecord(event)
+	}
+	for _, entity := range p.changed {
+		if beat, ok := entity.(*desk.Heartbeat); ok {
+			batch.Heartbeats = append(batch.Heartbeats, beat)
+		}
 	}
 	for _, r := range p.results {
 		if !r.claims.given() {

@@ -31,7 +31,7 @@ func (b *Batcher) settle(ctx context.Context, batch []*pending, ahead *draft) {
 			ahead = nil
 		}
 		now := time.Now()
-		locked := now.Before(b.lockedUntil) || misses >= missesBeforeLocking || batch[0].needs.UsersOf != ""
+		locked := now.Before(b.lockedUntil) || misses >= missesBeforeLocking || batch[0].needs.UsersOf.ID != ""
 		if ahead == nil && (locked || now.Before(b.coldUntil) || !b.view.warm(b.tail.Peers())) {
 			b.view.reset()
 		}

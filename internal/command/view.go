@@ -102,12 +102,10 @@ func (v *view) put(row store.Row) {
 	v.bytes += rowOverhead + row.Size
 }
 
-// links returns what a loaded ticket points to.
+// links returns what a loaded entity points to.
 func (v *view) links(ref desk.Ref) []desk.Ref {
-	if row := v.rows[ref]; row != nil {
-		if ticket, ok := row.Entity.(*desk.Ticket); ok {
-			return ticket.Links()
-		}
+	if row := v.rows[ref]; row != nil && row.Entity != nil {
+		return row.Entity.Links()
 	}
 	return nil
 }

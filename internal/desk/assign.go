@@ -13,8 +13,8 @@ func (c *Assign) apply(tx *tx) *Error {
 	return refusal
 }
 
-func (tx *tx) assign(ticket *Ticket, to ID) {
-	tx.changeTicket(EventTicketAssigned, ticket, ticket.moved(TicketAssigned, to))
+func (tx *tx) assign(ticket *Ticket, to ID) *Event {
+	return tx.changeTicket(EventTicketAssigned, ticket, ticket.moved(TicketAssigned, to))
 }
 
 // Transfer moves a held ticket to another assignee, all or nothing.

@@ -17,13 +17,22 @@ func escalatedUntil(seconds int, state EscalationState) func(*Ticket) {
 	return func(t *Ticket) { t.Escalation = &Escalation{state, "R", pastNoon(seconds)} }
 }
 
-func overflowingAfter(seconds int64) *Queue {
+func overflowingAfter(seconds Int) *Queue {
 	return &Queue{ID: "q", OverflowQueueID: "spare", OverflowAfterSeconds: &seconds}
 }
 
 func TestNextDeadline(t *testing.T) {
 	var never time.Time
 	awaiting, overflows := escalatedUntil(30, EscalationAwaiting), overflowingAfter(20)
+	assigned := func(t *Ticket) { t.Status, t.AssigneeID, t.UpdatedAt = TicketAssigned, "A", noon }
+	due := func(t *Ticket) { t.DueAt = new(pastNoon(50)) }
+	gone := ableMember(isAway, func(a *Assignee) { a.OffDutySince = new(pastNoon(5)) })
+	releasing := func(rule AwayRule, holder *Assignee) Related {
+		return Related{Queue: &Queue{ReleaseWhenAway: rule, AwayGraceSeconds: 10}, Holder: holder}
+	}
+	idling := Related{Queue: &Queue{IdleReleaseSeconds: 15}, Holder: ableMember()}
+	watched := func(a *Assignee) { a.PresenceTimeoutSeconds, a.TimeoutSetAt = new(Int(30)), &noon }
+	office := Related{Schedule: daily("UTC", "09:00", "17:00"), Now: noon}
 	for name, c := range map[string]struct {
 		entity    Entity
 		related   Related
@@ -43,25 +52,25 @@ func TestNextDeadline(t *testing.T) {
 		"expiry before overdue":   {waitingTicket(awaiting, offeredUntil(10)), Related{}, pastNoon(10), pastNoon(10)},
 		"overdue before expiry":   {waitingTicket(awaiting, offeredUntil(40)), Related{}, pastNoon(30), pastNoon(30)},
 		"overflow before overdue": {waitingTicket(awaiting), Related{Queue: overflows}, pastNoon(20), pastNoon(30)},
+		"due":                     {waitingTicket(due), Related{}, pastNoon(50), pastNoon(50)},
+		"overdue once":            {waitingTicket(due, func(t *Ticket) { t.Overdue = true }), Related{}, never, never},
+		"not due while snoozed":   {waitingTicket(due, func(t *Ticket) { t.Status, t.ParkedUntil = TicketParked, new(pastNoon(70)) }), Related{}, pastNoon(70), pastNoon(70)},
+		"its holder is away":      {waitingTicket(assigned), releasing(ReleaseAll, gone), pastNoon(15), never},
+		"its holder is there":     {waitingTicket(assigned), releasing(ReleaseAll, ableMember()), never, never},
+		"only offers go":          {waitingTicket(assigned), releasing(ReleaseOffers, gone), never, never},
+		"an offer goes":           {waitingTicket(offeredUntil(40)), releasing(ReleaseOffers, gone), pastNoon(15), pastNoon(40)},
+		"idle":                    {waitingTicket(assigned), idling, pastNoon(15), never},
+		"idle through overdue":    {waitingTicket(assigned, func(t *Ticket) { t.TouchedAt = new(pastNoon(-5)) }), idling, pastNoon(10), never},
+		"no heartbeat yet":        {ableMember(watched), Related{HeardAt: pastNoon(-5)}, pastNoon(30), pastNoon(30)},
+		"a heartbeat":             {ableMember(watched), Related{HeardAt: pastNoon(5)}, pastNoon(35), pastNoon(30)},
+		"absent already":          {ableMember(watched, func(a *Assignee) { a.Present = FlagOf(false) }), Related{}, never, never},
+		"away until":              {ableMember(isAway, func(a *Assignee) { a.AwayUntil = new(pastNoon(9)) }), Related{}, pastNoon(9), pastNoon(9)},
+		"on shift":                {ableMember(), office, pastNoon(5 * 3600), never},
+		"late for a shift":        {ableMember(func(a *Assignee) { a.OnShift = FlagOf(false) }), office, noon, never},
 		"it may yet be placed":    {waitingTicket(awaiting), Related{Queue: overflows, MayBePlaced: true}, pastNoon(30), pastNoon(30)},
 	} {
 		require.Equal(t, c.next, NextDeadline(c.entity, c.related), name)
-		require.Equal(t, c.own, OwnDeadline(c.entity), name)
-	}
-}
-
-func TestMovesDeadlines(t *testing.T) {
-	for name, c := range map[string]struct {
-		was, is *Queue
-		want    bool
-	}{
-		"first heard of":   {nil, overflowingAfter(0), true},
-		"a longer wait":    {overflowingAfter(1), overflowingAfter(2), true},
-		"no more overflow": {overflowingAfter(0), &Queue{}, true},
-		"the same wait":    {overflowingAfter(1), overflowingAfter(1), false},
-		"another setting":  {&Queue{}, &Queue{Strategy: RoundRobin}, false},
-	} {
-		require.Equal(t, c.want, MovesDeadlines(c.was, c.is), name)
+		require.Equal(t, c.own, NextDeadline(c.entity, Related{}), name)
 	}
 }
 
@@ -97,7 +106,7 @@ func TestWakeActsOnWhatIsDue(t *testing.T) {
 		},
 	} {
 		c.review.ID, c.review.ReviewOf = "R", "T"
-		state := entityList{c.ticket, c.review, ableMember(), overflowingAfter(20)}
+		state := entityList{c.ticket, c.review, ableMember(), overflowingAfter(20), &Queue{ID: "spare"}}
 		decision := Decide(&Wake{Refs: []Ref{{KindTicket, "gone"}, {KindAssignee, "A"}, c.ticket.Ref()}}, state, c.now)
 		require.Nil(t, decision.Refusal, name)
 		var got []EventType

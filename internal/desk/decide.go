@@ -35,14 +35,14 @@ type Needs struct {
 	Refs []Ref
 	// HeldBy asks for every ticket that this assignee holds.
 	HeldBy ID
-	// UsersOf asks what uses this queue. Finding nothing is a fact that no row
+	// UsersOf asks what uses this queue or schedule. Finding nothing is a fact that no row
 	// guards, so it must be read under the log's lock.
-	UsersOf ID
+	UsersOf Ref
 }
 
 // Searches reports whether the command rests on more than rows named by id.
 // Such a command is decided alone, as its neighbours could change what the search would find.
-func (n Needs) Searches() bool { return n.HeldBy != "" || n.UsersOf != "" }
+func (n Needs) Searches() bool { return n.HeldBy != "" || n.UsersOf.ID != "" }
 
 func needs(kind Kind, ids ...ID) Needs { return Needs{}.and(kind, ids...) }
 
@@ -53,15 +53,6 @@ func (n Needs) and(kind Kind, ids ...ID) Needs {
 		}
 	}
 	return n
-}
-
-// Links names the other entities that a rule may read for this ticket.
-func (t *Ticket) Links() []Ref {
-	n := needs(KindAssignee, t.AssigneeID, t.LastAssigneeID).and(KindQueue, t.QueueID).and(KindTicket, t.ReviewOf)
-	if t.Escalation.Active() {
-		n = n.and(KindTicket, t.Escalation.ReviewTicketID)
-	}
-	return n.Refs
 }
 
 // State is what the rules decide from.
@@ -82,8 +73,10 @@ type Answer struct {
 
 // Decision is exactly one of a success, a refusal, and a request for more state.
 type Decision struct {
-	Answer  Answer
-	Events  []*Event
+	Answer Answer
+	Events []*Event
+	// Heard is a heartbeat to store. It is no event.
+	Heard   *Heartbeat
 	Refusal *Error
 	// Missing must be loaded before the command is decided again.
 	Missing *Ref
@@ -91,7 +84,7 @@ type Decision struct {
 
 // Decide runs the rules. It leaves state as it is: the caller folds in the events.
 func Decide(command Command, state State, now time.Time) (decision Decision) {
-	tx := &tx{state: state, now: now}
+	tx := &tx{state: state, now: now, verb: command.verb()}
 	defer func() {
 		// Unwinding spares every lookup in the rules a "not loaded yet" branch,
 		// and keeps a bug in one command from failing its batch.
@@ -111,10 +104,15 @@ func Decide(command Command, state State, now time.Time) (decision Decision) {
 		event.Command, event.Reason = command.verb(), note.Reason
 		event.RecordedAt, event.OccurredAt = now, note.OccurredAt.Or(now)
 	}
-	return Decision{Events: tx.events, Answer: Answer{Created: tx.answer.created, Entities: Entities{
+	answer := Answer{Created: tx.answer.created, Entities: Entities{
 		Ticket:           tx.ticket(tx.answer.ticket),
 		Assignee:         tx.assignee(tx.answer.assignee),
 		PreviousAssignee: tx.assignee(tx.answer.previous),
 		Queue:            tx.queue(tx.answer.queue),
-	}}}
+		Schedule:         tx.schedule(tx.answer.schedule),
+	}}
+	if tx.answer.settings {
+		answer.Settings = tx.settings()
+	}
+	return Decision{Events: tx.events, Heard: tx.heard, Answer: answer}
 }

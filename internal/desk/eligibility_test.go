@@ -1,7 +1,9 @@
 package desk
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"testing"
 	"time"
 
@@ -38,38 +40,130 @@ func passedBy(id ID, ago time.Duration) func(*Ticket) {
 	return func(t *Ticket) { t.PassedBy = append(t.PassedBy, Pass{id, noon.Add(-ago)}) }
 }
 
+func withSteps(steps ...Step) func(*Ticket) { return func(t *Ticket) { t.Steps = steps } }
+
+// waitAtNoon is the ticket's wait in a queue with a pace of a minute, beside some other tickets.
+func waitAtNoon(ticket *Ticket, others ...*Ticket) *Wait {
+	return new(WaitOf(ticket, &Queue{ID: "q", Strategy: LeastLoaded, PaceSeconds: 60, HoldRoomAfterSeconds: 10}, func(id ID) *Ticket {
+		if i := slices.IndexFunc(others, func(t *Ticket) bool { return t.ID == id }); i >= 0 {
+			return others[i]
+		}
+		return nil
+	}, noon))
+}
+
+func givenAgo(queue ID, ago time.Duration) func(*Assignee) {
+	return func(a *Assignee) { a.Turns = []Turn{{QueueID: queue, GivenAt: noon.Add(-ago)}} }
+}
+
 func TestBlockers(t *testing.T) {
+	plain, chat := waitingTicket(), waitingTicket(func(t *Ticket) { t.Channel = "chat" })
+	chatting := func(n Int) func(*Assignee) {
+		return func(a *Assignee) { a.ChannelLimits, a.ChannelLoads = Numbers{"chat": 2}, Numbers{"chat": n} }
+	}
+	elsewhere := func(a *Assignee) { a.Queues = []ID{"other"} }
+	experts := waitingTicket(withSteps(Step{SkillLevels: Numbers{"de": 4}}))
 	for name, c := range map[string]struct {
 		ticket *Ticket
-		member *Assignee
-		want   []Blocker
-		meets  bool
+		change func(*Assignee)
+		want   string
 	}{
-		"none":                 {waitingTicket(), ableMember(), nil, true},
-		"away":                 {waitingTicket(), ableMember(isAway), []Blocker{BlockedAway}, false},
-		"removed":              {waitingTicket(), ableMember(func(a *Assignee) { a.Status = AssigneeRemoved }), []Blocker{BlockedAway}, false},
-		"one skill of two":     {waitingTicket(), ableMember(lacksASkill), []Blocker{BlockedMissingSkills}, false},
-		"some room, too small": {waitingTicket(), ableMember(lacksRoom), []Blocker{BlockedFull}, false},
-		"cooling off":          {waitingTicket(passedBy("A", CoolOff-1)), ableMember(), []Blocker{BlockedCoolingOff}, true},
-		"cooled off":           {waitingTicket(passedBy("A", CoolOff)), ableMember(), nil, true},
-		"another cools off":    {waitingTicket(passedBy("B", 0)), ableMember(), nil, true},
-		"all": {
-			waitingTicket(passedBy("A", 0)), ableMember(isAway, lacksASkill, lacksRoom),
-			[]Blocker{BlockedAway, BlockedMissingSkills, BlockedFull, BlockedCoolingOff},
-			false,
-		},
+		"none":                   {plain, func(*Assignee) {}, ""},
+		"away":                   {plain, isAway, "away"},
+		"removed":                {plain, func(a *Assignee) { a.Status = AssigneeRemoved }, "not_member away"},
+		"absent":                 {plain, func(a *Assignee) { a.Present = FlagOf(false) }, "absent"},
+		"off shift":              {plain, func(a *Assignee) { a.OnShift = FlagOf(false) }, "off_shift"},
+		"one skill of two":       {plain, lacksASkill, "missing_skills"},
+		"a level is a skill":     {plain, func(a *Assignee) { a.Skills, a.SkillLevels = []ID{"de"}, Numbers{"vat": 1} }, ""},
+		"some room, too small":   {plain, lacksRoom, "full"},
+		"never enough room":      {plain, func(a *Assignee) { a.Load, a.Capacity = 0, 1 }, "too_heavy full"},
+		"at a channel's limit":   {chat, chatting(2), "channel_full"},
+		"under it":               {chat, chatting(1), ""},
+		"another channel":        {plain, chatting(2), ""},
+		"wrapping up":            {plain, func(a *Assignee) { a.WrapUpUntil = new(noon.Add(1)) }, "wrapping_up"},
+		"wrapped up":             {plain, func(a *Assignee) { a.WrapUpUntil = &noon }, ""},
+		"paced":                  {plain, givenAgo("q", time.Minute-1), "paced"},
+		"no longer paced":        {plain, givenAgo("q", time.Minute), ""},
+		"paced elsewhere":        {plain, givenAgo("other", 0), ""},
+		"in another queue":       {plain, elsewhere, "not_member"},
+		"which a step adds":      {waitingTicket(withSteps(Step{Queues: []ID{"other"}})), elsewhere, ""},
+		"a step names another":   {waitingTicket(withSteps(Step{Assignees: []ID{"B"}})), func(*Assignee) {}, "not_preferred"},
+		"named, but no member":   {waitingTicket(withSteps(Step{Assignees: []ID{"A"}})), elsewhere, "not_member"},
+		"below a step's level":   {experts, func(a *Assignee) { a.SkillLevels = Numbers{"de": 3} }, "not_preferred"},
+		"at it":                  {experts, func(a *Assignee) { a.SkillLevels = Numbers{"de": 4} }, ""},
+		"cooling off":            {waitingTicket(passedBy("A", CoolOff-1)), func(*Assignee) {}, "cooling_off"},
+		"cooled off":             {waitingTicket(passedBy("A", CoolOff)), func(*Assignee) {}, ""},
+		"another cools off":      {waitingTicket(passedBy("B", 0)), func(*Assignee) {}, ""},
+		"all that were released": {waitingTicket(passedBy("A", 0)), func(a *Assignee) { a.Status, a.Skills, a.Load = AssigneeAway, nil, 3 }, "away missing_skills full cooling_off"},
 	} {
-		t.Run(name, func(t *testing.T) {
-			require.Equal(t, c.want, Blockers(c.ticket, c.member, noon))
-			require.Equal(t, c.want == nil, Eligible(c.ticket, c.member, noon))
-			require.Equal(t, c.meets, c.ticket.Requirement().MetBy(c.member))
-		})
+		wait, member := waitAtNoon(c.ticket), ableMember(c.change)
+		require.Equal(t, c.want, join(wait.obstacles(member).blockers(), " "), name)
+		require.Equal(t, c.want == "", wait.Admits(member), name)
+		require.Equal(t, c.want == "" || c.want == "cooling_off", wait.MetBy(member, noon), name)
 	}
 }
 
-func TestOnlyAMemberIsEligibleAndOnlyForAWaitingTicket(t *testing.T) {
-	require.False(t, Eligible(waitingTicket(), ableMember(func(a *Assignee) { a.Queues = []ID{"other"} }), noon))
-	require.False(t, Eligible(waitingTicket(func(t *Ticket) { t.Status = TicketParked }), ableMember(), noon))
+func TestNobodyReviewsATicketOfTheirOwn(t *testing.T) {
+	original := func(id, review ID, status TicketStatus, holder ID) *Ticket {
+		return &Ticket{ID: id, Status: status, AssigneeID: holder, LastAssigneeID: "A", Escalation: &Escalation{State: EscalationAwaiting, ReviewTicketID: review}}
+	}
+	between := original("O", "T", TicketAssigned, "B")
+	between.ReviewOf = "top"
+	for name, c := range map[string]struct {
+		above []*Ticket
+		own   bool
+	}{
+		"they hold it":           {[]*Ticket{original("O", "T", TicketAssigned, "A")}, true},
+		"they parked it":         {[]*Ticket{original("O", "T", TicketParked, "")}, true},
+		"they released it":       {[]*Ticket{original("O", "T", TicketOpen, "")}, false},
+		"it was transferred":     {[]*Ticket{original("O", "T", TicketAssigned, "B")}, false},
+		"it has a later review":  {[]*Ticket{original("O", "later", TicketAssigned, "A")}, false},
+		"the review of a review": {[]*Ticket{between, original("top", "O", TicketAssigned, "A")}, true},
+	} {
+		review := waitingTicket(func(t *Ticket) { t.ReviewOf = "O" })
+		require.Equal(t, obstacleOwnTicket.when(c.own), waitAtNoon(review, c.above...).obstacles(ableMember()), name)
+	}
+}
+
+func TestStepsApplyInTurn(t *testing.T) {
+	timed := Steps{{Seconds: new(Int(30))}, {Seconds: new(Int(60))}}
+	for name, c := range map[string]struct {
+		own, queues Steps
+		at, number  int
+		end         time.Time
+	}{
+		"the first":                  {timed, nil, 29, 1, pastNoon(30)},
+		"the second":                 {timed, nil, 30, 2, pastNoon(90)},
+		"none after the last":        {timed, nil, 90, 0, time.Time{}},
+		"a last one with no end":     {append(timed, Step{}), nil, 9000, 3, time.Time{}},
+		"the queue's":                {nil, timed, 30, 2, pastNoon(90)},
+		"not after the ticket's own": {timed[:1], timed, 30, 0, time.Time{}},
+	} {
+		_, number, end := waitingTicket(withSteps(c.own...)).stepAt(&Queue{Steps: c.queues}, pastNoon(c.at))
+		require.EqualValues(t, c.number, number, name)
+		require.Equal(t, c.end, end, name)
+	}
+}
+
+func TestWhoKeepsRoom(t *testing.T) {
+	member := func(id ID, load, capacity int64, changes ...func(*Assignee)) *Assignee {
+		return ableMember(append(changes, func(a *Assignee) { a.ID, a.Load, a.Capacity = id, load, capacity })...)
+	}
+	aged := waitingTicket(func(t *Ticket) { t.QueuedAt = new(pastNoon(-10)) })
+	for name, c := range map[string]struct {
+		ticket  *Ticket
+		members []*Assignee
+		want    ID
+	}{
+		"the least to shed":        {aged, []*Assignee{member("A", 2, 2), member("B", 8, 9)}, "B"},
+		"then id":                  {aged, []*Assignee{member("B", 2, 2), member("A", 9, 9)}, "A"},
+		"not yet":                  {waitingTicket(), []*Assignee{member("A", 2, 2)}, ""},
+		"it fits nobody":           {aged, []*Assignee{member("A", 0, 1)}, ""},
+		"someone has room":         {aged, []*Assignee{member("A", 2, 2), member("B", 0, 2)}, ""},
+		"they lack more than room": {aged, []*Assignee{member("A", 1, 2, isAway), member("B", 1, 2, lacksASkill), member("C", 2, 2)}, "C"},
+	} {
+		require.Equal(t, c.want, cmp.Or(waitAtNoon(c.ticket).RoomKeeper(slices.Values(c.members)), new(Assignee)).ID, name)
+	}
 }
 
 func TestMayTakeMore(t *testing.T) {
@@ -86,7 +180,6 @@ func TestMayTakeMore(t *testing.T) {
 		"a skill":         {ableMember(lacksASkill), ableMember(), true},
 		"another queue":   {ableMember(func(a *Assignee) { a.Queues = []ID{"other"} }), ableMember(), true},
 		"in no queue":     {nil, ableMember(func(a *Assignee) { a.Queues = nil }), false},
-		"renamed":         {ableMember(), ableMember(func(a *Assignee) { a.Name = new("Ana") }), false},
 	} {
 		require.Equal(t, c.want, MayTakeMore(c.was, c.is), name)
 	}
@@ -94,39 +187,60 @@ func TestMayTakeMore(t *testing.T) {
 
 func TestEligibilityChangesAtTheEndOfEachCoolOff(t *testing.T) {
 	ticket := waitingTicket(passedBy("A", 0), passedBy("B", 10*time.Second))
-	first := ticket.NextEligibilityChange(noon)
+	first := ticket.NextEligibilityChange(nil, noon)
 	require.Equal(t, noon.Add(20*time.Second), first)
-	second := ticket.NextEligibilityChange(first)
+	second := ticket.NextEligibilityChange(nil, first)
 	require.Equal(t, noon.Add(30*time.Second), second)
-	require.Zero(t, ticket.NextEligibilityChange(second))
+	require.Zero(t, ticket.NextEligibilityChange(nil, second))
+}
+
+func explain(ticket *Ticket, members ...*Assignee) Explanation {
+	contenders := make([]Contender, len(members))
+	for i, member := range members {
+		contenders[i].Assignee = member
+	}
+	return waitAtNoon(ticket).Explain(1, contenders, nil, new(Holds))
 }
 
 func TestExplainNamesWhatStopsTheNearestMember(t *testing.T) {
-	away, unskilled, full := ableMember(isAway), ableMember(lacksASkill, lacksRoom), ableMember(lacksRoom)
-	other := ableMember(func(a *Assignee) { a.ID = "B" })
-	for want, c := range map[WaitReason]struct {
-		ticket  *Ticket
-		members []*Assignee
+	ticket := waitingTicket(passedBy("P", 0), withSteps(Step{SkillLevels: Numbers{"fr": 1}}))
+	require.Equal(t, ReasonNoMembers, explain(ticket).Reason)
+	var members []*Assignee
+	for _, nearer := range []struct {
+		change func(*Assignee)
+		want   WaitReason
 	}{
-		ReasonNotWaiting:    {waitingTicket(func(t *Ticket) { t.Status = TicketClosed }), nil},
-		ReasonNoQueue:       {waitingTicket(func(t *Ticket) { t.QueueID = "" }), nil},
-		ReasonNoMembers:     {waitingTicket(), nil},
-		ReasonNoneAvailable: {waitingTicket(), []*Assignee{away}},
-		ReasonMissingSkills: {waitingTicket(), []*Assignee{away, unskilled}},
-		ReasonAllFull:       {waitingTicket(), []*Assignee{away, full, unskilled}},
-		ReasonCoolingOff:    {waitingTicket(passedBy("B", 0)), []*Assignee{full, other}},
-		ReasonRoutable:      {waitingTicket(passedBy("A", 0)), []*Assignee{ableMember(), other}},
+		{func(a *Assignee) { a.OnShift = FlagOf(false) }, ReasonNoneAvailable},
+		{lacksASkill, ReasonMissingSkills},
+		{func(a *Assignee) { a.Capacity = 1 }, ReasonTooHeavy},
+		{func(a *Assignee) { a.Skills = ticket.Skills }, ReasonPreferring},
+		{lacksRoom, ReasonAllFull},
+		{givenAgo("q", 0), ReasonResting},
+		{func(a *Assignee) { a.ID = "P" }, ReasonCoolingOff},
+		{func(*Assignee) {}, ReasonRoutable},
 	} {
-		require.Equal(t, want, Explain(c.ticket, c.members, noon).Reason)
+		members = append(members, ableMember(nearer.change))
+		require.Equal(t, nearer.want, explain(ticket, members...).Reason)
 	}
 }
 
-func TestExplainListsTheNearestMembersFirst(t *testing.T) {
+func TestExplainListsTheBestMembersFirst(t *testing.T) {
 	var members []*Assignee
 	for i := range MaxCandidates {
 		members = append(members, ableMember(isAway, func(a *Assignee) { a.ID = ID(fmt.Sprint(i)) }))
 	}
-	candidates := Explain(waitingTicket(), append(members, ableMember()), noon).Candidates
-	require.Len(t, candidates, MaxCandidates)
-	require.Equal(t, []Candidate{{"A", nil}, {"0", []Blocker{BlockedAway}}}, candidates[:2])
+	e := explain(waitingTicket(), append(members, ableMember(), ableMember(func(a *Assignee) { a.ID, a.Load = "idle", 0 }))...)
+	require.Len(t, e.Candidates, MaxCandidates)
+	require.Equal(t, MaxCandidates+2, e.CandidatesTotal)
+	require.Equal(t, []Candidate{{"idle", nil}, {"A", nil}, {"0", []Blocker{BlockedAway}}}, e.Candidates[:3])
+}
+
+func TestExplainNamesTheNearMatchOfASkill(t *testing.T) {
+	ticket := waitingTicket(func(t *Ticket) { t.Skills = []ID{"spanish", "franc\u0327ais", "STRASSE", "espanol", "vat", "cobol"} })
+	member := ableMember(func(a *Assignee) {
+		a.Skills, a.SkillLevels = []ID{"Spanish", "français", "Straße", "vat"}, Numbers{"Español": 3}
+	})
+	require.Equal(t, []UnknownSkill{
+		{"spanish", "Spanish"}, {"franc\u0327ais", "français"}, {"STRASSE", "Straße"}, {"espanol", "Español"}, {"cobol", ""},
+	}, explain(ticket, member).UnknownSkills)
 }

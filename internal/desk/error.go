@@ -22,6 +22,7 @@ const (
 	CodeAlreadyAssigned  Code = "already_assigned"
 	CodeInvalidState     Code = "invalid_state"
 	CodeAssigneeRemoved  Code = "assignee_removed"
+	CodeNotEligible      Code = "not_eligible"
 	CodeAtCapacity       Code = "at_capacity"
 	CodeTooLarge         Code = "too_large"
 	CodeKeyReused        Code = "idempotency_key_reused"
@@ -43,6 +44,10 @@ type Error struct {
 	Ticket   *Ticket   `json:"ticket,omitzero"`
 	Assignee *Assignee `json:"assignee,omitzero"`
 	Queue    *Queue    `json:"queue,omitzero"`
+	Schedule *Schedule `json:"schedule,omitzero"`
+	Settings *Settings `json:"settings,omitzero"`
+	// BlockedBy comes with not_eligible.
+	BlockedBy []Blocker `json:"blocked_by,omitzero"`
 }
 
 func (e *Error) Error() string { return e.Detail }
@@ -85,6 +90,11 @@ func (e *Error) about(ticket *Ticket, assignee *Assignee) *Error {
 
 func (e *Error) aboutQueue(queue *Queue) *Error {
 	e.Queue = queue
+	return e
+}
+
+func (e *Error) aboutSchedule(schedule *Schedule) *Error {
+	e.Schedule = schedule
 	return e
 }
 

@@ -31,6 +31,16 @@ const (
 	EventQueueCreated      EventType = "queue.created"
 	EventQueueUpdated      EventType = "queue.updated"
 	EventQueueDeleted      EventType = "queue.deleted"
+	EventAssigneeAbsent    EventType = "assignee.absent"
+	EventAssigneePresent   EventType = "assignee.present"
+	EventShiftStarted      EventType = "assignee.shift_started"
+	EventShiftEnded        EventType = "assignee.shift_ended"
+	EventTicketOverdue     EventType = "ticket.overdue"
+	EventTicketTouched     EventType = "ticket.touched"
+	EventScheduleCreated   EventType = "schedule.created"
+	EventScheduleUpdated   EventType = "schedule.updated"
+	EventScheduleDeleted   EventType = "schedule.deleted"
+	EventSettingsUpdated   EventType = "settings.updated"
 )
 
 // EventTypes lists every type that this release writes.
@@ -41,6 +51,8 @@ var EventTypes = []EventType{
 	EventTicketOffered, EventTicketAccepted, EventTicketDeclined, EventOfferExpired,
 	EventTicketOverflowed, EventTicketEscalated, EventEscalationChanged,
 	EventQueueCreated, EventQueueUpdated, EventQueueDeleted,
+	EventAssigneeAbsent, EventAssigneePresent, EventShiftStarted, EventShiftEnded, EventTicketOverdue, EventTicketTouched,
+	EventScheduleCreated, EventScheduleUpdated, EventScheduleDeleted, EventSettingsUpdated,
 }
 
 // Entities are what an event changed, or what a command answers with.
@@ -50,6 +62,8 @@ type Entities struct {
 	// On a transfer, the old holder.
 	PreviousAssignee *Assignee `json:"previous_assignee" extensions:"x-nullable"`
 	Queue            *Queue    `json:"queue" extensions:"x-nullable"`
+	Schedule         *Schedule `json:"schedule" extensions:"x-nullable"`
+	Settings         *Settings `json:"settings" extensions:"x-nullable"`
 }
 
 // Event is one entry of the log. It carries the entities that it changed, as
@@ -67,6 +81,8 @@ type Event struct {
 	CorrelationID string  `json:"correlation_id"`
 	Command       string  `json:"command" example:"assign"`
 	Reason        *string `json:"reason" extensions:"x-nullable"`
+	// How the router chose, on its assigned and offered events.
+	Choice *Choice `json:"decision" extensions:"x-nullable"`
 	Entities
 	Before Before `json:"before"`
 
@@ -80,6 +96,15 @@ type Before struct {
 	Assignee         jsontext.Value `json:"assignee,omitempty" swaggertype:"object"`
 	PreviousAssignee jsontext.Value `json:"previous_assignee,omitempty" swaggertype:"object"`
 	Queue            jsontext.Value `json:"queue,omitempty" swaggertype:"object"`
+	Schedule         jsontext.Value `json:"schedule,omitempty" swaggertype:"object"`
+	Settings         jsontext.Value `json:"settings,omitempty" swaggertype:"object"`
+}
+
+// Choice is how the router chose an assignee.
+type Choice struct {
+	Strategy Strategy `json:"strategy"`
+	// The step that applied, from 1.
+	Step *int64 `json:"step" extensions:"x-nullable"`
 }
 
 // Change is one entity's step in an event. Was is nil if the event created it.
@@ -91,7 +116,12 @@ func (e *Event) Changes() []Change {
 	changes = appendChange(changes, e.Was.Ticket, e.Ticket)
 	changes = appendChange(changes, e.Was.Assignee, e.Assignee)
 	changes = appendChange(changes, e.Was.PreviousAssignee, e.PreviousAssignee)
-	return appendChange(changes, e.Was.Queue, e.Queue)
+	changes = appendChange(changes, e.Was.Queue, e.Queue)
+	changes = appendChange(changes, e.Was.Schedule, e.Schedule)
+	if e.Settings != nil && e.Settings.Version == 1 {
+		return append(changes, Change{Is: e.Settings}) // Was has the defaults, which were never stored.
+	}
+	return appendChange(changes, e.Was.Settings, e.Settings)
 }
 
 func appendChange[E interface {
@@ -108,8 +138,13 @@ func appendChange[E interface {
 	return append(changes, Change{was, is})
 }
 
-// GaveTicket reports whether the event gave Assignee a ticket, which is what
-// the routing strategies take turns by.
+// GaveTicket reports whether the event gave Assignee a ticket.
 func (e *Event) GaveTicket() bool {
 	return e.Assignee != nil && e.Was.Assignee != nil && e.Assignee.Load > e.Was.Assignee.Load
 }
+
+// TookTurn reports whether the event counts as Assignee's turn, which the routing strategies go by.
+func (e *Event) TookTurn() bool { return e.GaveTicket() && !returns(e.Command) }
+
+// returns reports whether a command gives a ticket only back to its last assignee, which costs them no turn.
+func returns(verb string) bool { return verb == verbReopen || verb == verbWake }

@@ -49,6 +49,8 @@ type To struct {
 	UpdateID *Int `json:"update_id" validate:"optional" swaggertype:"integer"`
 	// Ask only that the assignee has room. Send this or update_id.
 	IfRoom bool `json:"if_room" validate:"optional"`
+	// Also ask that they are on duty, a member of the ticket's queue, and skilled.
+	IfEligible bool `json:"if_eligible" validate:"optional"`
 }
 
 func (to To) checkGuard() error {
@@ -93,13 +95,32 @@ func (c *Handover) admit(tx *tx, verb string, statuses ...TicketStatus) (*Ticket
 		staleVersion(ticket, c.Version),
 		held,
 		wrongStatus(ticket, verb, statuses...),
-		removed(assignee),
-		full(assignee, ticket.Weight),
+		c.unfit(tx, assignee, ticket),
 	)
 	if refusal != nil {
 		return nil, refusal.about(ticket, assignee)
 	}
 	return ticket, nil
+}
+
+// unfit is the last of the conflicts: those that come of who the assignee is.
+func (to To) unfit(tx *tx, assignee *Assignee, ticket *Ticket) *Error {
+	var ineligible *Error
+	if to.IfEligible {
+		ineligible = tx.notEligible(assignee, ticket)
+	}
+	return cmp.Or(removed(assignee), ineligible, full(assignee, ticket))
+}
+
+// notEligible is the test of if_eligible.
+func (tx *tx) notEligible(assignee *Assignee, ticket *Ticket) *Error {
+	found := ticket.Requirement(tx.queue(ticket.QueueID), tx.now).obstacles(assignee, tx.now) & unqualified
+	if found == 0 {
+		return nil
+	}
+	refusal := Refuse(CodeNotEligible, "%s is not eligible for %s: %s", assignee.Ref(), ticket.Ref(), join(found.blockers(), ", "))
+	refusal.BlockedBy = found.blockers()
+	return refusal
 }
 
 func staleUpdateID(assignee *Assignee, sent *Int) *Error {
@@ -130,16 +151,30 @@ func removed(assignee *Assignee) *Error {
 	return Refuse(CodeAssigneeRemoved, "%s has been removed", assignee.Ref())
 }
 
-func full(assignee *Assignee, weight int64) *Error {
-	if assignee.HasRoom(weight) {
-		return nil
+func full(assignee *Assignee, ticket *Ticket) *Error {
+	switch channel := ticket.Channel; {
+	case !assignee.HasRoom(ticket.Weight):
+		return Refuse(CodeAtCapacity, "%s has a load of %d and a capacity of %d, so no room for a ticket of weight %d",
+			assignee.Ref(), assignee.Load, assignee.Capacity, ticket.Weight)
+	case !assignee.hasChannelRoom(channel):
+		return Refuse(CodeAtCapacity, "%s holds %d tickets of the channel %q, and their limit for it is %d",
+			assignee.Ref(), assignee.ChannelLoads[channel], channel, assignee.ChannelLimits[channel])
 	}
-	return Refuse(CodeAtCapacity, "%s has a load of %d and a capacity of %d, so no room for a ticket of weight %d",
-		assignee.Ref(), assignee.Load, assignee.Capacity, weight)
+	return nil
 }
 
 func exists(entity Entity) *Error {
 	return Refuse(CodeAlreadyExists, "%s already exists: choose another id", entity.Ref())
+}
+
+func withUsers(ref Ref) Needs { return Needs{Refs: []Ref{ref}, UsersOf: ref} }
+
+// inUse is for a command that needs withUsers.
+func (tx *tx) inUse(entity Entity) *Error {
+	if users := tx.state.Found(); len(users) > 0 {
+		return Refuse(CodeInvalidState, "%s is in use, by %s for one", entity.Ref(), users[0])
+	}
+	return nil
 }
 
 // notFoundFirst picks between a refusal about a command's target and one about

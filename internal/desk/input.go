@@ -1,14 +1,13 @@
 package desk
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 	"unicode/utf8"
 
@@ -23,8 +22,11 @@ const (
 	MaxAttributesDepth = 32
 	MaxCapacity        = 10_000
 	MaxWeight          = 100
+	MaxSkillLevel      = 10
 	MaxListLength      = 100
 	MaxSeconds         = 366 * 24 * 60 * 60
+
+	maxYear = 9999
 
 	DefaultCapacity        = 4
 	DefaultOfferSeconds    = 120
@@ -86,6 +88,51 @@ func (n *Int) Or(fallback int64) int64 {
 	return int64(*n)
 }
 
+// Seconds takes the number for seconds.
+func (n Int) Seconds() time.Duration { return time.Duration(n) * time.Second }
+
+// Numbers has a whole number for each of some ids.
+// In a request it is nil only if it was left out, and so are Targets, Steps, Week and Dates.
+type Numbers map[ID]Int
+
+func (n *Numbers) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
+	return decodeGiven(dec, (*map[ID]Int)(n), map[ID]Int{})
+}
+
+// decodeGiven takes null for an empty list or map, so that a nil one tells of a field that was left out.
+func decodeGiven[T any](dec *jsontext.Decoder, into *T, empty T) error {
+	if *into = empty; dec.PeekKind() == 'n' {
+		return dec.SkipValue()
+	}
+	return json.UnmarshalDecode(dec, into)
+}
+
+func (n Numbers) check(field string, low, high int64) error {
+	if len(n) > MaxListLength {
+		return Invalid("%s must hold at most %d ids", field, MaxListLength)
+	}
+	for _, id := range slices.Sorted(maps.Keys(n)) {
+		if err := CheckRange(field+"."+string(id), new(n[id]), low, high); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// applyTo replaces the field if these were given.
+func (n Numbers) applyTo(field *Numbers) { Patch[Numbers]{n != nil, n}.ApplyTo(field) }
+
+// applyNumber replaces a number if it was given. Null is the fallback.
+func applyNumber[N ~int64](patch Patch[*Int], field *N, fallback int64) {
+	if patch.Given {
+		*field = N(patch.Value.Or(fallback))
+	}
+}
+
+func applyTime(patch Patch[*Time], field **time.Time) {
+	Patch[*time.Time]{patch.Given, (*time.Time)(patch.Value)}.ApplyTo(field)
+}
+
 // Time is a time with a zone, held in UTC: RFC 3339, or one of the spellings near it that common libraries print.
 type Time time.Time
 
@@ -111,7 +158,7 @@ func (t *Time) UnmarshalText(text []byte) error {
 	if err != nil {
 		return fmt.Errorf("must be an RFC 3339 time with a zone, such as 2026-03-01T09:30:00Z, not %s", Quote(string(text)))
 	}
-	if parsed = parsed.UTC(); parsed.Year() < 1 || parsed.Year() > 9999 {
+	if parsed = parsed.UTC(); parsed.Year() < 1 || parsed.Year() > maxYear {
 		return errors.New("must lie between the years 1 and 9999")
 	}
 	*t = Time(parsed)
@@ -124,60 +171,6 @@ func (t *Time) Or(fallback time.Time) time.Time {
 		return fallback
 	}
 	return time.Time(*t)
-}
-
-// Attributes is a JSON object kept as text, so that numbers keep every digit.
-// The zero value is the empty object. No rule looks inside.
-type Attributes string
-
-// AppendJSON implements fields.Appender.
-func (a Attributes) AppendJSON(out []byte) []byte { return append(out, cmp.Or(a, "{}")...) }
-
-func (a Attributes) MarshalJSON() ([]byte, error) { return a.AppendJSON(nil), nil }
-
-func (a *Attributes) UnmarshalJSON(doc []byte) error {
-	if text := string(doc); text == "null" || text == "{}" {
-		*a = ""
-		return nil
-	}
-	value := jsontext.Value(slices.Clone(doc))
-	if err := value.Format(); err != nil {
-		return err
-	}
-	if *a = Attributes(value); *a == "{}" {
-		*a = ""
-	}
-	return nil
-}
-
-func (a Attributes) check() error {
-	if a == "" {
-		return nil
-	}
-	if a[0] != '{' {
-		return Invalid("attributes must be an object")
-	}
-	if len(a) > MaxAttributesBytes {
-		return Invalid("attributes must be at most %d bytes, not %d", MaxAttributesBytes, len(a))
-	}
-	for dec := jsontext.NewDecoder(strings.NewReader(string(a))); dec.StackDepth() <= MaxAttributesDepth; {
-		if _, err := dec.ReadToken(); err != nil || dec.StackDepth() == 0 {
-			return err
-		}
-	}
-	return Invalid("attributes must be nested at most %d levels deep", MaxAttributesDepth)
-}
-
-func (a Attributes) equal(b Attributes) bool {
-	return a == b || bytes.Equal(Canonical([]byte(a)), Canonical([]byte(b)))
-}
-
-// Canonical respells valid JSON so that spacing, escapes and the order of
-// members don't matter. Numbers keep their digits.
-func Canonical(doc []byte) []byte {
-	value := jsontext.Value(slices.Clone(doc))
-	_ = value.Format(jsontext.ReorderRawObjects(true)) // Invalid JSON stays as it is.
-	return value
 }
 
 // CheckText refuses a name or subject that is too long.

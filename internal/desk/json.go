@@ -23,7 +23,7 @@ func JSON(entity Entity) []byte { return fields.Append(make([]byte, 0, 512), ent
 
 // Differences returns, as a JSON object, the fields of a that differ in b, or
 // nil if they are the same. Both must be of one kind.
-func Differences(a, b Entity) jsontext.Value { return fields.Changed(a, b) }
+func Differences(a, b Entity) jsontext.Value { return fields.Changed(a, b, false) }
 
 // DecodeEntity reads an entity that this or an earlier format wrote.
 func DecodeEntity(kind Kind, doc []byte) (Entity, error) {
@@ -35,6 +35,10 @@ func DecodeEntity(kind Kind, doc []byte) (Entity, error) {
 		entity = new(Ticket)
 	case KindQueue:
 		entity = new(Queue)
+	case KindSchedule:
+		entity = new(Schedule)
+	case KindSettings:
+		entity = new(Settings)
 	default:
 		return nil, fmt.Errorf("unknown kind of entity %q", kind)
 	}
@@ -44,24 +48,25 @@ func DecodeEntity(kind Kind, doc []byte) (Entity, error) {
 	return entity, nil
 }
 
-// Describe works out Before from Was.
-func (e *Event) Describe() {
+// Describe works out Before from Was, as it is served or else as it is stored.
+func (e *Event) Describe(served bool) {
 	e.Before = Before{
-		Ticket: changed(e.Was.Ticket, e.Ticket), Assignee: changed(e.Was.Assignee, e.Assignee),
-		PreviousAssignee: changed(e.Was.PreviousAssignee, e.PreviousAssignee), Queue: changed(e.Was.Queue, e.Queue),
+		Ticket: changed(e.Was.Ticket, e.Ticket, served), Assignee: changed(e.Was.Assignee, e.Assignee, served),
+		PreviousAssignee: changed(e.Was.PreviousAssignee, e.PreviousAssignee, served), Queue: changed(e.Was.Queue, e.Queue, served),
+		Schedule: changed(e.Was.Schedule, e.Schedule, served), Settings: changed(e.Was.Settings, e.Settings, served),
 	}
 }
 
-func changed[T any](was, is *T) jsontext.Value {
+func changed[T any](was, is *T, served bool) jsontext.Value {
 	if was == nil {
 		return nil
 	}
-	return fields.Changed(was, is)
+	return fields.Changed(was, is, served)
 }
 
 // appendJSON works on a copy, as events are shared.
 func (e Event) appendJSON(out []byte) []byte {
-	e.Describe()
+	e.Describe(true)
 	return fields.Append(out, &e)
 }
 
@@ -75,6 +80,8 @@ func (e *Event) decode(body []byte) error {
 		restore(&e.Was.Assignee, e.Assignee, e.Before.Assignee),
 		restore(&e.Was.PreviousAssignee, e.PreviousAssignee, e.Before.PreviousAssignee),
 		restore(&e.Was.Queue, e.Queue, e.Before.Queue),
+		restore(&e.Was.Schedule, e.Schedule, e.Before.Schedule),
+		restore(&e.Was.Settings, e.Settings, e.Before.Settings),
 	)
 	if e.Before = (Before{}); err != nil {
 		return fmt.Errorf("decode event's before: %w", err)
@@ -93,9 +100,12 @@ func restore[T any](was **T, is *T, old jsontext.Value) (err error) {
 	return err
 }
 
+// AsServed has the library write entities as JSON does.
+var AsServed = json.WithMarshalers(json.MarshalFunc(func(entity Entity) ([]byte, error) { return JSON(entity), nil }))
+
 // MustMarshal encodes a value built from checked input, so failure is a bug.
-func MustMarshal[T any](value T) []byte {
-	doc, err := json.Marshal(value)
+func MustMarshal[T any](value T, options ...json.Options) []byte {
+	doc, err := json.Marshal(value, options...)
 	if err != nil {
 		panic(err)
 	}

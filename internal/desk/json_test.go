@@ -6,6 +6,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/stretchr/testify/require"
 
 	"allot/internal/fields"
@@ -28,6 +30,18 @@ func filled[T any](n int) *T {
 			*value = Priorities[n]
 		case *Strategy:
 			*value = Strategies[n-1]
+		case *Flag:
+			*value = FlagOf(n == 1)
+		case *Mode:
+			*value = either(n == 1, "", Pull)
+		case *Order:
+			*value = either(n == 1, "", ByDue)
+		case *AwayRule:
+			*value = either(n == 1, ReleaseOffers, ReleaseAll)
+		case *Weekday:
+			*value = weekdays[n]
+		case *Clock:
+			*value = Clock("0" + strconv.Itoa(n) + ":30")
 		default:
 			switch v.Kind() {
 			case reflect.Struct:
@@ -44,6 +58,12 @@ func filled[T any](n int) *T {
 				for i := range n {
 					fill(v.Index(i))
 				}
+			case reflect.Map:
+				key, item := reflect.New(v.Type().Key()).Elem(), reflect.New(v.Type().Elem()).Elem()
+				fill(key)
+				fill(item)
+				v.Set(reflect.MakeMap(v.Type()))
+				v.SetMapIndex(key, item)
 			case reflect.String:
 				v.SetString(`"Иван" <\` + strconv.Itoa(n))
 			case reflect.Bool:
@@ -58,19 +78,46 @@ func filled[T any](n int) *T {
 	return value
 }
 
-func TestEntitiesAreEncodedAsTheLibraryWould(t *testing.T) {
-	for _, entity := range []Entity{new(Assignee), filled[Assignee](2), new(Ticket), filled[Ticket](2), new(Queue), filled[Queue](2)} {
-		require.Equal(t, string(MustMarshal(entity)), string(JSON(entity)))
+func everyKind(n int) []Entity {
+	return []Entity{filled[Assignee](n), filled[Ticket](n), filled[Queue](n), filled[Schedule](n), filled[Settings](n)}
+}
+
+func TestEntitiesAreServedAsTheLibraryWouldWithoutTheirBookkeeping(t *testing.T) {
+	for _, entity := range append(everyKind(2), new(Assignee), new(Ticket), new(Queue), new(Schedule), new(Settings)) {
+		var want map[string]jsontext.Value
+		require.NoError(t, json.Unmarshal(MustMarshal(entity), &want))
+		for field := range reflect.TypeOf(entity).Elem().Fields() {
+			if field.Tag.Get("served") == "no" {
+				delete(want, field.Tag.Get("json"))
+			}
+		}
+		require.JSONEq(t, string(MustMarshal(want)), string(JSON(entity)))
+		require.Equal(t, string(JSON(entity)), string(MustMarshal(entity, AsServed)))
+	}
+}
+
+func TestWhatFormat1StoredHasTheNewFieldsAtTheirDefaults(t *testing.T) {
+	for kind, want := range map[Kind][]string{
+		KindAssignee: {`"present":true`, `"on_shift":true`, `"channel_limits":{}`, `"presence_timeout_seconds":null`},
+		KindQueue:    {`"mode":"push"`, `"release_when_away":"none"`, `"steps":[]`, `"targets":{}`},
+		KindTicket:   {`"channel":null`, `"overdue":false`},
+		KindSettings: {`"order":"priority"`},
+	} {
+		entity, err := DecodeEntity(kind, []byte(`{"id":"x"}`))
+		require.NoError(t, err)
+		for _, member := range want {
+			require.Contains(t, string(JSON(entity)), member)
+		}
 	}
 }
 
 func TestTheStoredFormLeavesOutDefaultsAndLosesNothing(t *testing.T) {
 	bare := &Ticket{ID: "T-1", Status: TicketOpen, Skills: []ID{}}
 	require.JSONEq(t, `{"id":"T-1","status":"open"}`, string(fields.AppendSet(nil, bare)))
-	for _, entity := range []Entity{bare, filled[Assignee](2), filled[Ticket](2), filled[Queue](2), &Queue{ID: "q", OverflowAfterSeconds: new(int64(0))}} {
+	for _, entity := range append(everyKind(2), bare, &Queue{ID: "q", OverflowAfterSeconds: new(Int(0))}) {
 		read, err := DecodeEntity(entity.Ref().Kind, fields.AppendSet(nil, entity))
 		require.NoError(t, err)
-		require.Equal(t, string(JSON(entity)), string(JSON(read)))
+		require.Equal(t, string(MustMarshal(entity)), string(MustMarshal(read)))
 	}
 }
 
@@ -89,16 +136,19 @@ func TestAnEventDecodesToBothStatesOfEveryField(t *testing.T) {
 	record := NewRecord(event)
 	record.Number(99128)
 	described := *event
-	described.Describe()
-	require.Equal(t, string(MustMarshal(&described)), string(record.Line()))
+	described.Describe(true)
+	require.Equal(t, string(MustMarshal(&described, AsServed)), string(record.Line()))
 
+	require.NotContains(t, string(record.Line()), "given_back")
+
+	described.Describe(false)
 	read := new(Record)
-	read.Decode(record.Line())
+	read.Decode(fields.AppendSet(nil, &described))
 	decoded, err := read.Event()
 	require.NoError(t, err)
 	require.Equal(t, string(record.Line()), string(read.Line()))
 	require.EqualValues(t, 99128, decoded.Sequence)
-	require.Len(t, decoded.Changes(), 4)
+	require.Len(t, decoded.Changes(), 6)
 	for i, change := range decoded.Changes() {
 		require.Empty(t, string(Differences(change.Was, event.Changes()[i].Was)))
 		require.Empty(t, string(Differences(change.Is, event.Changes()[i].Is)))

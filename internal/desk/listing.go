@@ -12,7 +12,7 @@ type Listing struct {
 	// After is the last id of the page before.
 	After ID
 	Limit int
-	// Only narrows a listing of queues to one.
+	// Only narrows a listing of queues or schedules to one.
 	Only ID
 }
 

@@ -1,53 +1,106 @@
 package desk
 
-import "cmp"
+import (
+	"cmp"
+	"time"
+)
+
+// AssigneeFields are what a caller sets on an assignee.
+type AssigneeFields struct {
+	Name Patch[*string] `json:"name" maxLength:"1000" validate:"optional" swaggertype:"string" extensions:"x-nullable"`
+	// 4 by default. It may drop below the load: they keep their tickets and get no more.
+	Capacity Patch[*Int]           `json:"capacity" minimum:"0" maximum:"10000" validate:"optional" swaggertype:"integer" extensions:"x-nullable"`
+	Status   Patch[AssigneeStatus] `json:"status" enums:"available,away" validate:"optional" swaggertype:"string" extensions:"x-nullable"`
+	Queues   Patch[[]ID]           `json:"queues" validate:"optional" swaggertype:"array,string" extensions:"x-nullable"`
+	Skills   Patch[[]ID]           `json:"skills" validate:"optional" swaggertype:"array,string" extensions:"x-nullable"`
+	// From 1 to 10 for each skill.
+	SkillLevels Numbers `json:"skill_levels" validate:"optional" extensions:"x-nullable"`
+	// The most tickets of each channel that they may hold.
+	ChannelLimits Numbers `json:"channel_limits" validate:"optional" extensions:"x-nullable"`
+	// They turn absent after this long without a heartbeat.
+	PresenceTimeoutSeconds Patch[*Int] `json:"presence_timeout_seconds" minimum:"1" validate:"optional" swaggertype:"integer" extensions:"x-nullable"`
+	ScheduleID             Patch[ID]   `json:"schedule_id" validate:"optional" swaggertype:"string" extensions:"x-nullable"`
+	// With the status away: they become available then.
+	AwayUntil Patch[*Time] `json:"away_until" format:"date-time" validate:"optional" swaggertype:"string" extensions:"x-nullable"`
+	// Until then nothing is routed to them.
+	WrapUpUntil Patch[*Time] `json:"wrap_up_until" format:"date-time" validate:"optional" swaggertype:"string" extensions:"x-nullable"`
+}
+
+func (f *AssigneeFields) needs(id ID) Needs {
+	return needs(KindAssignee, id).and(KindQueue, f.Queues.Value...).and(KindSchedule, f.ScheduleID.Value)
+}
+
+func (f *AssigneeFields) checkFields() error {
+	switch f.Status.Value = cmp.Or(f.Status.Value, AssigneeAvailable); {
+	case f.Status.Value == AssigneeRemoved:
+		return Invalid("status must be available or away: only DELETE removes an assignee")
+	case f.Status.Given && f.Status.Value != AssigneeAway && f.AwayUntil.Value != nil:
+		return Invalid(`away_until needs "status": "away"`)
+	}
+	return cmp.Or(
+		CheckText("name", f.Name.Value),
+		CheckRange("capacity", f.Capacity.Value, 0, MaxCapacity),
+		checkSet("queues", &f.Queues.Value),
+		checkSet("skills", &f.Skills.Value),
+		f.SkillLevels.check("skill_levels", 1, MaxSkillLevel),
+		f.ChannelLimits.check("channel_limits", 0, MaxCapacity),
+		CheckRange("presence_timeout_seconds", f.PresenceTimeoutSeconds.Value, 1, MaxSeconds),
+	)
+}
+
+// missing refuses a field that names something that doesn't exist.
+func (f *AssigneeFields) missing(tx *tx) *Error {
+	return cmp.Or(tx.requireQueues(f.Queues.Value...), tx.requireSchedule(f.ScheduleID.Value))
+}
+
+func (f *AssigneeFields) over(a Assignee, now time.Time) Assignee {
+	f.Name.ApplyTo(&a.Name)
+	applyNumber(f.Capacity, &a.Capacity, DefaultCapacity)
+	f.Status.ApplyTo(&a.Status)
+	f.Queues.ApplyTo(&a.Queues)
+	f.Skills.ApplyTo(&a.Skills)
+	f.SkillLevels.applyTo(&a.SkillLevels)
+	f.ChannelLimits.applyTo(&a.ChannelLimits)
+	f.ScheduleID.ApplyTo(&a.ScheduleID)
+	applyTime(f.AwayUntil, &a.AwayUntil)
+	applyTime(f.WrapUpUntil, &a.WrapUpUntil)
+	if timeout := f.PresenceTimeoutSeconds; timeout.Given && timeout.Value.Or(0) != a.PresenceTimeoutSeconds.Or(0) {
+		a.PresenceTimeoutSeconds, a.TimeoutSetAt = timeout.Value, either(timeout.Value != nil, &now, nil)
+	}
+	return a
+}
 
 // CreateAssignee adds an assignee, or revives a removed one.
 type CreateAssignee struct {
 	// Generated if omitted.
-	ID       ID             `json:"id" validate:"optional"`
-	Name     *string        `json:"name" validate:"optional" maxLength:"1000"`
-	Capacity *Int           `json:"capacity" validate:"optional" swaggertype:"integer" minimum:"0" maximum:"10000" default:"4"`
-	Status   AssigneeStatus `json:"status" validate:"optional" swaggertype:"string" enums:"available,away"`
-	Queues   []ID           `json:"queues" validate:"optional"`
-	Skills   []ID           `json:"skills" validate:"optional"`
+	ID ID `json:"id" validate:"optional"`
+	AssigneeFields
 	Note
 }
 
 func (*CreateAssignee) verb() string   { return "create_assignee" }
-func (c *CreateAssignee) Needs() Needs { return needs(KindAssignee, c.ID).and(KindQueue, c.Queues...) }
+func (c *CreateAssignee) Needs() Needs { return c.needs(c.ID) }
 
 func (c *CreateAssignee) Check() error {
 	if c.ID == "" {
 		c.ID = NewID()
 	}
-	return cmp.Or(checkAssignee(c.Name, c.Capacity, &c.Status, &c.Queues, &c.Skills), c.check())
-}
-
-func checkAssignee(name *string, capacity *Int, status *AssigneeStatus, queues, skills *[]ID) error {
-	if *status = cmp.Or(*status, AssigneeAvailable); *status == AssigneeRemoved {
-		return Invalid("status must be available or away: only DELETE removes an assignee")
-	}
-	return cmp.Or(
-		CheckText("name", name),
-		CheckRange("capacity", capacity, 0, MaxCapacity),
-		checkSet("queues", queues),
-		checkSet("skills", skills),
-	)
+	c.Status.Given = true
+	return cmp.Or(c.checkFields(), c.check())
 }
 
 func (c *CreateAssignee) apply(tx *tx) *Error {
-	if refusal := tx.requireQueues(c.Queues...); refusal != nil {
+	if refusal := c.missing(tx); refusal != nil {
 		return refusal
 	}
 	was := tx.assignee(c.ID)
 	if was != nil && was.Status != AssigneeRemoved {
 		return exists(was).about(nil, was)
 	}
+	next := c.over(Assignee{ID: c.ID, Capacity: DefaultCapacity}, tx.now)
+	next.OnShift = tx.onShift(&next)
 	tx.answer.assignee, tx.answer.created = c.ID, true
-	tx.changeAssignee(EventAssigneeCreated, was, Assignee{
-		ID: c.ID, Name: c.Name, Status: c.Status, Capacity: c.Capacity.Or(DefaultCapacity), Queues: c.Queues, Skills: c.Skills,
-	})
+	tx.changeAssignee(EventAssigneeCreated, was, next)
 	return nil
 }
 
@@ -61,6 +114,14 @@ type OnAssignee struct {
 
 // Target names the assignee, which comes from the path.
 func (c *OnAssignee) Target(id ID) { c.AssigneeID = id }
+
+func (c *OnAssignee) Needs() Needs { return needs(KindAssignee, c.AssigneeID) }
+
+// withHoldings takes no lock: every change to what they hold raises their update_id,
+// so that one guard covers the search.
+func (c *OnAssignee) withHoldings() Needs {
+	return Needs{Refs: []Ref{{KindAssignee, c.AssigneeID}}, HeldBy: c.AssigneeID}
+}
 
 func (c *OnAssignee) Check() error {
 	return cmp.Or(checkRevision("update_id", c.UpdateID), c.check())
@@ -80,43 +141,32 @@ func (c *OnAssignee) find(tx *tx) (*Assignee, *Error) {
 
 // UpdateAssignee replaces the fields given. Null puts a field back to its default.
 type UpdateAssignee struct {
-	Name Patch[*string] `json:"name" validate:"optional" swaggertype:"string" extensions:"x-nullable"`
-	// May drop below the load: they keep their tickets and get no more.
-	Capacity Patch[*Int]           `json:"capacity" validate:"optional" swaggertype:"integer" minimum:"0" maximum:"10000" extensions:"x-nullable"`
-	Status   Patch[AssigneeStatus] `json:"status" validate:"optional" swaggertype:"string" enums:"available,away" extensions:"x-nullable"`
-	Queues   Patch[[]ID]           `json:"queues" validate:"optional" swaggertype:"array,string" extensions:"x-nullable"`
-	Skills   Patch[[]ID]           `json:"skills" validate:"optional" swaggertype:"array,string" extensions:"x-nullable"`
+	AssigneeFields
 	OnAssignee
 }
 
-func (*UpdateAssignee) verb() string { return "update_assignee" }
-
-func (c *UpdateAssignee) Needs() Needs {
-	return needs(KindAssignee, c.AssigneeID).and(KindQueue, c.Queues.Value...)
-}
-
-func (c *UpdateAssignee) Check() error {
-	return cmp.Or(
-		checkAssignee(c.Name.Value, c.Capacity.Value, &c.Status.Value, &c.Queues.Value, &c.Skills.Value),
-		c.OnAssignee.Check(),
-	)
-}
+func (*UpdateAssignee) verb() string   { return "update_assignee" }
+func (c *UpdateAssignee) Needs() Needs { return c.needs(c.AssigneeID) }
+func (c *UpdateAssignee) Check() error { return cmp.Or(c.checkFields(), c.OnAssignee.Check()) }
 
 func (c *UpdateAssignee) apply(tx *tx) *Error {
 	was, refusal := c.find(tx)
-	if refusal = notFoundFirst(refusal, tx.requireQueues(c.Queues.Value...)); refusal != nil {
+	if refusal = notFoundFirst(refusal, c.missing(tx)); refusal != nil {
 		return refusal
 	}
-	next := *was
-	c.Name.ApplyTo(&next.Name)
-	c.Status.ApplyTo(&next.Status)
-	c.Queues.ApplyTo(&next.Queues)
-	c.Skills.ApplyTo(&next.Skills)
-	if c.Capacity.Given {
-		next.Capacity = c.Capacity.Value.Or(DefaultCapacity)
+	next := c.over(*was, tx.now)
+	if c.AwayUntil.Value != nil && next.Status != AssigneeAway {
+		return Refuse(CodeInvalidState, `%s is %s, and away_until needs "status": "away"`, was.Ref(), was.Status).about(nil, was)
 	}
-	if Differences(was, &next) != nil {
-		tx.changeAssignee(EventAssigneeUpdated, was, next)
+	if Differences(was, &next) == nil {
+		return nil
+	}
+	// The two flags change only by their own events.
+	if tx.changeAssignee(EventAssigneeUpdated, was, next); next.ScheduleID != was.ScheduleID {
+		tx.followSchedule(tx.assignee(was.ID))
+	}
+	if next.PresenceTimeoutSeconds == nil {
+		tx.setPresent(tx.assignee(was.ID), true)
 	}
 	return nil
 }
@@ -126,19 +176,14 @@ type RemoveAssignee struct{ OnAssignee }
 
 func (*RemoveAssignee) verb() string { return "remove_assignee" }
 
-// Needs takes no lock: every change to what they hold raises their update_id,
-// so that one guard covers the search.
-func (c *RemoveAssignee) Needs() Needs {
-	return Needs{Refs: []Ref{{KindAssignee, c.AssigneeID}}, HeldBy: c.AssigneeID}
-}
+func (c *RemoveAssignee) Needs() Needs { return c.withHoldings() }
 
 func (c *RemoveAssignee) apply(tx *tx) *Error {
 	if _, refusal := c.find(tx); refusal != nil {
 		return refusal
 	}
 	for _, ref := range tx.state.Found() {
-		ticket := tx.ticket(ref.ID)
-		tx.changeTicket(EventTicketReleased, ticket, ticket.moved(TicketOpen, ""))
+		tx.takeAway(tx.ticket(ref.ID))
 	}
 	was := tx.assignee(c.AssigneeID)
 	next := *was

@@ -1,57 +1,113 @@
 package desk
 
-import "cmp"
+import (
+	"cmp"
+	"slices"
+)
+
+// QueueFields are what a caller sets on a queue.
+type QueueFields struct {
+	Name     Patch[*string]  `json:"name" maxLength:"1000" validate:"optional" swaggertype:"string" extensions:"x-nullable"`
+	Strategy Patch[Strategy] `json:"strategy" enums:"least_loaded,round_robin,rotation" validate:"optional" swaggertype:"string" extensions:"x-nullable"`
+	// A pull queue's tickets go out only by /next or by name.
+	Mode Patch[Mode] `json:"mode" enums:"push,pull" validate:"optional" swaggertype:"string" extensions:"x-nullable"`
+	// Above 0, the router offers tickets instead of assigning them.
+	OfferTimeoutSeconds Patch[*Int] `json:"offer_timeout_seconds" minimum:"0" validate:"optional" swaggertype:"integer" extensions:"x-nullable"`
+	// Tickets overflow only while this and overflow_after_seconds are both set.
+	OverflowQueueID      Patch[ID]   `json:"overflow_queue_id" validate:"optional" swaggertype:"string" extensions:"x-nullable"`
+	OverflowAfterSeconds Patch[*Int] `json:"overflow_after_seconds" minimum:"0" validate:"optional" swaggertype:"integer" extensions:"x-nullable"`
+	// For its tickets that have none.
+	Steps Steps `json:"steps" validate:"optional" extensions:"x-nullable"`
+	// Seconds to due_at by priority, counted in the hours of schedule_id.
+	Targets    Targets   `json:"targets" validate:"optional" extensions:"x-nullable"`
+	ScheduleID Patch[ID] `json:"schedule_id" validate:"optional" swaggertype:"string" extensions:"x-nullable"`
+	// Whoever is given one of its tickets is routed no other of them for this long.
+	PaceSeconds Patch[*Int] `json:"pace_seconds" minimum:"0" validate:"optional" swaggertype:"integer" extensions:"x-nullable"`
+	// Whoever closes or parks an assigned ticket is routed nothing for this long.
+	WrapUpSeconds Patch[*Int] `json:"wrap_up_seconds" minimum:"0" validate:"optional" swaggertype:"integer" extensions:"x-nullable"`
+	// What is released once its holder has been off duty for away_grace_seconds.
+	ReleaseWhenAway  Patch[AwayRule] `json:"release_when_away" enums:"none,offers,all" validate:"optional" swaggertype:"string" extensions:"x-nullable"`
+	AwayGraceSeconds Patch[*Int]     `json:"away_grace_seconds" minimum:"0" validate:"optional" swaggertype:"integer" extensions:"x-nullable"`
+	// Above 0, an assigned ticket with no command for this long is released.
+	IdleReleaseSeconds Patch[*Int] `json:"idle_release_seconds" minimum:"0" validate:"optional" swaggertype:"integer" extensions:"x-nullable"`
+	// Above 0, a ticket that has waited this long and lacks only room has a member keep room for it.
+	HoldRoomAfterSeconds Patch[*Int] `json:"hold_room_after_seconds" minimum:"0" validate:"optional" swaggertype:"integer" extensions:"x-nullable"`
+}
+
+// namedQueues leaves out the queue itself, which may be yet to be created.
+func (f *QueueFields) namedQueues(self ID) []ID {
+	return slices.DeleteFunc(append(f.Steps.queues(), f.OverflowQueueID.Value), func(id ID) bool { return id == self })
+}
+
+func (f *QueueFields) needs(id ID) Needs {
+	return needs(KindQueue, id).and(KindQueue, f.namedQueues(id)...).and(KindSchedule, f.ScheduleID.Value)
+}
+
+func (f *QueueFields) checkFields() error {
+	seconds := func(field string, n Patch[*Int]) error { return CheckRange(field, n.Value, 0, MaxSeconds) }
+	return cmp.Or(
+		CheckText("name", f.Name.Value), f.Steps.check(), f.Targets.check(),
+		seconds("offer_timeout_seconds", f.OfferTimeoutSeconds), seconds("overflow_after_seconds", f.OverflowAfterSeconds),
+		seconds("pace_seconds", f.PaceSeconds), seconds("wrap_up_seconds", f.WrapUpSeconds), seconds("away_grace_seconds", f.AwayGraceSeconds),
+		seconds("idle_release_seconds", f.IdleReleaseSeconds), seconds("hold_room_after_seconds", f.HoldRoomAfterSeconds),
+	)
+}
+
+// missing refuses a field that names something that doesn't exist.
+func (f *QueueFields) missing(tx *tx, self ID) *Error {
+	return cmp.Or(tx.requireQueues(f.namedQueues(self)...), tx.requireSchedule(f.ScheduleID.Value))
+}
+
+func (f *QueueFields) over(q Queue) Queue {
+	f.Name.ApplyTo(&q.Name)
+	f.Strategy.ApplyTo(&q.Strategy)
+	f.Mode.ApplyTo(&q.Mode)
+	applyNumber(f.OfferTimeoutSeconds, &q.OfferTimeoutSeconds, 0)
+	f.OverflowQueueID.ApplyTo(&q.OverflowQueueID)
+	f.OverflowAfterSeconds.ApplyTo(&q.OverflowAfterSeconds)
+	f.Steps.applyTo(&q.Steps)
+	Patch[Targets]{f.Targets != nil, f.Targets}.ApplyTo(&q.Targets)
+	f.ScheduleID.ApplyTo(&q.ScheduleID)
+	applyNumber(f.PaceSeconds, &q.PaceSeconds, 0)
+	applyNumber(f.WrapUpSeconds, &q.WrapUpSeconds, 0)
+	f.ReleaseWhenAway.ApplyTo(&q.ReleaseWhenAway)
+	applyNumber(f.AwayGraceSeconds, &q.AwayGraceSeconds, 0)
+	applyNumber(f.IdleReleaseSeconds, &q.IdleReleaseSeconds, 0)
+	applyNumber(f.HoldRoomAfterSeconds, &q.HoldRoomAfterSeconds, 0)
+	q.Strategy = cmp.Or(q.Strategy, LeastLoaded)
+	return q
+}
 
 // CreateQueue adds a queue.
 type CreateQueue struct {
 	// Generated if omitted.
-	ID       ID       `json:"id" validate:"optional"`
-	Name     *string  `json:"name" validate:"optional" maxLength:"1000"`
-	Strategy Strategy `json:"strategy" validate:"optional"`
-	// Above 0, the router offers tickets instead of assigning them.
-	OfferTimeoutSeconds *Int `json:"offer_timeout_seconds" validate:"optional" swaggertype:"integer" minimum:"0" default:"0"`
-	// Tickets overflow only while this and overflow_after_seconds are both set.
-	OverflowQueueID      ID   `json:"overflow_queue_id" validate:"optional"`
-	OverflowAfterSeconds *Int `json:"overflow_after_seconds" validate:"optional" swaggertype:"integer" minimum:"0"`
+	ID ID `json:"id" validate:"optional"`
+	QueueFields
 	Note
 }
 
 func (*CreateQueue) verb() string   { return "create_queue" }
-func (c *CreateQueue) Needs() Needs { return needs(KindQueue, c.ID, c.OverflowQueueID) }
+func (c *CreateQueue) Needs() Needs { return c.needs(c.ID) }
 
 func (c *CreateQueue) Check() error {
 	if c.ID == "" {
 		c.ID = NewID()
 	}
-	return cmp.Or(checkQueue(c.Name, &c.Strategy, c.OfferTimeoutSeconds, c.OverflowAfterSeconds), c.check())
-}
-
-func checkQueue(name *string, strategy *Strategy, offerTimeout, overflowAfter *Int) error {
-	*strategy = cmp.Or(*strategy, LeastLoaded)
-	return cmp.Or(
-		CheckText("name", name),
-		CheckRange("offer_timeout_seconds", offerTimeout, 0, MaxSeconds),
-		CheckRange("overflow_after_seconds", overflowAfter, 0, MaxSeconds),
-	)
+	return cmp.Or(c.checkFields(), c.check())
 }
 
 func (c *CreateQueue) apply(tx *tx) *Error {
-	if c.OverflowQueueID != c.ID {
-		if refusal := tx.requireQueues(c.OverflowQueueID); refusal != nil {
-			return refusal
-		}
+	if refusal := c.missing(tx, c.ID); refusal != nil {
+		return refusal
 	}
 	if queue := tx.liveQueue(c.ID); queue != nil {
 		return exists(queue).aboutQueue(queue)
 	}
-	if refusal := tx.overflowCycle(c.ID, c.OverflowQueueID); refusal != nil {
+	if refusal := tx.overflowCycle(c.ID, c.OverflowQueueID.Value); refusal != nil {
 		return refusal
 	}
 	tx.answer.queue, tx.answer.created = c.ID, true
-	tx.changeQueue(EventQueueCreated, tx.queue(c.ID), Queue{
-		ID: c.ID, Name: c.Name, Strategy: c.Strategy, OfferTimeoutSeconds: c.OfferTimeoutSeconds.Or(0),
-		OverflowQueueID: c.OverflowQueueID, OverflowAfterSeconds: (*int64)(c.OverflowAfterSeconds),
-	})
+	tx.changeQueue(EventQueueCreated, tx.queue(c.ID), c.over(Queue{ID: c.ID}))
 	return nil
 }
 
@@ -101,43 +157,23 @@ func (c *OnQueue) find(tx *tx) (*Queue, *Error) {
 
 // UpdateQueue replaces the fields given. Null puts a field back to its default.
 type UpdateQueue struct {
-	Name                 Patch[*string]  `json:"name" validate:"optional" swaggertype:"string" extensions:"x-nullable"`
-	Strategy             Patch[Strategy] `json:"strategy" validate:"optional" swaggertype:"string" enums:"least_loaded,round_robin" extensions:"x-nullable"`
-	OfferTimeoutSeconds  Patch[*Int]     `json:"offer_timeout_seconds" validate:"optional" swaggertype:"integer" extensions:"x-nullable"`
-	OverflowQueueID      Patch[ID]       `json:"overflow_queue_id" validate:"optional" swaggertype:"string" extensions:"x-nullable"`
-	OverflowAfterSeconds Patch[*Int]     `json:"overflow_after_seconds" validate:"optional" swaggertype:"integer" extensions:"x-nullable"`
+	QueueFields
 	OnQueue
 }
 
 func (*UpdateQueue) verb() string   { return "update_queue" }
-func (c *UpdateQueue) Needs() Needs { return needs(KindQueue, c.QueueID, c.OverflowQueueID.Value) }
-
-func (c *UpdateQueue) Check() error {
-	return cmp.Or(
-		checkQueue(c.Name.Value, &c.Strategy.Value, c.OfferTimeoutSeconds.Value, c.OverflowAfterSeconds.Value),
-		c.OnQueue.Check(),
-	)
-}
+func (c *UpdateQueue) Needs() Needs { return c.needs(c.QueueID) }
+func (c *UpdateQueue) Check() error { return cmp.Or(c.checkFields(), c.OnQueue.Check()) }
 
 func (c *UpdateQueue) apply(tx *tx) *Error {
 	was, refusal := c.find(tx)
-	if refusal = notFoundFirst(refusal, tx.requireQueues(c.OverflowQueueID.Value)); refusal != nil {
+	if refusal = notFoundFirst(refusal, c.missing(tx, c.QueueID)); refusal != nil {
 		return refusal
 	}
 	if refusal := tx.overflowCycle(was.ID, c.OverflowQueueID.Value); refusal != nil {
 		return refusal.aboutQueue(was)
 	}
-	next := *was
-	c.Name.ApplyTo(&next.Name)
-	c.Strategy.ApplyTo(&next.Strategy)
-	c.OverflowQueueID.ApplyTo(&next.OverflowQueueID)
-	if c.OfferTimeoutSeconds.Given {
-		next.OfferTimeoutSeconds = c.OfferTimeoutSeconds.Value.Or(0)
-	}
-	if c.OverflowAfterSeconds.Given {
-		next.OverflowAfterSeconds = (*int64)(c.OverflowAfterSeconds.Value)
-	}
-	if Differences(was, &next) != nil {
+	if next := c.over(*was); Differences(was, &next) != nil {
 		tx.changeQueue(EventQueueUpdated, was, next)
 	}
 	return nil
@@ -149,17 +185,15 @@ type DeleteQueue struct{ OnQueue }
 
 func (*DeleteQueue) verb() string { return "delete_queue" }
 
-func (c *DeleteQueue) Needs() Needs {
-	return Needs{Refs: []Ref{{KindQueue, c.QueueID}}, UsersOf: c.QueueID}
-}
+func (c *DeleteQueue) Needs() Needs { return withUsers(Ref{KindQueue, c.QueueID}) }
 
 func (c *DeleteQueue) apply(tx *tx) *Error {
 	was, refusal := c.find(tx)
 	if refusal != nil {
 		return refusal
 	}
-	if users := tx.state.Found(); len(users) > 0 {
-		return Refuse(CodeInvalidState, "%s is in use, by %s for one", was.Ref(), users[0]).aboutQueue(was)
+	if refusal := tx.inUse(was); refusal != nil {
+		return refusal.aboutQueue(was)
 	}
 	next := *was
 	next.Deleted = true

@@ -2,19 +2,50 @@ package desk
 
 import "cmp"
 
+// TicketFields are what a caller may set on a ticket at any time.
+type TicketFields struct {
+	Subject    Patch[*string]    `json:"subject" maxLength:"1000" validate:"optional" swaggertype:"string" extensions:"x-nullable"`
+	Priority   Patch[Priority]   `json:"priority" enums:"low,normal,high,urgent" validate:"optional" swaggertype:"string" extensions:"x-nullable"`
+	Attributes Patch[Attributes] `json:"attributes" validate:"optional" swaggertype:"object" extensions:"x-nullable"`
+	QueueID    Patch[ID]         `json:"queue_id" validate:"optional" swaggertype:"string" extensions:"x-nullable"`
+	// The router requires all of these.
+	Skills Patch[[]ID] `json:"skills" validate:"optional" swaggertype:"array,string" extensions:"x-nullable"`
+	// Preferences that apply in turn while it waits. Without any, its queue's do.
+	Steps Steps `json:"steps" validate:"optional" extensions:"x-nullable"`
+	// Without one, it gets one from the targets of a queue that it enters.
+	DueAt Patch[*Time] `json:"due_at" format:"date-time" validate:"optional" swaggertype:"string" extensions:"x-nullable"`
+}
+
+func (f *TicketFields) namedQueues() []ID { return append(f.Steps.queues(), f.QueueID.Value) }
+
+func (f *TicketFields) checkFields() error {
+	return cmp.Or(CheckText("subject", f.Subject.Value), f.Attributes.Value.check(), checkSet("skills", &f.Skills.Value), f.Steps.check())
+}
+
+func (f *TicketFields) over(t Ticket) Ticket {
+	f.Subject.ApplyTo(&t.Subject)
+	f.Priority.ApplyTo(&t.Priority)
+	f.QueueID.ApplyTo(&t.QueueID)
+	f.Skills.ApplyTo(&t.Skills)
+	f.Steps.applyTo(&t.Steps)
+	applyTime(f.DueAt, &t.DueAt)
+	if f.Attributes.Given && (t.Attributes == "" || !f.Attributes.Value.equal(t.Attributes)) {
+		t.Attributes = f.Attributes.Value
+	}
+	t.Priority = cmp.Or(t.Priority, PriorityNormal)
+	return t
+}
+
 // CreateTicket adds a ticket. With assignee_id it is assigned too, or not created at all.
 type CreateTicket struct {
 	// Generated if omitted.
-	ID         ID         `json:"id" validate:"optional"`
-	Subject    *string    `json:"subject" validate:"optional" maxLength:"1000"`
-	Priority   Priority   `json:"priority" validate:"optional"`
-	Attributes Attributes `json:"attributes" validate:"optional" swaggertype:"object"`
+	ID ID `json:"id" validate:"optional"`
+	TicketFields
 	// For a ticket that is older than this request. The router serves the oldest first.
 	CreatedAt *Time `json:"created_at" validate:"optional" swaggertype:"string" format:"date-time"`
-	QueueID   ID    `json:"queue_id" validate:"optional"`
-	// The router requires all of these.
-	Skills []ID `json:"skills" validate:"optional"`
-	Weight *Int `json:"weight" validate:"optional" swaggertype:"integer" minimum:"1" maximum:"100" default:"1"`
+	Weight    *Int  `json:"weight" validate:"optional" swaggertype:"integer" minimum:"1" maximum:"100" default:"1"`
+	// Such as chat. It counts toward its holder's limit for that.
+	Channel ID `json:"channel" validate:"optional"`
 	To
 	Note
 }
@@ -22,7 +53,7 @@ type CreateTicket struct {
 func (*CreateTicket) verb() string { return "create_ticket" }
 
 func (c *CreateTicket) Needs() Needs {
-	return needs(KindTicket, c.ID).and(KindAssignee, c.AssigneeID).and(KindQueue, c.QueueID)
+	return needs(KindTicket, c.ID).and(KindAssignee, c.AssigneeID).and(KindQueue, c.namedQueues()...)
 }
 
 func (c *CreateTicket) Check() error {
@@ -34,76 +65,51 @@ func (c *CreateTicket) Check() error {
 			return err
 		}
 	}
-	return cmp.Or(
-		checkTicket(c.Subject, &c.Priority, c.Attributes, &c.Skills),
-		CheckRange("weight", c.Weight, 1, MaxWeight),
-		c.check(),
-	)
-}
-
-func checkTicket(subject *string, priority *Priority, attributes Attributes, skills *[]ID) error {
-	*priority = cmp.Or(*priority, PriorityNormal)
-	return cmp.Or(CheckText("subject", subject), attributes.check(), checkSet("skills", skills))
+	return cmp.Or(c.checkFields(), CheckRange("weight", c.Weight, 1, MaxWeight), c.check())
 }
 
 func (c *CreateTicket) apply(tx *tx) *Error {
-	assignee, weight := tx.assignee(c.AssigneeID), c.Weight.Or(1)
+	assignee := tx.assignee(c.AssigneeID)
 	if assignee == nil && c.AssigneeID != "" {
 		return NotFound(KindAssignee, c.AssigneeID)
 	}
-	if refusal := tx.requireQueues(c.QueueID); refusal != nil {
+	if refusal := tx.requireQueues(c.namedQueues()...); refusal != nil {
 		return refusal
 	}
 	if ticket := tx.ticket(c.ID); ticket != nil {
 		return exists(ticket).about(ticket, cmp.Or(assignee, tx.assignee(ticket.AssigneeID)))
 	}
-	if assignee != nil {
-		if refusal := cmp.Or(staleUpdateID(assignee, c.UpdateID), removed(assignee), full(assignee, weight)); refusal != nil {
-			return refusal.about(nil, assignee)
-		}
-	}
 	tx.answer.ticket, tx.answer.created = c.ID, true
-	ticket := tx.changeTicket(EventTicketCreated, nil, Ticket{
-		ID: c.ID, Subject: c.Subject, Priority: c.Priority, Status: TicketOpen, Attributes: c.Attributes,
-		CreatedAt: c.CreatedAt.Or(tx.now), QueueID: c.QueueID, Skills: c.Skills, Weight: weight,
-	})
-	if assignee != nil {
-		tx.assign(ticket, assignee.ID)
+	ticket := tx.changeTicket(EventTicketCreated, nil, c.over(Ticket{
+		ID: c.ID, Status: TicketOpen, CreatedAt: c.CreatedAt.Or(tx.now), Weight: c.Weight.Or(1), Channel: c.Channel,
+	})).Ticket
+	if assignee == nil {
+		return nil
 	}
+	// A refusal drops the event above too.
+	if refusal := cmp.Or(staleUpdateID(assignee, c.UpdateID), c.unfit(tx, assignee, ticket)); refusal != nil {
+		return refusal.about(nil, assignee)
+	}
+	tx.assign(ticket, assignee.ID)
 	return nil
 }
 
 // UpdateTicket replaces the fields given. Null puts a field back to its default.
 type UpdateTicket struct {
-	Subject    Patch[*string]    `json:"subject" validate:"optional" swaggertype:"string" extensions:"x-nullable"`
-	Priority   Patch[Priority]   `json:"priority" validate:"optional" swaggertype:"string" enums:"low,normal,high,urgent" extensions:"x-nullable"`
-	Attributes Patch[Attributes] `json:"attributes" validate:"optional" swaggertype:"object" extensions:"x-nullable"`
-	QueueID    Patch[ID]         `json:"queue_id" validate:"optional" swaggertype:"string" extensions:"x-nullable"`
-	Skills     Patch[[]ID]       `json:"skills" validate:"optional" swaggertype:"array,string" extensions:"x-nullable"`
+	TicketFields
 	OnTicket
 }
 
 func (*UpdateTicket) verb() string   { return "update_ticket" }
-func (c *UpdateTicket) Needs() Needs { return c.OnTicket.Needs().and(KindQueue, c.QueueID.Value) }
-
-func (c *UpdateTicket) Check() error {
-	return cmp.Or(checkTicket(c.Subject.Value, &c.Priority.Value, c.Attributes.Value, &c.Skills.Value), c.OnTicket.Check())
-}
+func (c *UpdateTicket) Needs() Needs { return c.OnTicket.Needs().and(KindQueue, c.namedQueues()...) }
+func (c *UpdateTicket) Check() error { return cmp.Or(c.checkFields(), c.OnTicket.Check()) }
 
 func (c *UpdateTicket) apply(tx *tx) *Error {
 	was, refusal := c.from(tx, c.verb(), TicketStatuses...)
-	if refusal = notFoundFirst(refusal, tx.requireQueues(c.QueueID.Value)); refusal != nil {
+	if refusal = notFoundFirst(refusal, tx.requireQueues(c.namedQueues()...)); refusal != nil {
 		return refusal
 	}
-	next := *was
-	c.Subject.ApplyTo(&next.Subject)
-	c.Priority.ApplyTo(&next.Priority)
-	c.QueueID.ApplyTo(&next.QueueID)
-	c.Skills.ApplyTo(&next.Skills)
-	if c.Attributes.Given && !c.Attributes.Value.equal(was.Attributes) {
-		next.Attributes = c.Attributes.Value
-	}
-	if Differences(was, &next) != nil {
+	if next := c.over(*was); Differences(was, &next) != nil {
 		tx.changeTicket(EventTicketUpdated, was, next)
 	}
 	return nil

@@ -25,20 +25,20 @@ func (c *Offer) apply(tx *tx) *Error {
 	return refusal
 }
 
-func (tx *tx) offer(ticket *Ticket, to ID, seconds int64) {
+func (tx *tx) offer(ticket *Ticket, to ID, seconds int64) *Event {
 	next := ticket.moved(TicketOffered, to)
 	next.OfferExpiresAt = new(tx.after(seconds))
-	tx.changeTicket(EventTicketOffered, ticket, next)
+	return tx.changeTicket(EventTicketOffered, ticket, next)
 }
 
-func offerExpiresAt(ticket *Ticket, _ Related) time.Time {
-	if ticket.OfferExpiresAt == nil {
-		return time.Time{}
+func offerExpiresAt(ticket *Ticket, _ Related) time.Time { return timeOf(ticket.OfferExpiresAt) }
+
+func (tx *tx) expireOffer(ticket *Ticket) {
+	holder := tx.changeTicket(EventOfferExpired, ticket, tx.passed(ticket)).Assignee
+	if limit := tx.settings().AwayAfterMissedOffers; limit != nil && holder.MissedOffers >= int64(*limit) && holder.Status == AssigneeAvailable {
+		tx.setStatus(holder, AssigneeAway)
 	}
-	return *ticket.OfferExpiresAt
 }
-
-func (tx *tx) expireOffer(ticket *Ticket) { tx.giveBack(EventOfferExpired, ticket) }
 
 // Reply is an assignee's answer to an offer.
 type Reply struct {
@@ -88,7 +88,7 @@ func (*Decline) verb() string { return "decline" }
 func (c *Decline) apply(tx *tx) *Error {
 	ticket, refusal := c.liveOffer(tx, c.verb())
 	if refusal == nil {
-		tx.giveBack(EventTicketDeclined, ticket)
+		tx.changeTicket(EventTicketDeclined, ticket, tx.passed(ticket))
 	}
 	return refusal
 }

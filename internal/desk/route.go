@@ -24,32 +24,66 @@ func (*Route) Check() error { return nil }
 
 func (c *Route) Needs() (n Needs) {
 	for _, p := range c.Proposals {
-		n = n.and(KindTicket, p.TicketID).and(KindAssignee, p.AssigneeID).and(KindQueue, p.QueueID)
+		n = p.addTo(n)
 	}
 	return n
 }
 
+func (p Proposal) addTo(n Needs) Needs {
+	return n.and(KindTicket, p.TicketID).and(KindAssignee, p.AssigneeID).and(KindQueue, p.QueueID)
+}
+
 func (c *Route) apply(tx *tx) *Error {
 	for _, p := range c.Proposals {
-		ticket, member := tx.ticket(p.TicketID), tx.assignee(p.AssigneeID)
-		if ticket == nil || member == nil || ticket.Version != p.Version || !Eligible(ticket, member, tx.now) {
+		wait, holds := tx.stillHolds(p)
+		if !holds || wait.Queue.Mode == Pull {
 			break // The later proposals were planned on this one.
 		}
-		if timeout := tx.queue(ticket.QueueID).OfferTimeoutSeconds; timeout > 0 {
-			tx.offer(ticket, member.ID, timeout)
+		choice := &Choice{wait.Queue.Strategy, wait.step()}
+		if timeout := wait.Queue.OfferTimeoutSeconds; timeout > 0 {
+			tx.offer(wait.Ticket, p.AssigneeID, int64(timeout)).Choice = choice
 		} else {
-			tx.assign(ticket, member.ID)
+			tx.assign(wait.Ticket, p.AssigneeID).Choice = choice
 		}
 	}
 	return nil
 }
 
-// ForRouting returns a copy with only the fields that eligibility, order and deadlines
-// read. The router keeps one for every waiting ticket, so it has no text and no JSON.
-func (t *Ticket) ForRouting() Ticket {
-	return Ticket{
-		ID: t.ID, Version: t.Version, Status: t.Status, Priority: t.Priority, CreatedAt: t.CreatedAt,
-		QueueID: t.QueueID, Skills: t.Skills, Weight: t.Weight, PassedBy: t.PassedBy,
-		QueuedAt: t.QueuedAt, OfferExpiresAt: t.OfferExpiresAt, Escalation: t.Escalation, ReviewOf: t.ReviewOf,
+// stillHolds decides again all but what depends on other waiting tickets: their order, and the room that is kept for them.
+func (tx *tx) stillHolds(p Proposal) (Wait, bool) {
+	ticket, member := tx.ticket(p.TicketID), tx.assignee(p.AssigneeID)
+	if ticket == nil || member == nil || ticket.Version != p.Version || !ticket.Waiting() {
+		return Wait{}, false
 	}
+	wait := WaitOf(ticket, tx.queue(ticket.QueueID), tx.ticket, tx.now)
+	return wait, wait.Admits(member)
+}
+
+// ErrOvertaken refuses a Next whose pick no longer holds. It is never stored or served: the router picks again.
+var ErrOvertaken = Refuse("overtaken", "another command came first")
+
+// Next gives an assignee the first waiting ticket that they may have.
+type Next struct {
+	// Only from this queue.
+	QueueID ID `json:"queue_id" validate:"optional"`
+	OnAssignee
+	// Pick is the router's, and is zero if there is no such ticket.
+	Pick Proposal `json:"-" swaggerignore:"true"`
+}
+
+func (*Next) verb() string   { return "next" }
+func (c *Next) Needs() Needs { return c.Pick.addTo(c.OnAssignee.Needs().and(KindQueue, c.QueueID)) }
+
+func (c *Next) apply(tx *tx) *Error {
+	_, refusal := c.find(tx)
+	if refusal = notFoundFirst(refusal, tx.requireQueues(c.QueueID)); refusal != nil || c.Pick.TicketID == "" {
+		return refusal
+	}
+	wait, holds := tx.stillHolds(c.Pick)
+	if !holds {
+		return ErrOvertaken
+	}
+	tx.answer.ticket = wait.Ticket.ID
+	tx.assign(wait.Ticket, c.AssigneeID)
+	return nil
 }

@@ -1,7 +1,8 @@
 // Package fields treats a struct as the members of its JSON object: it writes all of
 // them, only those that are set, or only those in which two structs differ.
 //
-// It goes by the struct's tags, so a new field needs nothing here.
+// It goes by the struct's tags, so a new field needs nothing here. A field tagged
+// `served:"no"` is bookkeeping: it is stored, and left out of what is served.
 package fields
 
 import (
@@ -23,6 +24,7 @@ type field struct {
 	index []int
 	// optional fields are left out while they are zero.
 	optional bool
+	unserved bool
 	write    writer
 }
 
@@ -37,7 +39,7 @@ func tableOf(t reflect.Type) []field {
 	for _, f := range reflect.VisibleFields(t) {
 		name, options, _ := strings.Cut(f.Tag.Get("json"), ",")
 		if name != "" && name != "-" {
-			table = append(table, field{name, `"` + name + `":`, f.Index, strings.Contains(options, "omit"), writerOf(f.Type)})
+			table = append(table, field{name, `"` + name + `":`, f.Index, strings.Contains(options, "omit"), f.Tag.Get("served") == "no", writerOf(f.Type)})
 		}
 	}
 	tables.Store(t, table)
@@ -54,24 +56,31 @@ func startMember(out []byte, key string) []byte {
 	return append(out, key...)
 }
 
+func isSet(value reflect.Value) bool {
+	if kind := value.Kind(); kind == reflect.Slice || kind == reflect.Map {
+		return value.Len() > 0
+	}
+	return !value.IsZero()
+}
+
 func appendObject(out []byte, table []field, object reflect.Value, onlySet bool) []byte {
 	out = append(out, '{')
 	for i := range table {
 		f := &table[i]
-		if value := f.in(object); !onlySet && !f.optional || !value.IsZero() && (value.Kind() != reflect.Slice || value.Len() > 0) {
+		if value := f.in(object); (onlySet || !f.unserved) && (!onlySet && !f.optional || isSet(value)) {
 			out = f.write(startMember(out, f.key), value, onlySet)
 		}
 	}
 	return append(out, '}')
 }
 
-// Append writes the struct that pointer points to, exactly as json.Marshal would.
+// Append writes the served fields of the struct that pointer points to, exactly as json.Marshal would.
 func Append[P any](out []byte, pointer P) []byte {
 	object := reflect.ValueOf(pointer).Elem()
 	return appendObject(out, tableOf(object.Type()), object, false)
 }
 
-// AppendSet is Append without the fields that are zero or empty lists, at any depth.
+// AppendSet writes the stored form: every field but those that are zero or empty, at any depth.
 func AppendSet[P any](out []byte, pointer P) []byte {
 	object := reflect.ValueOf(pointer).Elem()
 	return appendObject(out, tableOf(object.Type()), object, true)
@@ -79,13 +88,13 @@ func AppendSet[P any](out []byte, pointer P) []byte {
 
 // Changed returns an object with the fields of was that differ in is, or nil if none does.
 // Both must point to structs of one type.
-func Changed[P any](was, is P) jsontext.Value {
+func Changed[P any](was, is P, onlyServed bool) jsontext.Value {
 	old, next := reflect.ValueOf(was).Elem(), reflect.ValueOf(is).Elem()
 	out, table := append(make([]byte, 0, 192), '{'), tableOf(old.Type())
 	for i := range table {
 		f := &table[i]
 		a, b := f.in(old), f.in(next)
-		if identical(a, b) {
+		if onlyServed && f.unserved || identical(a, b) {
 			continue
 		}
 		// Two pointers, lists or times may still say the same, so their JSON decides.

@@ -50,6 +50,8 @@ func writerOf(t reflect.Type) writer {
 		return pointerWriter(writerOf(t.Elem()))
 	case reflect.Slice:
 		return listWriter(writerOf(t.Elem()))
+	case reflect.Map:
+		return writeMap
 	default:
 		return writeByLibrary
 	}
@@ -75,6 +77,13 @@ func listWriter(write writer) writer {
 		}
 		return append(out, ']')
 	}
+}
+
+func writeMap(out []byte, v reflect.Value, onlySet bool) []byte {
+	if v.Len() == 0 {
+		return append(out, "{}"...)
+	}
+	return writeByLibrary(out, v, onlySet)
 }
 
 func writeByLibrary(out []byte, v reflect.Value, _ bool) []byte {

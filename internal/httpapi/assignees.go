@@ -85,3 +85,44 @@ func (s *Server) updateAssignee(c *call) error { return s.command(c, new(desk.Up
 // @Failure default {object} Problem
 // @Router /v1/assignees/{id} [delete]
 func (s *Server) removeAssignee(c *call) error { return s.command(c, new(desk.RemoveAssignee)) }
+
+// @Summary Say that an assignee is there
+// @Description It writes no event, and leaves update_id alone, unless they were absent.
+// @ID heartbeat
+// @Tags Assignees
+// @Param id path string true "Its id" extensions(x-example=ana)
+// @Param body body desk.Beat false " "
+// @Param Idempotency-Key header string false "Makes a retry safe: the first outcome is stored and replayed"
+// @Param X-Actor header string false "On whose behalf, for the events"
+// @Success 200 {object} CommandResponse
+// @Failure 409 {object} ConflictProblem
+// @Failure default {object} Problem
+// @Router /v1/assignees/{id}/heartbeat [post]
+func (s *Server) heartbeat(c *call) error { return s.command(c, new(desk.Beat)) }
+
+// @Summary Give an assignee their next ticket
+// @Description The first waiting ticket that every routing rule lets them have, from a push or a pull queue. With none, `ticket` is null.
+// @ID next
+// @Tags Assignees
+// @Param id path string true "Its id" extensions(x-example=ana)
+// @Param body body desk.Next false " "
+// @Param Idempotency-Key header string false "Makes a retry safe: the first outcome is stored and replayed"
+// @Param X-Actor header string false "On whose behalf, for the events"
+// @Success 200 {object} CommandResponse
+// @Failure 409 {object} ConflictProblem
+// @Failure default {object} Problem
+// @Router /v1/assignees/{id}/next [post]
+func (s *Server) next(c *call) error { return s.command(c, new(desk.Next)) }
+
+// @Summary Release all that an assignee holds
+// @ID releaseHeld
+// @Tags Assignees
+// @Param id path string true "Its id" extensions(x-example=ana)
+// @Param body body desk.ReleaseHeld false " "
+// @Param Idempotency-Key header string false "Makes a retry safe: the first outcome is stored and replayed"
+// @Param X-Actor header string false "On whose behalf, for the events"
+// @Success 200 {object} CommandResponse
+// @Failure 409 {object} ConflictProblem
+// @Failure default {object} Problem
+// @Router /v1/assignees/{id}/release [post]
+func (s *Server) releaseHeld(c *call) error { return s.command(c, new(desk.ReleaseHeld)) }

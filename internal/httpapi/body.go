@@ -82,6 +82,8 @@ func explain(err error) error {
 		return desk.Invalid("%s %v", field, semantic.Err)
 	case semantic.GoType.Kind() == reflect.Slice:
 		return desk.Invalid("%s must be a list", field)
+	case semantic.GoType.Kind() == reflect.Map, semantic.GoType.Kind() == reflect.Struct:
+		return desk.Invalid("%s must be an object", field)
 	case semantic.GoType.Kind() == reflect.Bool:
 		return desk.Invalid("%s must be true or false", field)
 	}

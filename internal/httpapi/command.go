@@ -55,7 +55,10 @@ func (s *Server) command(c *call, cmd desk.Command) error {
 	if key != "" {
 		request.Idempotency = command.NewIdempotency(c.caller.Name, key, c.method, c.route, id, body)
 	}
-	outcome := c.desk.Commands.Do(request)
+	outcome, err := c.desk.do(request)
+	if err != nil {
+		return err
+	}
 	if outcome.Replayed {
 		c.Set("Idempotent-Replayed", "true")
 	}
@@ -63,6 +66,17 @@ func (s *Server) command(c *call, cmd desk.Command) error {
 		return outcome.Refusal
 	}
 	return c.sendJSON(encodeAnswer(c.Response().SwapBody(nil)[:0], outcome))
+}
+
+// do takes a command to the one write path, by the way that suits it.
+func (d *Desk) do(request command.Request) (command.Outcome, error) {
+	switch request.Command.(type) {
+	case *desk.Next:
+		return d.Router.Next(context.Background(), request)
+	case *desk.Beat:
+		return d.Commands.DoTogether(request), nil
+	}
+	return d.Commands.Do(request), nil
 }
 
 // idempotencyKey returns the header as it was spelled, or "" if it is absent.

@@ -18,6 +18,8 @@ func everyCommand() []desk.Command {
 		new(desk.CreateAssignee), new(desk.UpdateAssignee), new(desk.RemoveAssignee), new(desk.CreateTicket), new(desk.UpdateTicket),
 		new(desk.Assign), new(desk.Transfer), new(desk.Release), new(desk.Park), new(desk.Close), new(desk.Reopen),
 		new(desk.CreateQueue), new(desk.UpdateQueue), new(desk.DeleteQueue), new(desk.Offer), new(desk.Accept), new(desk.Decline), new(desk.Escalate),
+		new(desk.Beat), new(desk.Next), new(desk.ReleaseHeld), new(desk.Touch), new(desk.UpdateSettings),
+		new(desk.CreateSchedule), new(desk.UpdateSchedule), new(desk.DeleteSchedule),
 	}
 }
 
@@ -28,10 +30,10 @@ func (state) Found() []desk.Ref { return nil }
 
 func (s state) Get(ref desk.Ref) (desk.Entity, bool) { return s[ref], true }
 
-// smallDesk has an assignee, a ticket and a queue, each with the id "x".
+// smallDesk has an assignee, a ticket, a queue and a schedule, each with the id "x".
 func smallDesk(f *testing.F) state {
 	s := state{}
-	for _, command := range []desk.Command{&desk.CreateAssignee{ID: "x"}, &desk.CreateTicket{ID: "x"}, &desk.CreateQueue{ID: "x"}} {
+	for _, command := range []desk.Command{&desk.CreateAssignee{ID: "x"}, &desk.CreateTicket{ID: "x"}, &desk.CreateQueue{ID: "x"}, &desk.CreateSchedule{ID: "x"}} {
 		require.NoError(f, command.Check())
 		created := desk.Decide(command, s, time.Now()).Events[0].Changes()
 		for _, change := range created {
@@ -56,6 +58,9 @@ func FuzzBody(f *testing.F) {
 		`{"assignee_id":"x","update_id":0,"version":1,"reason":"\ud83d\ude00"}`, `{"assignee_id":"x","if_room":true,"timeout_seconds":1}`,
 		`{"subject":"\\u0000","attributes":{"n":1e999,"a":[{}]},"created_at":"2026-03-01 09:30:00+02:00"}`, `{"attributes":{"\u0000":1}}`,
 		`{"name":null,"capacity":null}`, `{"occurred_at":"0001-01-01T00:00:00+01:00"}`, `{"queue_id":"x","deadline_seconds":60}`,
+		`{"zone":"Europe/Madrid","hours":[{"days":["Monday"],"from":"9:00","to":"24:00"}],"closed":["2027-01-06"]}`, `{"hours":[null]}`,
+		`{"steps":[{"seconds":30,"assignees":["x"]},{"skill_levels":{"es":4},"queues":["x"]}],"targets":{"URGENT":900},"schedule_id":"x"}`,
+		`{"channel_limits":{"chat":2},"presence_timeout_seconds":1,"status":"away","away_until":"0001-01-01T00:00:00Z"}`, `{"steps":[null]}`,
 		`{"strategy":"round_robin","overflow_queue_id":"x","overflow_after_seconds":5}`, `{"to_last_assignee":0}`, "{\"subject\":\"\xff\"}",
 	} {
 		f.Add([]byte(seed))

@@ -41,6 +41,10 @@ type Conflict struct {
 	Ticket   *desk.Ticket   `json:"ticket" extensions:"x-nullable"`
 	Assignee *desk.Assignee `json:"assignee" extensions:"x-nullable"`
 	Queue    *desk.Queue    `json:"queue,omitzero" validate:"optional"`
+	Schedule *desk.Schedule `json:"schedule,omitzero" validate:"optional"`
+	Settings *desk.Settings `json:"settings,omitzero" validate:"optional"`
+	// With not_eligible.
+	BlockedBy []desk.Blocker `json:"blocked_by,omitzero" validate:"optional"`
 }
 
 // ConflictProblem documents a 409.
@@ -62,7 +66,7 @@ func statusOf(code desk.Code) int {
 	case desk.CodeMethodNotAllowed:
 		return fiber.StatusMethodNotAllowed
 	case desk.CodeAlreadyExists, desk.CodeStaleUpdateID, desk.CodeStaleVersion, desk.CodeAlreadyAssigned,
-		desk.CodeInvalidState, desk.CodeAssigneeRemoved, desk.CodeAtCapacity:
+		desk.CodeInvalidState, desk.CodeAssigneeRemoved, desk.CodeNotEligible, desk.CodeAtCapacity:
 		return fiber.StatusConflict
 	case desk.CodeTooLarge:
 		return fiber.StatusRequestEntityTooLarge
@@ -84,12 +88,12 @@ func problemOf(refusal *desk.Error) Problem {
 		Code: refusal.Code, Detail: strings.ToValidUTF8(refusal.Detail, "\uFFFD"), Resource: refusal.Resource,
 	}
 	if status == fiber.StatusConflict {
-		problem.Conflict = &Conflict{refusal.Ticket, refusal.Assignee, refusal.Queue}
+		problem.Conflict = &Conflict{refusal.Ticket, refusal.Assignee, refusal.Queue, refusal.Schedule, refusal.Settings, refusal.BlockedBy}
 	}
 	return problem
 }
 
-func (p Problem) encode() jsontext.Value { return desk.MustMarshal(p) }
+func (p Problem) encode() jsontext.Value { return desk.MustMarshal(p, desk.AsServed) }
 
 func (c *call) sendProblem(problem Problem) {
 	switch problem.Status {

@@ -75,6 +75,19 @@ func (s *Server) get(c *call, kind desk.Kind) error {
 	return c.answer(projection, err, []byte(`"`+kind+`":`), doc)
 }
 
+// getListed is get for a kind whose deleted entities keep their rows, and so count only while their list has them.
+func (s *Server) getListed(c *call, kind desk.Kind) error {
+	id, freshness, err := s.target(c)
+	if err != nil {
+		return err
+	}
+	page, projection, err := c.desk.Queries.List(s.open, desk.Listing{Kind: kind, Only: id, Limit: 1}, freshness)
+	if err != nil {
+		return c.answer(projection, err)
+	}
+	return c.answer(projection, nil, []byte(`"`+kind+`":`), served(kind, page.Items[0]))
+}
+
 // list serves a listing whose filters the caller has read from p.
 func (s *Server) list(c *call, p *params, listing desk.Listing) error {
 	listing.Limit, listing.After = p.limit(), p.cursor(string(listing.Kind))
@@ -89,10 +102,7 @@ func (s *Server) list(c *call, p *params, listing desk.Listing) error {
 		if i > 0 {
 			members = append(members, comma)
 		}
-		if listing.Kind == desk.KindQueue {
-			item.JSON = withBacklog(item)
-		}
-		members = append(members, item.JSON)
+		members = append(members, served(listing.Kind, item))
 	}
 	next := `],"next_cursor":null`
 	if page.More {
@@ -113,7 +123,11 @@ type Backlog struct {
 	OldestWaitingSeconds *float64 `json:"oldest_waiting_seconds" extensions:"x-nullable"`
 }
 
-func withBacklog(item desk.Item) []byte {
+// served adds its Backlog to a queue.
+func served(kind desk.Kind, item desk.Item) []byte {
+	if kind != desk.KindQueue {
+		return item.JSON
+	}
 	backlog := Backlog{Waiting: item.Waiting}
 	if item.Waiting > 0 {
 		backlog.OldestWaitingSeconds = new(float64(max(0, time.Now().UnixMilli()-item.OldestCreatedAt.UnixMilli())) / 1000)

@@ -13,6 +13,9 @@ func (s *Server) routes() {
 	s.route(fiber.MethodGet, "/v1/assignees/:id", auth.Reader, s.getAssignee)
 	s.route(fiber.MethodPatch, "/v1/assignees/:id", auth.Writer, s.updateAssignee)
 	s.route(fiber.MethodDelete, "/v1/assignees/:id", auth.Writer, s.removeAssignee)
+	s.route(fiber.MethodPost, "/v1/assignees/:id/heartbeat", auth.Writer, s.heartbeat)
+	s.route(fiber.MethodPost, "/v1/assignees/:id/next", auth.Writer, s.next)
+	s.route(fiber.MethodPost, "/v1/assignees/:id/release", auth.Writer, s.releaseHeld)
 
 	s.route(fiber.MethodPost, "/v1/tickets", auth.Writer, s.createTicket)
 	s.route(fiber.MethodGet, "/v1/tickets", auth.Reader, s.listTickets)
@@ -24,6 +27,7 @@ func (s *Server) routes() {
 	s.route(fiber.MethodPost, "/v1/tickets/:id/park", auth.Writer, s.park)
 	s.route(fiber.MethodPost, "/v1/tickets/:id/close", auth.Writer, s.closeTicket)
 	s.route(fiber.MethodPost, "/v1/tickets/:id/reopen", auth.Writer, s.reopen)
+	s.route(fiber.MethodPost, "/v1/tickets/:id/touch", auth.Writer, s.touch)
 	s.route(fiber.MethodGet, "/v1/stats", auth.Reader, s.getStats)
 	s.route(fiber.MethodGet, "/v1/commands/:key", auth.Reader, s.getCommand)
 
@@ -37,6 +41,13 @@ func (s *Server) routes() {
 	s.route(fiber.MethodPost, "/v1/tickets/:id/decline", auth.Writer, s.decline)
 	s.route(fiber.MethodPost, "/v1/tickets/:id/escalate", auth.Writer, s.escalate)
 	s.route(fiber.MethodGet, "/v1/tickets/:id/routing", auth.Reader, s.explainRouting)
+	s.route(fiber.MethodPost, "/v1/schedules", auth.Writer, s.createSchedule)
+	s.route(fiber.MethodGet, "/v1/schedules", auth.Reader, s.listSchedules)
+	s.route(fiber.MethodGet, "/v1/schedules/:id", auth.Reader, s.getSchedule)
+	s.route(fiber.MethodPatch, "/v1/schedules/:id", auth.Writer, s.updateSchedule)
+	s.route(fiber.MethodDelete, "/v1/schedules/:id", auth.Writer, s.deleteSchedule)
+	s.route(fiber.MethodGet, "/v1/settings", auth.Reader, s.getSettings)
+	s.route(fiber.MethodPatch, "/v1/settings", auth.Admin, s.updateSettings)
 
 	s.route(fiber.MethodGet, "/v1/events", auth.Reader, s.listEvents)
 	s.route(fiber.MethodGet, "/v1/events/stream", auth.Reader, s.streamEvents)

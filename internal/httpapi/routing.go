@@ -1,6 +1,10 @@
 package httpapi
 
-import "allot/internal/desk"
+import (
+	"cmp"
+
+	"allot/internal/desk"
+)
 
 // QueueView is a queue as queries show it.
 type QueueView struct {
@@ -62,17 +66,7 @@ func (s *Server) listQueues(c *call) error {
 // @Success 202 {object} Fresh "Behind, and on_lag is not_ready"
 // @Failure default {object} Problem
 // @Router /v1/queues/{id} [get]
-func (s *Server) getQueue(c *call) error {
-	id, freshness, err := s.target(c)
-	if err != nil {
-		return err
-	}
-	page, projection, err := c.desk.Queries.List(s.open, desk.Listing{Kind: desk.KindQueue, Only: id, Limit: 1}, freshness)
-	if err != nil {
-		return c.answer(projection, err)
-	}
-	return c.answer(projection, nil, []byte(`"queue":`), withBacklog(page.Items[0]))
-}
+func (s *Server) getQueue(c *call) error { return s.getListed(c, desk.KindQueue) }
 
 // @Summary Change a queue
 // @Description An absent field stays, and null puts it back to its default. A cycle of overflows is invalid_state.
@@ -168,14 +162,17 @@ func (s *Server) escalate(c *call) error { return s.command(c, new(desk.Escalate
 // @ID explainRouting
 // @Tags Routing
 // @Param id path string true "Its id" extensions(x-example=T-2)
+// @Param assignee_id query string false "List only this assignee, who needn't be a member"
 // @Success 200 {object} RoutingResponse
 // @Failure default {object} Problem
 // @Router /v1/tickets/{id}/routing [get]
 func (s *Server) explainRouting(c *call) error {
-	id, freshness, err := s.target(c)
-	if err != nil {
+	id, err := c.id()
+	p := c.params()
+	only, freshness := p.id("assignee_id"), p.freshness(s.Node.MaxLag)
+	if err = cmp.Or(err, p.done()); err != nil {
 		return err
 	}
-	explanation, projection, err := c.desk.Queries.Explain(s.open, id, freshness)
+	explanation, projection, err := c.desk.Queries.Explain(s.open, id, only, freshness)
 	return c.answer(projection, err, inside(explanation))
 }

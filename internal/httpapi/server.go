@@ -24,6 +24,7 @@ import (
 	"allot/internal/metrics"
 	"allot/internal/operate"
 	"allot/internal/query"
+	"allot/internal/router"
 	"allot/internal/store"
 	"allot/internal/webhook"
 	"allot/internal/workspace"
@@ -54,6 +55,7 @@ type Services struct {
 // Desk is one workspace's services. A handler is given its request's, and can reach no other.
 type Desk struct {
 	Commands *command.Batcher
+	Router   *router.Router
 	Queries  *query.Service
 	Events   *eventlog.Tail
 	Operator *operate.Service

@@ -31,12 +31,13 @@ type TicketList struct {
 func (s *Server) createTicket(c *call) error { return s.command(c, new(desk.CreateTicket)) }
 
 // @Summary List tickets
-// @Description In byte order of id.
+// @Description In byte order of id, or with status=open and order=routing in the order of service, which Postgres always answers.
 // @ID listTickets
 // @Tags Tickets
 // @Param status query string false " " Enums(open, offered, assigned, parked, closed)
 // @Param assignee_id query string false "Only those that they hold"
 // @Param queue_id query string false "Only those of this queue"
+// @Param order query string false "The default is id" Enums(id, routing)
 // @Param page query PageParams false " "
 // @Param freshness query FreshnessParams false " "
 // @Success 200 {object} TicketList
@@ -45,9 +46,13 @@ func (s *Server) createTicket(c *call) error { return s.command(c, new(desk.Crea
 // @Router /v1/tickets [get]
 func (s *Server) listTickets(c *call) error {
 	p := c.params()
-	return s.list(c, p, desk.Listing{
+	listing := desk.Listing{
 		Kind: desk.KindTicket, Status: string(enum(p, "status", desk.TicketStatuses...)), AssigneeID: p.id("assignee_id"), QueueID: p.id("queue_id"),
-	})
+	}
+	if enum(p, "order", "id", "routing") == "routing" {
+		return s.listInOrder(c, p, listing)
+	}
+	return s.list(c, p, listing)
 }
 
 // @Summary Read a ticket
@@ -150,7 +155,7 @@ func (s *Server) park(c *call) error { return s.command(c, new(desk.Park)) }
 func (s *Server) closeTicket(c *call) error { return s.command(c, new(desk.Close)) }
 
 // @Summary Reopen a ticket
-// @Description From parked or closed, to open; then back to the last assignee, if they are available and have room.
+// @Description From parked or closed, to open; then back to the last assignee, if they are on duty and have room.
 // @ID reopen
 // @Tags Tickets
 // @Param id path string true "Its id" extensions(x-example=T-1)
@@ -163,3 +168,17 @@ func (s *Server) closeTicket(c *call) error { return s.command(c, new(desk.Close
 // @Failure default {object} Problem
 // @Router /v1/tickets/{id}/reopen [post]
 func (s *Server) reopen(c *call) error { return s.command(c, new(desk.Reopen)) }
+
+// @Summary Say that a ticket is being worked on
+// @Description From assigned. It restarts the time to its queue's idle release.
+// @ID touch
+// @Tags Tickets
+// @Param id path string true "Its id" extensions(x-example=T-1)
+// @Param body body desk.Touch false " "
+// @Param Idempotency-Key header string false "Makes a retry safe: the first outcome is stored and replayed"
+// @Param X-Actor header string false "On whose behalf, for the events"
+// @Success 200 {object} CommandResponse
+// @Failure 409 {object} ConflictProblem
+// @Failure default {object} Problem
+// @Router /v1/tickets/{id}/touch [post]
+func (s *Server) touch(c *call) error { return s.command(c, new(desk.Touch)) }

@@ -40,6 +40,18 @@ type Keeper struct {
 	Identified func(string)
 
 	outdated atomic.Bool
+	checked  atomic.Pointer[checked]
+}
+
+// checked is the last check-in that succeeded.
+type checked struct{ at, servingSince time.Time }
+
+// ServingSince returns the end of the deployment's last outage, on Postgres's clock. It is false while this node may be in one.
+func (k *Keeper) ServingSince() (time.Time, bool) {
+	if last := k.checked.Load(); last != nil && time.Since(last.at) < store.Gap {
+		return last.servingSince, true
+	}
+	return time.Time{}, false
 }
 
 // Outdated returns store.ErrOutdated while the database has a newer format than this node.
@@ -116,6 +128,7 @@ func (h *holding) checkIn(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	h.checked.Store(&checked{asked, roster.ServingSince})
 	h.renew(ctx, asked)
 	for workspace, w := range h.held {
 		if _, ours := slices.BinarySearch(roster.Held, workspace); !ours {

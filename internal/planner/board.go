@@ -4,6 +4,8 @@
 package planner
 
 import (
+	"maps"
+	"slices"
 	"time"
 
 	"allot/internal/desk"
@@ -11,52 +13,54 @@ import (
 
 // Board is the part of the desk that routing depends on. It is not safe for concurrent use.
 //
-// Its invariant: if someone could take a waiting ticket, then the ticket's bucket is
-// in changed or that someone is in freed. A plan looks only at those, so its cost
-// follows what changed and not the backlog.
+// Its invariant: if someone could take a waiting ticket, then the ticket's bucket is in changed,
+// or that someone is in freed or kept room at the last plan. A plan looks only at those, so its
+// cost follows what changed and not the backlog.
 type Board struct {
-	queues  map[desk.ID]*queue
-	members map[desk.ID]*member
-	// tickets holds those that wait or have a deadline.
-	tickets map[desk.ID]*ticket
-	waiting int
+	// now is the last time that the board was told. What it works out from that comes due early, never late.
+	now, servingSince time.Time
+	order             desk.Order
+	// everyOpen has it keep open tickets that have no queue too, as those of the queue "".
+	everyOpen bool
 
-	changed map[*bucket]struct{}
-	freed   map[*member]struct{}
+	queues    map[desk.ID]*queue
+	members   map[desk.ID]*member
+	schedules map[desk.ID]*desk.Schedule
+	tickets   map[desk.ID]*ticket
+	waiting   int
 
-	// deadlines call for a command. eligibilityChanges, such as the end of a cool-off, only for another plan.
-	deadlines, eligibilityChanges timers
+	// holding are the buckets whose tickets may have room kept for them. holds is as the last plan left it.
+	changed, holding set[*bucket]
+	holds            desk.Holds
+	freed            set[*member]
+	// naming has, for each assignee, the buckets whose step names them.
+	naming map[desk.ID]set[*bucket]
+
+	// Deadlines call for a command. eligibilityChanges, such as the end of a cool-off, only for another plan.
+	ticketDeadlines, memberDeadlines, eligibilityChanges timers
 }
 
-type queue struct {
-	// settings is nil while the board lacks the queue itself. Its tickets are not routed meanwhile.
-	settings *desk.Queue
-	// free are its members who are on duty and not full.
-	free    map[*member]struct{}
-	buckets bucketIndex
+type set[T comparable] map[T]struct{}
+
+func (s *set[T]) add(item T) {
+	if *s == nil {
+		*s = set[T]{}
+	}
+	(*s)[item] = struct{}{}
 }
 
-type member struct {
-	// Contender runs ahead of the log while a plan is made.
-	desk.Contender
-	deadline time.Time
+func (s set[T]) has(item T) bool {
+	_, found := s[item]
+	return found
 }
 
-type ticket struct {
-	// Ticket has only the fields that ForRouting keeps.
-	desk.Ticket
-	// bucket is nil unless it waits.
-	bucket *bucket
-	// These are the times that its timers are set for.
-	deadline, eligibilityChange time.Time
-}
-
-// NewBoard returns an empty board.
-func NewBoard() *Board {
+// NewBoard returns an empty board. Only with everyOpen can it list the open tickets that have no queue.
+func NewBoard(now time.Time, everyOpen bool) *Board {
 	return &Board{
-		queues: map[desk.ID]*queue{}, members: map[desk.ID]*member{}, tickets: map[desk.ID]*ticket{},
-		changed: map[*bucket]struct{}{}, freed: map[*member]struct{}{},
-		deadlines: newTimers(), eligibilityChanges: newTimers(),
+		now: now, everyOpen: everyOpen,
+		queues: map[desk.ID]*queue{}, members: map[desk.ID]*member{}, schedules: map[desk.ID]*desk.Schedule{},
+		tickets: map[desk.ID]*ticket{}, naming: map[desk.ID]set[*bucket]{},
+		ticketDeadlines: newTimers(), memberDeadlines: newTimers(), eligibilityChanges: newTimers(),
 	}
 }
 
@@ -66,7 +70,7 @@ func (b *Board) Waiting() int { return b.waiting }
 // MissingQueues lists the queues that the board lacks although tickets wait in them.
 func (b *Board) MissingQueues() (refs []desk.Ref) {
 	for id, q := range b.queues {
-		if q.settings == nil && !q.buckets.empty() {
+		if id != "" && q.settings == nil && len(q.buckets) > 0 {
 			refs = append(refs, desk.Ref{Kind: desk.KindQueue, ID: id})
 		}
 	}
@@ -77,7 +81,7 @@ func (b *Board) MissingQueues() (refs []desk.Ref) {
 func (b *Board) Apply(event *desk.Event) {
 	for _, change := range event.Changes() {
 		var given int64
-		if event.GaveTicket() && change.Is.Ref() == event.Assignee.Ref() {
+		if event.TookTurn() && change.Is.Ref() == event.Assignee.Ref() {
 			given = event.Sequence
 		}
 		b.Put(change.Is, given)
@@ -85,7 +89,7 @@ func (b *Board) Apply(event *desk.Event) {
 }
 
 // Put replaces what the board has of an entity. For an assignee, lastGiven is the
-// event that last gave them a ticket; the board keeps the latest that it has heard of.
+// event that was their last turn; the board keeps the latest that it has heard of.
 func (b *Board) Put(entity desk.Entity, lastGiven int64) {
 	switch e := entity.(type) {
 	case *desk.Queue:
@@ -94,6 +98,15 @@ func (b *Board) Put(entity desk.Entity, lastGiven int64) {
 		b.putMember(e, lastGiven)
 	case *desk.Ticket:
 		b.putTicket(e)
+	case *desk.Schedule:
+		b.putSchedule(e.ID, e)
+	case *desk.Settings:
+		b.setOrder(e.Order)
+	case *desk.Heartbeat:
+		if m := b.members[e.AssigneeID]; m != nil {
+			m.heardAt = e.Time()
+			b.setMemberDeadline(m)
+		}
 	}
 }
 
@@ -104,103 +117,26 @@ func (b *Board) Remove(ref desk.Ref) {
 		b.putQueue(ref.ID, nil)
 	case desk.KindAssignee:
 		// Someone in no queue is in no plan, and keeps their place in the turn.
-		b.putMember(&desk.Assignee{ID: ref.ID}, 0)
+		b.putMember(&desk.Assignee{ID: ref.ID, Status: desk.AssigneeAvailable}, 0)
 	case desk.KindTicket:
 		b.removeTicket(ref.ID)
+	case desk.KindSchedule:
+		b.putSchedule(ref.ID, nil)
+	case desk.KindSettings, desk.KindHeartbeat:
 	}
 }
 
-// queue makes a place for a queue that is heard of before its own event.
-func (b *Board) queue(id desk.ID) *queue {
-	q := b.queues[id]
-	if q == nil {
-		q = &queue{free: map[*member]struct{}{}}
-		b.queues[id] = q
-	}
-	return q
-}
-
-func (b *Board) putQueue(id desk.ID, settings *desk.Queue) {
-	q := b.queue(id)
-	was := q.settings
-	q.settings = settings
-	if was == nil {
-		q.buckets.each(b.markChanged)
-	}
-	if desk.MovesDeadlines(was, settings) {
-		q.buckets.each(func(bucket *bucket) {
-			bucket.tickets.Ascend(func(t *ticket) bool {
-				b.setDeadline(t)
-				return true
-			})
-		})
-	}
-}
-
-func (b *Board) putMember(assignee *desk.Assignee, lastGiven int64) {
-	m := b.members[assignee.ID]
-	if m == nil {
-		m = new(member)
-		b.members[assignee.ID] = m
-	} else {
-		for _, id := range m.Queues {
-			delete(b.queue(id).free, m)
+func (b *Board) putSchedule(id desk.ID, schedule *desk.Schedule) {
+	b.schedules[id] = schedule
+	for _, m := range b.members {
+		if m.ScheduleID == id {
+			b.setMemberDeadline(m)
 		}
 	}
-	if desk.MayTakeMore(m.Assignee, assignee) {
-		b.freed[m] = struct{}{}
-	}
-	m.Contender = desk.Contender{Assignee: assignee, LastGiven: max(m.LastGiven, lastGiven)}
-	b.deadlines.move(assignee.Ref(), &m.deadline, desk.OwnDeadline(assignee))
-	if !assignee.Free() {
-		delete(b.freed, m)
-		return
-	}
-	for _, id := range assignee.Queues {
-		b.queue(id).free[m] = struct{}{}
-	}
 }
 
-func (b *Board) putTicket(latest *desk.Ticket) {
-	b.removeTicket(latest.ID)
-	if latest.Waiting() || !desk.OwnDeadline(latest).IsZero() {
-		b.addTicket(&ticket{Ticket: latest.ForRouting()})
-	}
-	// An escalated ticket's deadline depends on its review.
-	if original := b.tickets[latest.ReviewOf]; original != nil {
-		b.setDeadline(original)
+func (b *Board) setOrder(order desk.Order) {
+	if order != b.order {
+		b.refile(slices.Collect(maps.Values(b.tickets)), func() { b.order = order })
 	}
 }
-
-func (b *Board) addTicket(t *ticket) {
-	b.tickets[t.ID] = t
-	if t.Waiting() {
-		t.bucket = b.queue(t.QueueID).bucketFor(t.Requirement())
-		t.bucket.tickets.ReplaceOrInsert(t)
-		b.waiting++
-		b.markChanged(t.bucket)
-		// The board doesn't know the time. If this one has passed, the next plan moves it on.
-		b.eligibilityChanges.move(t.Ref(), &t.eligibilityChange, t.NextEligibilityChange(time.Time{}))
-	}
-	b.setDeadline(t)
-}
-
-func (b *Board) removeTicket(id desk.ID) {
-	t := b.tickets[id]
-	if t == nil {
-		return
-	}
-	delete(b.tickets, id)
-	b.deadlines.move(t.Ref(), &t.deadline, time.Time{})
-	b.eligibilityChanges.move(t.Ref(), &t.eligibilityChange, time.Time{})
-	if t.bucket == nil {
-		return
-	}
-	b.waiting--
-	if t.bucket.tickets.Delete(t); t.bucket.tickets.Len() == 0 {
-		t.bucket.queue.buckets.drop(t.bucket.requirement.Skills, t.bucket.requirement.Weight)
-		delete(b.changed, t.bucket)
-	}
-}
-
-func (b *Board) markChanged(bucket *bucket) { b.changed[bucket] = struct{}{} }

@@ -9,8 +9,8 @@ import (
 	"allot/internal/desk"
 )
 
-// plannedSequence numbers the events that a plan expects. It is beyond any real event.
-const plannedSequence = math.MaxInt64 / 2
+// plannedTurn numbers the turns that a plan expects. It is beyond any real one.
+const plannedTurn = math.MaxInt64 - math.MaxInt32
 
 // Plan is what should be done now. Send Proposals in a desk.Route, and only then
 // Due in a desk.Wake, so that a ticket overflows only if nobody could take it.
@@ -19,24 +19,24 @@ type Plan struct {
 	Due       []desk.Ref
 
 	examined []*bucket
+	placing  set[*ticket]
 }
 
 // Plan proposes up to limit placements, in order of service across all queues, and
 // finds up to limit entities whose deadline has come. The board takes the proposals
 // to be carried out: Apply their events before the next plan, and call Unfinished if any was not.
 func (b *Board) Plan(now time.Time, limit int) (p Plan) {
-	b.markTimedChanges(now)
+	b.advance(now)
+	b.renewHolds(nil)
 	for m := range b.freed {
-		for _, id := range m.Queues {
-			b.queue(id).buckets.eachMetBy(m.Assignee, b.markChanged)
-		}
+		b.eachMetBy(m, b.markChanged)
 	}
-	if clear(b.freed); len(b.changed) > 0 {
-		// A new map, since clearing one that was once large would cost its old size every time.
-		p.examined, b.changed = slices.Collect(maps.Keys(b.changed)), map[*bucket]struct{}{}
-		p.Proposals = b.propose(p.examined, now, limit)
+	// New sets, since clearing one that was once large would cost its old size every time.
+	if p.examined, b.changed, b.freed = slices.Collect(maps.Keys(b.changed)), nil, nil; len(p.examined) > 0 {
+		b.propose(&p, limit)
 	}
-	p.Due = b.due(now, limit, p.Proposals)
+	p.Due = b.dueMembers(limit)
+	p.Due = append(p.Due, b.dueTickets(limit-len(p.Due), p.placing)...)
 	return p
 }
 
@@ -45,7 +45,9 @@ func (b *Board) Plan(now time.Time, limit int) (p Plan) {
 // again. Waiting tickets are dropped from p.Due until it has.
 func (b *Board) Unfinished(p *Plan) {
 	for _, bucket := range p.examined {
-		b.markChanged(bucket)
+		if bucket.tickets.Len() > 0 {
+			b.markChanged(bucket)
+		}
 	}
 	p.Due = slices.DeleteFunc(p.Due, func(ref desk.Ref) bool {
 		t := b.tickets[ref.ID]
@@ -53,57 +55,76 @@ func (b *Board) Unfinished(p *Plan) {
 	})
 }
 
-func (b *Board) propose(buckets []*bucket, now time.Time, limit int) (proposals []desk.Proposal) {
+func (b *Board) propose(p *Plan, limit int) {
 	// fronts holds the first undecided ticket of each bucket.
-	fronts := newTicketTree()
-	for _, bucket := range buckets {
-		if first, ok := bucket.tickets.Min(); ok && bucket.queue.settings != nil {
-			fronts.ReplaceOrInsert(first)
-		}
+	fronts := b.newTicketTree()
+	for _, bucket := range p.examined {
+		bucket.advance(fronts, nil)
 	}
 	// Each choice must see the ones before it, so members are changed in place and put back at the end.
 	asLogged := map[*member]desk.Contender{}
-	for fronts.Len() > 0 && len(proposals) < limit {
+	for sure := true; sure && fronts.Len() > 0 && len(p.Proposals) < limit; {
 		t, _ := fronts.DeleteMin()
-		best, anyoneMeets := choose(t, now)
+		wait := b.waitOf(t)
+		best, anyoneMeets := b.choose(t.bucket, &wait)
 		if !anyoneMeets {
-			continue // Nor can anyone take the rest of its bucket.
+			// Nor can anyone take the rest of its bucket. Kept room would bar only the later ones, and so would what this plan gives out.
+			t.bucket.unmet = len(b.holds.For)+len(p.Proposals) == 0
+			continue
 		}
-		if best != nil {
-			if _, saved := asLogged[best]; !saved {
-				asLogged[best] = best.Contender
-			}
-			best.Contender = best.Given(&t.Ticket, plannedSequence+int64(len(proposals)))
-			proposals = append(proposals, desk.Proposal{TicketID: t.ID, Version: t.Version, AssigneeID: best.ID, QueueID: t.QueueID})
+		if t.bucket.advance(fronts, t); best == nil {
+			continue
 		}
-		if next := t.bucket.after(t); next != nil {
-			fronts.ReplaceOrInsert(next)
+		if _, saved := asLogged[best]; !saved {
+			asLogged[best] = best.Contender
 		}
+		b.rerank(best, best.Given(&t.Ticket, wait.Queue, b.now, plannedTurn+int64(len(p.Proposals))))
+		p.Proposals = append(p.Proposals, proposalOf(t, best))
+		p.placing.add(t)
+		// The plan ends where a choice changes who may have a review, or frees someone who kept room.
+		sure = !b.renewHolds(p.placing) && !t.Escalation.Active()
 	}
-	// What the limit left undecided is for the next plan.
+	// What is left undecided is for the next plan.
 	fronts.Ascend(func(t *ticket) bool {
 		b.markChanged(t.bucket)
 		return true
 	})
 	for m, logged := range asLogged {
-		m.Contender = logged
+		b.rerank(m, logged)
 	}
-	return proposals
 }
 
-// choose returns who should get the ticket, or nil. It also reports whether anyone meets
-// its requirement, which they may and still not get it, as while they are cooling off.
-func choose(t *ticket, now time.Time) (best *member, anyoneMeets bool) {
-	q, requirement := t.bucket.queue, t.bucket.requirement
-	for m := range q.free {
-		// Rank is asked first as it is the cheaper question, and rules out most members.
-		if best != nil && !q.settings.RanksAhead(&t.Ticket, m.Contender, best.Contender) || !requirement.MetBy(m.Assignee) {
-			continue
+func proposalOf(t *ticket, m *member) desk.Proposal {
+	return desk.Proposal{TicketID: t.ID, Version: t.Version, AssigneeID: m.ID, QueueID: t.QueueID}
+}
+
+// choose returns who should get a ticket of the bucket, or nil. It also reports whether anyone could have a later
+// one, which they may and still not get this one, as while they are cooling off.
+func (b *Board) choose(bucket *bucket, wait *desk.Wait) (best *member, anyoneMeets bool) {
+	// consider reports whether someone who comes after m in the queue's ranking could still be better.
+	consider := func(m *member) bool {
+		if best != nil && wait.Rank(m.Contender, best.Contender) >= 0 {
+			return wait.Ticket.PassedOn(best.ID) || wait.Ticket.PassedOn(m.ID)
 		}
-		anyoneMeets = true
-		if desk.Eligible(&t.Ticket, m.Assignee, now) {
-			best = m
+		if bucket.requirement.MetBy(m.Assignee, b.now) && !b.holds.Bars(m.ID, wait.Ticket) {
+			if anyoneMeets = true; wait.Plain() || wait.Admits(m.Assignee) {
+				best = m
+			}
 		}
+		return true
+	}
+	if named := bucket.named(); len(named) > 0 {
+		for _, id := range named {
+			if m := b.members[id]; m != nil {
+				consider(m)
+			}
+		}
+		return best, anyoneMeets
+	}
+	for _, id := range bucket.requirement.Queues() {
+		pool := b.queue(id)
+		inOrder := wait.Queue.RanksLike(pool.ranking)
+		pool.free.Ascend(func(m *member) bool { return consider(m) || !inOrder })
 	}
 	return best, anyoneMeets
 }

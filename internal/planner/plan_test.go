@@ -17,14 +17,14 @@ func staffed(capacity int, members ...desk.ID) *world {
 	w := newWorld()
 	w.do(&desk.CreateQueue{ID: "q"})
 	for _, id := range members {
-		w.do(&desk.CreateAssignee{ID: id, Capacity: number(capacity), Queues: []desk.ID{"q"}})
+		w.do(command[desk.CreateAssignee]("", `{"id":%q,"capacity":%d,"queues":["q"]}`, id, capacity))
 	}
 	return w
 }
 
 func (w *world) submit(id desk.ID, weight int, skills ...desk.ID) {
 	w.now = w.now.Add(time.Millisecond)
-	w.do(&desk.CreateTicket{ID: id, QueueID: "q", Weight: number(weight), Skills: skills})
+	w.do(command[desk.CreateTicket]("", `{"id":%q,"queue_id":"q","weight":%d,"skills":%s}`, id, weight, desk.MustMarshal(skills)))
 }
 
 func TestCoolingOffEndsByItself(t *testing.T) {
@@ -48,7 +48,7 @@ func TestWhoeverGaveATicketBackRanksBehind(t *testing.T) {
 	w.route()
 	w.do(&desk.Release{OnTicket: on("T")})
 	w.now = w.now.Add(time.Hour)
-	w.do(&desk.CreateAssignee{ID: "B", Queues: []desk.ID{"q"}})
+	w.do(command[desk.CreateAssignee]("", `{"id":"B","queues":["q"]}`))
 	w.do(&desk.CreateTicket{ID: "B's own", Weight: number(3), To: desk.To{AssigneeID: "B", IfRoom: true}})
 	w.route()
 	require.EqualValues(t, "B", w.ticket("T").AssigneeID)
@@ -134,7 +134,8 @@ func TestOneLookSettlesAWholeBucket(t *testing.T) {
 	w := staffed(1, "A")
 	w.submit("first", 1, "rare")
 	w.submit("second", 1, "rare")
-	best, anyoneMeets := choose(w.board.tickets["first"], w.now)
+	first := w.board.tickets["first"]
+	best, anyoneMeets := w.board.choose(first.bucket, new(w.board.waitOf(first)))
 	require.Nil(t, best)
 	require.False(t, anyoneMeets)
 	require.Same(t, w.board.tickets["first"].bucket, w.board.tickets["second"].bucket)
@@ -165,7 +166,7 @@ func TestOverflowWaitsUntilNobodyCanTakeTheTicket(t *testing.T) {
 	overflowing := func() *world {
 		w := staffed(2, "A")
 		w.do(&desk.CreateQueue{ID: "spare"})
-		w.do(&desk.UpdateQueue{OnQueue: desk.OnQueue{QueueID: "q"}, OverflowQueueID: desk.Set[desk.ID]("spare"), OverflowAfterSeconds: desk.Set(number(0))})
+		w.do(command[desk.UpdateQueue]("q", `{"overflow_queue_id":"spare","overflow_after_seconds":0}`))
 		for _, id := range []desk.ID{"T1", "T2", "T3"} {
 			w.submit(id, 1)
 		}
@@ -211,13 +212,13 @@ func retained(n int, build func() *Board) int64 {
 }
 
 func TestABoardIsSmall(t *testing.T) {
-	require.Less(t, retained(1000, NewBoard), int64(1024), "an empty one")
+	require.Less(t, retained(1000, func() *Board { return NewBoard(time.Time{}, false) }), int64(1024), "an empty one")
 
 	const tickets = 1000
 	require.Less(t, retained(1, func() *Board {
 		w := staffed(1)
 		for i := range tickets {
-			w.do(&desk.CreateTicket{ID: desk.ID(fmt.Sprint(i)), QueueID: "q", Subject: new(strings.Repeat("x", 1000))})
+			w.do(command[desk.CreateTicket]("", `{"id":%d,"queue_id":"q","subject":%q}`, i, strings.Repeat("x", 1000)))
 		}
 		return w.board
 	})/tickets, int64(1000), "it must keep neither a ticket's text nor its JSON")

@@ -33,6 +33,9 @@ func newTimers() timers {
 
 // move resets an entity's timer. The entity remembers in setFor what it is set for. The zero time is never.
 func (ts timers) move(ref desk.Ref, setFor *time.Time, to time.Time) {
+	if setFor.Equal(to) {
+		return
+	}
 	if !setFor.IsZero() {
 		ts.tree.Delete(timer{*setFor, ref})
 	}

@@ -2,9 +2,12 @@ package planner
 
 import (
 	"cmp"
-	"maps"
+	"fmt"
 	"slices"
+	"sort"
 	"time"
+
+	"github.com/go-json-experiment/json"
 
 	"allot/internal/desk"
 )
@@ -22,10 +25,8 @@ type world struct {
 }
 
 func newWorld() *world {
-	return &world{
-		entities: map[desk.Ref]desk.Entity{}, lastGiven: map[desk.ID]int64{},
-		now: time.Date(2030, 1, 1, 9, 0, 0, 0, time.UTC), board: NewBoard(),
-	}
+	now := time.Date(2030, 1, 1, 9, 0, 0, 0, time.UTC)
+	return &world{entities: map[desk.Ref]desk.Entity{}, lastGiven: map[desk.ID]int64{}, now: now, board: NewBoard(now, false)}
 }
 
 func (w *world) Get(ref desk.Ref) (desk.Entity, bool) { return w.entities[ref], true }
@@ -67,13 +68,16 @@ func (w *world) do(command desk.Command) []*desk.Event {
 	if decision.Refusal != nil && decision.Refusal.Code == desk.CodeInternal {
 		panic(decision.Refusal)
 	}
+	if decision.Heard != nil {
+		w.entities[decision.Heard.Ref()] = decision.Heard
+	}
 	for _, event := range decision.Events {
 		w.sequence++
 		event.Sequence = w.sequence
 		for _, change := range event.Changes() {
 			w.entities[change.Is.Ref()] = change.Is
 		}
-		if event.GaveTicket() {
+		if event.TookTurn() {
 			w.lastGiven[event.Assignee.ID] = event.Sequence
 		}
 		w.board.Apply(event)
@@ -94,7 +98,12 @@ func (w *world) carryOut(p Plan) (placed int) {
 	return placed
 }
 
-func (w *world) plan(limit int) Plan { return w.board.Plan(w.now, limit) }
+func (w *world) plan(limit int) Plan {
+	for _, ref := range w.board.Unheard(w.now) {
+		w.board.Put(w.entities[ref], 0)
+	}
+	return w.board.Plan(w.now, limit)
+}
 
 func (w *world) route() { w.carryOut(w.plan(maxProposals)) }
 
@@ -109,47 +118,71 @@ func (w *world) settle() {
 
 // takeOver replaces the board with one loaded from the entities.
 func (w *world) takeOver() {
-	w.board = NewBoard()
+	w.board = NewBoard(w.now, false)
 	for ref, entity := range w.entities {
 		w.board.Put(entity, w.lastGiven[ref.ID])
 	}
 }
 
-// bruteForce is the routing rules as documented: every waiting ticket, against every assignee.
-func (w *world) bruteForce(limit int) (proposals []desk.Proposal) {
-	urgency := map[desk.Priority]int{desk.PriorityUrgent: 3, desk.PriorityHigh: 2, desk.PriorityNormal: 1}
-	tickets := slices.DeleteFunc(all[*desk.Ticket](w), func(t *desk.Ticket) bool { return !t.Waiting() })
-	slices.SortStableFunc(tickets, func(a, b *desk.Ticket) int {
-		return cmp.Or(urgency[b.Priority]-urgency[a.Priority], a.CreatedAt.Compare(b.CreatedAt))
-	})
-	var assignees []*desk.Assignee
-	for _, assignee := range all[*desk.Assignee](w) {
-		assignees = append(assignees, new(*assignee))
-	}
-	lastGiven := maps.Clone(w.lastGiven)
-	for _, ticket := range tickets {
-		eligible := slices.DeleteFunc(slices.Clone(assignees), func(a *desk.Assignee) bool {
-			return !a.InQueue(ticket.QueueID) || desk.Blockers(ticket, a, w.now) != nil
-		})
-		if len(eligible) == 0 || len(proposals) == limit {
-			continue
+func (w *world) order() desk.Order {
+	settings, _ := w.entities[new(desk.Settings).Ref()].(*desk.Settings)
+	return cmp.Or(settings, new(desk.Settings)).Order
+}
+
+// waits returns every waiting ticket, in order.
+func (w *world) waits() (waits []desk.Wait) {
+	for _, ticket := range all[*desk.Ticket](w) {
+		if ticket.Waiting() {
+			waits = append(waits, desk.WaitOf(ticket, w.queue(ticket.QueueID), w.ticket, w.now))
 		}
-		rank := func(a *desk.Assignee) []float64 {
-			var passed, share float64
-			if slices.ContainsFunc(ticket.PassedBy, func(p desk.Pass) bool { return p.AssigneeID == a.ID }) {
-				passed = 1
-			}
-			if w.queue(ticket.QueueID).Strategy == desk.LeastLoaded {
-				share = float64(a.Load) / float64(a.Capacity)
-			}
-			return []float64{passed, share, float64(lastGiven[a.ID])}
-		}
-		best := slices.MinFunc(eligible, func(a, b *desk.Assignee) int { return slices.Compare(rank(a), rank(b)) })
-		proposals = append(proposals, desk.Proposal{TicketID: ticket.ID, Version: ticket.Version, AssigneeID: best.ID, QueueID: ticket.QueueID})
-		best.Load += ticket.Weight
-		lastGiven[best.ID] = w.sequence + int64(len(proposals))
 	}
-	return proposals
+	sort.Slice(waits, func(i, j int) bool { return w.order().Before(waits[i].Ticket, waits[j].Ticket) })
+	return waits
+}
+
+// eligible yields each waiting ticket in order, with those who may have it. It has no index: every ticket meets every assignee.
+func (w *world) eligible(yield func(desk.Wait, []desk.Contender) bool) {
+	assignees, keeping := all[*desk.Assignee](w), map[desk.ID]bool{}
+	for _, wait := range w.waits() {
+		var eligible []desk.Contender
+		for _, a := range assignees {
+			if wait.Admits(a) && !keeping[a.ID] {
+				eligible = append(eligible, desk.Contender{Assignee: a, LastGiven: w.lastGiven[a.ID]})
+			}
+		}
+		if !yield(wait, eligible) {
+			return
+		}
+		if keeper := wait.RoomKeeper(slices.Values(assignees)); keeper != nil {
+			keeping[keeper.ID] = true
+		}
+	}
+}
+
+// bruteForce returns the one placement that should come next, or none.
+func (w *world) bruteForce() desk.Proposal {
+	for wait, eligible := range w.eligible {
+		if len(eligible) > 0 && wait.Queue.Mode != desk.Pull {
+			best := slices.MinFunc(eligible, wait.Rank)
+			return desk.Proposal{TicketID: wait.Ticket.ID, Version: wait.Ticket.Version, AssigneeID: best.ID, QueueID: wait.QueueID}
+		}
+	}
+	return desk.Proposal{}
+}
+
+// command decodes a command, and points it at an entity if it takes one.
+func command[C any, P interface {
+	*C
+	desk.Command
+}](id desk.ID, body string, args ...any) desk.Command {
+	made := P(new(C))
+	if err := json.Unmarshal(fmt.Appendf(nil, body, args...), made, json.RejectUnknownMembers(true)); err != nil {
+		panic(err)
+	}
+	if targeted, ok := any(made).(interface{ Target(desk.ID) }); ok {
+		targeted.Target(id)
+	}
+	return made
 }
 
 func number(n int) *desk.Int { return new(desk.Int(n)) }

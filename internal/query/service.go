@@ -17,6 +17,7 @@ type Service struct {
 	History store.Log
 	Model   *readmodel.Reader
 	Tail    *eventlog.Tail
+	Board   Board
 	// Suspect asks for the read model to be mended.
 	Suspect func()
 	// Wake has a node attend the workspace. It is nil for the default workspace, which never sleeps.
@@ -27,7 +28,7 @@ type Service struct {
 	trust trust
 }
 
-// Get returns an assignee's or a ticket's JSON.
+// Get returns the JSON of an assignee, a ticket or the settings.
 func (s *Service) Get(ctx context.Context, ref desk.Ref, f Freshness) ([]byte, Projection, error) {
 	return ask(ctx, s, f, question[[]byte]{
 		model: func() ([]byte, readmodel.Watermark, error) { return s.Model.Get(ref) },
@@ -35,6 +36,8 @@ func (s *Service) Get(ctx context.Context, ref desk.Ref, f Freshness) ([]byte, P
 			found, err := s.Owner.Get(context.WithoutCancel(ctx), ref)
 			switch {
 			case err != nil:
+			case found.JSON == nil && ref.Kind == desk.KindSettings:
+				found.JSON = desk.JSON(new(desk.Settings))
 			case found.JSON == nil:
 				err = desk.NotFound(ref.Kind, ref.ID)
 			case found.Changed <= lackedAt:
@@ -72,14 +75,6 @@ func (s *Service) Stats(ctx context.Context, f Freshness) (desk.Stats, Projectio
 	return ask(ctx, s, f, question[desk.Stats]{
 		model: func() (desk.Stats, readmodel.Watermark, error) { return s.Model.Stats(reading) },
 		owner: func(int64) (desk.Stats, int64, error) { return s.Owner.Stats(reading) },
-	})
-}
-
-// Explain says why a ticket waits. It is always answered by the owner.
-func (s *Service) Explain(ctx context.Context, id desk.ID, f Freshness) (desk.Explanation, Projection, error) {
-	f.Strong = true
-	return ask(ctx, s, f, question[desk.Explanation]{
-		owner: func(int64) (desk.Explanation, int64, error) { return s.Owner.Explain(context.WithoutCancel(ctx), id) },
 	})
 }
 

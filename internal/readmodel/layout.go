@@ -48,7 +48,10 @@ func (k keys) ofNewerFormat(key string) bool {
 func entityKey(ref desk.Ref) string { return string(ref.Kind) + ":" + string(ref.ID) }
 
 // Index names end with their one id, so no two can collide.
-const queuesIndex = "queues"
+const (
+	queuesIndex    = "queues"
+	schedulesIndex = "schedules"
+)
 
 func filterIndex[S ~string](kind desk.Kind, status S, queue desk.ID) string {
 	return string(kind) + "s:" + string(status) + ":" + string(queue)
@@ -62,6 +65,8 @@ func kindOfIndex(name string) desk.Kind {
 	switch {
 	case name == queuesIndex:
 		return desk.KindQueue
+	case name == schedulesIndex:
+		return desk.KindSchedule
 	case strings.HasPrefix(name, "assignees:"):
 		return desk.KindAssignee
 	}
@@ -92,6 +97,10 @@ func indexes(entity desk.Entity) (names []string) {
 	case *desk.Queue:
 		if !e.Deleted {
 			names = append(names, queuesIndex)
+		}
+	case *desk.Schedule:
+		if !e.Deleted {
+			names = append(names, schedulesIndex)
 		}
 	}
 	return names

@@ -149,6 +149,8 @@ func (r *Reader) List(ctx context.Context, listing desk.Listing) (page desk.Page
 	switch {
 	case listing.Kind == desk.KindQueue:
 		index = queuesIndex
+	case listing.Kind == desk.KindSchedule:
+		index = schedulesIndex
 	case listing.AssigneeID != "":
 		// Capacity bounds what one assignee holds, so that is walked and the rest checked.
 		index, also = heldIndex(listing.AssigneeID), index

@@ -113,8 +113,8 @@ func (l *loop) inspect(ctx context.Context, refs []desk.Ref) (found findings, er
 		if row.Unreadable != nil {
 			found.named = true
 			l.setAsideUnreadable(row)
-		} else if ticket, ok := row.Entity.(*desk.Ticket); ok {
-			links = append(links, ticket.Links()...)
+		} else {
+			links = append(links, row.Entity.Links()...)
 		}
 	}); err != nil {
 		return found, err

@@ -17,7 +17,11 @@ var errNoEvent = errors.New("it is missing from the log")
 // load makes a board from the tables. Every ticket is new to it, so the first plan looks at them all.
 func (l *loop) load(ctx context.Context) (err error) {
 	// The node may now be on another Postgres, with another clock.
-	l.board, l.refusals, l.clockRead = planner.NewBoard(), 0, time.Time{}
+	l.refusals, l.clockRead = 0, time.Time{}
+	if err := l.readClock(ctx); err != nil {
+		return err
+	}
+	l.board = planner.NewBoard(l.now(), l.everyOpen)
 	defer func() {
 		if err != nil {
 			l.board = nil
@@ -34,7 +38,7 @@ func (l *loop) load(ctx context.Context) (err error) {
 			l.board.Put(row.Entity, row.LastGiven)
 		}
 	}
-	if err := l.Store.WalkRouting(ctx, visit); err != nil {
+	if err := l.Store.WalkRouting(ctx, l.everyOpen, visit); err != nil {
 		return err
 	}
 	if err := l.Store.ReadRouting(ctx, l.board.MissingQueues(), visit); err != nil {

@@ -9,6 +9,7 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -33,15 +34,25 @@ const (
 	readClockEvery = 30 * time.Second
 )
 
-// Router is run by the node that holds its lease.
+// Router is one workspace's. Run is for the node that holds its lease, and the other methods work on any node.
 type Router struct {
 	Store    store.Workspace
 	Tail     *eventlog.Tail
 	Commands *command.Batcher
-	Metrics  *metrics.Metrics
-	Log      *slog.Logger
+	// ServingSince returns the end of the last outage, and is false during what may be one.
+	ServingSince func() (time.Time, bool)
+	Metrics      *metrics.Metrics
+	Log          *slog.Logger
 
 	rest atomic.Pointer[rest]
+	// picked has the desk.ID of each ticket that a Next is about to take.
+	picked sync.Map
+
+	// mu guards loop, which is nil unless the router is running or has been asked something lately.
+	mu      sync.Mutex
+	loop    *loop
+	running bool
+	unused  *time.Timer
 }
 
 type rest struct {
@@ -60,21 +71,23 @@ func (r *Router) Resting() (at int64, until time.Time, ok bool) {
 	return 0, time.Time{}, false
 }
 
-// loop is the state of one Run.
+// loop is a board, and all that goes with keeping it up to date.
 type loop struct {
 	*Router
 	// board is nil until it is loaded. It holds the log up to at.
 	board  *planner.Board
 	at     desk.Position
 	damage damage
+	// everyOpen is set once a list in routing order has been asked for.
+	everyOpen bool
+	// failedAt is when Postgres last failed the router, on its clock. Heartbeats may have failed too.
+	failedAt time.Time
 	// refusals counts the plans in a row of which nothing was carried out.
 	refusals int
 
 	// Postgres's clock, which deadlines are in, was ahead of this node's by skew.
 	skew      time.Duration
 	clockRead time.Time
-
-	waiting, unreadable gaugeShare
 }
 
 // errLost means that the board must be loaded again.
@@ -82,62 +95,125 @@ var errLost = errors.New("the router has lost track of the desk")
 
 // Run routes until ctx is done.
 func (r *Router) Run(ctx context.Context) {
-	l := &loop{Router: r, waiting: gaugeShare{gauge: r.Metrics.RouterWaiting}, unreadable: gaugeShare{gauge: r.Metrics.RouterUnreadable}}
-	defer l.waiting.set(0)
-	defer l.unreadable.set(0)
+	waiting, unreadable := gaugeShare{gauge: r.Metrics.RouterWaiting}, gaugeShare{gauge: r.Metrics.RouterUnreadable}
+	defer waiting.set(0)
+	defer unreadable.set(0)
+	r.setRunning(true)
+	defer r.setRunning(false)
 	outage := cadence.Outage{Log: r.Log, Of: "router"}
 	for ctx.Err() == nil {
-		var err error
-		if l.board == nil {
-			err = l.load(ctx)
-		} else if err = l.pass(ctx); errors.Is(err, errLost) {
-			l.board = nil
-		}
+		_, moved := r.Tail.Head()
+		var pause pause
+		err := r.withLoop(func(l *loop) (err error) {
+			if err = l.catchUp(ctx); err == nil {
+				waiting.set(l.board.Waiting())
+				unreadable.set(l.damage.reported())
+				pause, err = l.pass(ctx)
+			}
+			if store.Unavailable(err) || desk.HasCode(err, desk.CodeUnavailable) || desk.HasCode(err, desk.CodeOutcomeUnknown) {
+				l.failedAt = l.now()
+			}
+			return err
+		})
 		if outage.Note(ctx, err) {
 			cadence.Sleep(ctx, retryPause)
+		} else if pause.longest > 0 {
+			r.rest.Store(pause.rest)
+			cadence.Wait(ctx, pause.longest, moved)
+			r.rest.Store(nil)
 		}
 	}
 }
 
-// pass catches up, routes, acts on deadlines, and waits if there was nothing to do.
-func (l *loop) pass(ctx context.Context) error {
+// setRunning lets go of the board either way, so that a router starts from the tables.
+func (r *Router) setRunning(running bool) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.running, r.loop = running, nil
+}
+
+func (r *Router) withLoop(use func(*loop) error) error {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if r.loop == nil {
+		r.loop = &loop{Router: r}
+	}
+	err := use(r.loop)
+	if errors.Is(err, errLost) {
+		r.loop.board = nil
+	}
+	return err
+}
+
+// catchUp brings the board to the head of the log as last known, and loads it if need be.
+func (l *loop) catchUp(ctx context.Context) error {
+	if l.board == nil {
+		if err := l.load(ctx); err != nil {
+			return err
+		}
+	}
 	if err := l.readClock(ctx); err != nil {
 		return err
 	}
-	head, moved := l.Tail.Head()
+	head, _ := l.Tail.Head()
 	if _, err := l.follow(ctx, head.Sequence, ""); err != nil {
 		return err
 	}
-	if err := l.recheck(ctx); err != nil {
-		return err
-	}
-	l.waiting.set(l.board.Waiting())
-	l.unreadable.set(l.damage.reported())
-
-	plan := l.board.Plan(l.now(), maxPerCommand)
-	if len(plan.Proposals)+len(plan.Due) == 0 {
-		l.wait(ctx, moved)
-		return nil
-	}
-	if err := l.carryOut(ctx, &plan); err != nil {
-		return err
-	}
-	return l.wake(ctx, plan.Due)
+	return l.recheck(ctx)
 }
 
-// wait returns when the log moves, or time gives the router something to do.
-func (l *loop) wait(ctx context.Context, moved <-chan struct{}) {
-	longest, until := readClockEvery, l.board.NextPlanAt()
+// pause is how long the router may wait for the log to move. rest is nil while it watches for a row to be mended.
+type pause struct {
+	longest time.Duration
+	rest    *rest
+}
+
+// pass routes and acts on deadlines. It returns a pause if there was nothing to do.
+func (l *loop) pass(ctx context.Context) (pause, error) {
+	now := l.now()
+	since, serving := l.ServingSince()
+	if !serving {
+		since = now
+	} else if l.failedAt.After(since) {
+		since = l.failedAt
+	}
+	l.board.SetServingSince(since)
+	if err := l.hear(ctx, now); err != nil {
+		return pause{}, err
+	}
+	plan := l.board.Plan(now, maxPerCommand)
+	if len(plan.Proposals)+len(plan.Due) == 0 {
+		return l.pause(), nil
+	}
+	if err := l.carryOut(ctx, &plan); err != nil {
+		return pause{}, err
+	}
+	return pause{}, l.wake(ctx, plan.Due, since)
+}
+
+// hear tells the board of heartbeats, which are not in the log.
+func (l *loop) hear(ctx context.Context, now time.Time) error {
+	unheard := l.board.Unheard(now)
+	if len(unheard) == 0 {
+		return nil
+	}
+	rows, err := l.Store.Heartbeats(ctx, unheard)
+	for _, row := range rows {
+		l.board.Put(row.Entity, 0)
+	}
+	return err
+}
+
+func (l *loop) pause() pause {
+	until := l.board.NextPlanAt()
+	p := pause{readClockEvery, &rest{l.at.Sequence, until}}
 	if l.damage.watched() {
-		longest = time.Until(l.damage.recheckAt)
-	} else {
-		l.rest.Store(&rest{l.at.Sequence, until})
-		defer l.rest.Store(nil)
+		p = pause{longest: time.Until(l.damage.recheckAt)}
 	}
 	if !until.IsZero() {
-		longest = min(longest, until.Sub(l.now()))
+		p.longest = min(p.longest, until.Sub(l.now()))
 	}
-	cadence.Wait(ctx, longest, moved)
+	return p
 }
 
 func (l *loop) readClock(ctx context.Context) error {

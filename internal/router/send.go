@@ -70,11 +70,11 @@ func (l *loop) route(ctx context.Context, proposals []desk.Proposal) (placed int
 
 // wake acts on deadlines, and halves a failed command as route does.
 // The board names an entity again soon if no event comes of it.
-func (l *loop) wake(ctx context.Context, refs []desk.Ref) error {
+func (l *loop) wake(ctx context.Context, refs []desk.Ref, servingSince time.Time) error {
 	if len(refs) == 0 {
 		return nil
 	}
-	did, failure := l.send(ctx, &desk.Wake{Refs: refs})
+	did, failure := l.send(ctx, &desk.Wake{Refs: refs, ServingSince: servingSince})
 	if failure == nil && did.events == 0 {
 		// Most likely the board was behind, but a damaged row can also decode as one with nothing due.
 		_, err := l.inspect(ctx, refs)
@@ -89,10 +89,10 @@ func (l *loop) wake(ctx context.Context, refs []desk.Ref) error {
 	case len(refs) == 1:
 		return l.setAsideFailed(refs[0], found, failure)
 	}
-	if err := l.wake(ctx, refs[:len(refs)/2]); err != nil {
+	if err := l.wake(ctx, refs[:len(refs)/2], servingSince); err != nil {
 		return err
 	}
-	return l.wake(ctx, refs[len(refs)/2:])
+	return l.wake(ctx, refs[len(refs)/2:], servingSince)
 }
 
 // send runs a command and follows the log past it.

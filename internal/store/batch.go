@@ -21,10 +21,12 @@ type Batch struct {
 	Read     map[desk.Ref]*Row
 	Records  []*desk.Record
 	Outcomes []Outcome
+	// Heartbeats has one for each assignee at most.
+	Heartbeats []*desk.Heartbeat
 }
 
 // Writes is false if the batch only has reads to check.
-func (b *Batch) Writes() bool { return len(b.Records)+len(b.Outcomes) > 0 }
+func (b *Batch) Writes() bool { return len(b.Records)+len(b.Outcomes)+len(b.Heartbeats) > 0 }
 
 func (r *Row) revision() int64 {
 	if r.Entity == nil {
@@ -42,6 +44,8 @@ const (
 	newTickets
 	changedTickets
 	queues
+	documents
+	heartbeats
 	attributes
 	outcomes
 	events
@@ -106,7 +110,7 @@ func (b *Batch) encode(workspace WorkspaceID, mustBeNext bool) *Message {
 			}
 			changes[position].entity, changes[position].last = step.Is, at
 		}
-		if event.GaveTicket() {
+		if event.TookTurn() {
 			changes[positions[event.Assignee.Ref()]].given = at
 		}
 	}
@@ -121,7 +125,11 @@ func (b *Batch) encode(workspace WorkspaceID, mustBeNext bool) *Message {
 	for _, outcome := range b.Outcomes {
 		e.addOutcome(outcome)
 	}
+	for _, beat := range b.Heartbeats {
+		e.add(heartbeats).text(string(beat.AssigneeID)).bigint(beat.At).end()
+	}
 	e.add(batches).uuid(b.ID).bigint(b.Basis.Number).uuid(b.Basis.Batch).boolean(mustBeNext).boolean(b.Writes()).
+		boolean(len(b.Records)+len(b.Outcomes) > 0).
 		with(oid.T_jsonb, func(out []byte) []byte { return appendCounts(out, stats) }).end()
 	return e.Message
 }
@@ -140,12 +148,16 @@ func (e encoder) addChange(c change) {
 	switch entity := c.entity.(type) {
 	case *desk.Assignee:
 		start(newAssignees, changedAssignees, entity).bigint(c.given).bigint(entity.Load).text(string(entity.Status)).
-			with(oid.T__text, func(out []byte) []byte { return appendTexts(out, entity.Queues) }).end()
+			with(oid.T__text, func(out []byte) []byte { return appendTexts(out, entity.Queues) }).text(string(entity.ScheduleID)).end()
 	case *desk.Ticket:
 		start(newTickets, changedTickets, e.detached(entity)).time(entity.CreatedAt).bigint(entity.Weight).text(string(entity.Status)).
 			text(string(entity.AssigneeID)).text(string(entity.QueueID)).text(string(escalationState(entity))).deadline(desk.OwnDeadline(entity)).end()
 	case *desk.Queue:
-		start(queues, queues, entity).boolean(entity.Deleted).text(string(entity.OverflowQueueID)).end()
+		start(queues, queues, entity).boolean(entity.Deleted).text(string(entity.OverflowQueueID)).text(string(entity.ScheduleID)).end()
+	case *desk.Schedule:
+		start(documents, documents, entity).text(string(ref.Kind)).boolean(entity.Deleted).end()
+	case *desk.Settings:
+		start(documents, documents, entity).text(string(ref.Kind)).boolean(false).end()
 	}
 }
 
@@ -157,7 +169,7 @@ func (e encoder) addEvent(at int64, record *desk.Record, event desk.Event) {
 	}
 	event.Sequence, event.ID, event.Type = 0, uuid.Nil, ""
 	event.Ticket, event.Was.Ticket = e.detached(event.Ticket), e.detached(event.Was.Ticket)
-	event.Describe()
+	event.Describe(false)
 	row := e.add(events).bigint(at).uuid(record.EventID).text(string(record.Type)).
 		text(string(record.TicketID)).text(string(record.AssigneeID)).text(string(record.PreviousAssigneeID)).text(string(queue))
 	start := len(row.bytes)

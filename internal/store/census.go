@@ -50,7 +50,9 @@ func (w Workspace) Census(ctx context.Context) (census Census, err error) {
 			SELECT 'ticket', count(*), status, coalesce(assignee_id, ''), coalesce(queue_id, ''), NULL::text[]
 			FROM allot_tickets WHERE workspace_id = $1 GROUP BY status, assignee_id, queue_id
 			UNION ALL SELECT 'assignee', count(*), status, '', '', queues FROM allot_assignees WHERE workspace_id = $1 GROUP BY status, queues
-			UNION ALL SELECT 'queue', count(*), deleted::text, '', '', NULL FROM allot_queues WHERE workspace_id = $1 GROUP BY deleted`)
+			UNION ALL SELECT 'queue', count(*), deleted::text, '', '', NULL FROM allot_queues WHERE workspace_id = $1 GROUP BY deleted
+			UNION ALL SELECT 'schedule', count(*), deleted::text, '', '', NULL FROM allot_schedules WHERE workspace_id = $1 GROUP BY deleted
+			UNION ALL SELECT 'setting', count(*), '', '', '', NULL FROM allot_settings WHERE workspace_id = $1`)
 	})
 	return census, err
 }
@@ -77,6 +79,9 @@ func (c *Census) add(rows *sql.Rows) error {
 		group.Like = assignee
 	case desk.KindQueue:
 		group.Like = &desk.Queue{Deleted: status == "true"}
+	case desk.KindSchedule:
+		group.Like = &desk.Schedule{Deleted: status == "true"}
+	case desk.KindSettings, desk.KindHeartbeat: // No list has them.
 	}
 	c.Groups = append(c.Groups, group)
 	return nil

@@ -42,7 +42,7 @@ var (
 )
 
 // commitSQL has no FROM, as Citus would not run such a call on the worker.
-const commitSQL = `SELECT allot_commit($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12)`
+const commitSQL = `SELECT allot_commit($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)`
 
 // pinSQL changes no row. Citus moves a shard from under a row lock, which then guards
 // an abandoned copy, but it waits for a transaction that has tried to write there.

@@ -29,7 +29,7 @@ type Wanted struct {
 	Keys []uuid.UUID
 }
 
-// Loaded is one snapshot of what was wanted, and of the holders of its tickets.
+// Loaded is one snapshot of what was wanted, and of the holders and queues of its tickets.
 // What it lacks does not exist.
 type Loaded struct {
 	Basis Basis
@@ -86,8 +86,12 @@ func (w Workspace) load(ctx context.Context, wanted Wanted) (*Loaded, error) {
 		db = db.within(holdingsTimeout)
 	}
 	loaded := &Loaded{Rows: make([]Row, 0, len(wanted.Refs)), Outcomes: map[uuid.UUID]*Outcome{}}
-	err := db.each(ctx, loaded.add, `SELECT * FROM allot_load($1, $2, $3, $4, $5, nullif($6, ''), nullif($7, ''))`,
-		distinct(desk.KindAssignee), distinct(desk.KindTicket), distinct(desk.KindQueue), uuids(wanted.Keys), string(wanted.HeldBy), string(wanted.UsersOf))
+	usersOf := func(kind desk.Kind) sql.NullString {
+		return sql.NullString{String: string(wanted.UsersOf.ID), Valid: wanted.UsersOf.Kind == kind}
+	}
+	err := db.each(ctx, loaded.add, `SELECT * FROM allot_load($1, $2, $3, $4, $5, $6, $7, $8, nullif($9, ''), $10, $11)`,
+		distinct(desk.KindAssignee), distinct(desk.KindTicket), distinct(desk.KindQueue), distinct(desk.KindSchedule), distinct(desk.KindSettings),
+		distinct(desk.KindHeartbeat), uuids(wanted.Keys), string(wanted.HeldBy), usersOf(desk.KindQueue), usersOf(desk.KindSchedule))
 	switch {
 	case err != nil:
 		return nil, err
@@ -127,6 +131,9 @@ func (l *Loaded) add(rows *sql.Rows) error {
 		micros, badClock := strconv.ParseInt(string(payload), 10, 64)
 		l.Basis, l.Head, l.Clock = Basis{n, batch}, head, time.UnixMicro(micros)
 		return errors.Join(badBatch, badHead, badClock)
+	case string(desk.KindHeartbeat):
+		l.Rows = append(l.Rows, RowOf(&desk.Heartbeat{AssigneeID: desk.ID(name), At: n}))
+		return nil
 	case "outcome", "creation":
 		key, badKey := uuid.Parse(name)
 		fingerprint, badFingerprint := uuid.Parse(detail)

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -10,7 +11,6 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
-	"github.com/lib/pq"
 	"github.com/uptrace/bun"
 
 	"allot/internal/desk"
@@ -185,7 +185,7 @@ func idsOf(listing desk.Listing) []*bun.SelectQuery {
 			q.Where("id = ?", listing.Only)
 		}
 		switch {
-		case listing.Kind == desk.KindQueue:
+		case listing.Kind == desk.KindQueue || listing.Kind == desk.KindSchedule:
 			q.Where("NOT deleted")
 		case listing.QueueID == "":
 		case listing.Kind == desk.KindTicket:
@@ -198,30 +198,33 @@ func idsOf(listing desk.Listing) []*bun.SelectQuery {
 	return branches
 }
 
-// Explain says why a ticket waits.
-func (r Reader) Explain(ctx context.Context, id desk.ID) (explanation desk.Explanation, head int64, err error) {
-	var (
-		now  time.Time
-		doc  []byte
-		docs pq.StringArray
-	)
-	if err := r.w.db.each(ctx, func(rows *sql.Rows) error { return rows.Scan(&head, &now, &doc, &docs) }, `
-		SELECT head, now(), t.doc, ARRAY(
-			SELECT a.doc FROM allot_assignees a
-			WHERE a.workspace_id = $1 AND t.status = 'open' AND a.queues @> ARRAY[t.queue_id COLLATE "default"] AND a.status <> 'removed' ORDER BY a.id)
-		FROM (SELECT `+headSQL+` AS head) h LEFT JOIN allot_tickets t ON t.workspace_id = $1 AND t.id = $2`, string(id)); err != nil {
-		return explanation, 0, err
+// Entities reads some entities in the order given, and a head that they all hold. One that doesn't exist is left out.
+// It stops at the one that fills a page, and then reports that there are more.
+func (r Reader) Entities(ctx context.Context, refs []desk.Ref) (entities []desk.Entity, more bool, head int64, err error) {
+	// A document's size isn't known until it is read, so they are asked for a few at a time.
+	const part = 128
+	var taken pageBytes
+	for refs := range slices.Chunk(refs, part) {
+		loaded, err := r.w.load(ctx, Wanted{Needs: desk.Needs{Refs: refs}})
+		if err != nil {
+			return nil, false, 0, err
+		}
+		rows := make(map[desk.Ref]Row, len(loaded.Rows))
+		for _, row := range loaded.Rows {
+			rows[row.Ref] = row
+		}
+		head = cmp.Or(head, loaded.Head)
+		for _, ref := range refs {
+			switch row := rows[ref]; {
+			case row.Unreadable != nil:
+				return nil, false, 0, fmt.Errorf("%s: %w", ref, row.Unreadable)
+			case row.Entity == nil:
+			case !taken.take(row.Size):
+				return entities, true, head, nil
+			default:
+				entities = append(entities, row.Entity)
+			}
+		}
 	}
-	if doc == nil {
-		return explanation, head, desk.NotFound(desk.KindTicket, id)
-	}
-	ticket, members := new(desk.Ticket), make([]*desk.Assignee, len(docs))
-	err = json.Unmarshal(doc, ticket)
-	for i, doc := range docs {
-		err = errors.Join(err, json.Unmarshal([]byte(doc), &members[i]))
-	}
-	if err != nil {
-		return explanation, 0, fmt.Errorf("decode the ticket or a member of its queue: %w", err)
-	}
-	return desk.Explain(ticket, members, now), head, nil
+	return entities, false, head, nil
 }

@@ -10,17 +10,27 @@ import (
 
 var errNoRow = errors.New("its row is missing")
 
-// WalkRouting visits what the router follows: queues, their members, and tickets that wait or have
-// a deadline. A ticket may lack its attributes. As with Walk, a row may be newer than the start.
-func (w Workspace) WalkRouting(ctx context.Context, visit func(Row)) error {
+// WalkRouting visits what the router follows: every ticket that is desk.Ticket.Routed, with everyOpen all that
+// are open, and the other entities. A ticket may lack its attributes. As with Walk, a row may be newer than the start.
+func (w Workspace) WalkRouting(ctx context.Context, everyOpen bool, visit func(Row)) error {
+	open := `status = 'open' AND queue_id IS NOT NULL`
+	if everyOpen {
+		open = `status = 'open'`
+	}
 	for _, part := range []struct {
 		kind  desk.Kind
 		where string
 	}{
+		{desk.KindSettings, `true`},
+		{desk.KindSchedule, `NOT deleted`},
 		{desk.KindQueue, `NOT deleted`},
 		// All of them, as one who joins a queue later keeps their place in the turn.
 		{desk.KindAssignee, `true`},
-		{desk.KindTicket, `status = 'open' AND queue_id IS NOT NULL`},
+		{desk.KindTicket, open},
+		{desk.KindTicket, `status = 'assigned' AND queue_id IS NOT NULL`},
+		{desk.KindTicket, `escalation = 'in_review'`},
+		{desk.KindTicket, `escalation = 'overdue'`},
+		// Among these are the tickets on offer, and those that await a reviewer.
 		{desk.KindTicket, `wake_at IS NOT NULL`},
 	} {
 		if err := w.using(w.db.within(bulkTimeout)).walk(ctx, part.kind, part.where, nil, func(rows []Row) error {
@@ -59,6 +69,15 @@ func (w Workspace) ReadRouting(ctx context.Context, refs []desk.Ref, visit func(
 		visit(Row{Ref: ref, Unreadable: errNoRow})
 	}
 	return nil
+}
+
+// Heartbeats returns those of the heartbeats that there have been.
+func (w Workspace) Heartbeats(ctx context.Context, refs []desk.Ref) ([]Row, error) {
+	loaded, err := w.load(ctx, Wanted{Needs: desk.Needs{Refs: refs}})
+	if err != nil {
+		return nil, err
+	}
+	return loaded.Rows, nil
 }
 
 // usable also calls a row unreadable if it decodes, but no command on it could pass the commit's guard.

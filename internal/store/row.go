@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"fmt"
 	"strings"
+	"time"
 
 	"allot/internal/desk"
 )
@@ -16,7 +17,7 @@ type Row struct {
 	Unreadable error
 	// Size is about how many bytes the entity takes.
 	Size int
-	// Sequence is the entity's last event, and LastGiven the one that last gave an assignee a ticket.
+	// Sequence is the entity's last event, and LastGiven the one that was an assignee's last turn.
 	Sequence, LastGiven int64
 
 	// inline marks large attributes that format 1 left in the row, and allot_attributes lacks.
@@ -147,27 +148,35 @@ func (c *columns) targets() []any {
 }
 
 var columnsSQL = map[desk.Kind]string{
-	desk.KindAssignee: `sequence, last_given, update_id, NULL::timestamptz, concat_ws(E'\n', load, status, array_to_string(queues, E'\n'))`,
-	desk.KindQueue:    `sequence, 0, version, NULL::timestamptz, concat(deleted::text, E'\n', overflow_queue_id)`,
+	desk.KindAssignee: `sequence, last_given, update_id, NULL::timestamptz, concat_ws(E'\n', load, status, coalesce(schedule_id, ''), array_to_string(queues, E'\n'))`,
+	desk.KindQueue:    `sequence, 0, version, NULL::timestamptz, concat(deleted::text, E'\n', overflow_queue_id, E'\n', schedule_id)`,
+	desk.KindSchedule: `sequence, 0, version, NULL::timestamptz, deleted::text`,
+	desk.KindSettings: `sequence, 0, version, NULL::timestamptz, ''`,
 	desk.KindTicket: `sequence, 0, version, wake_at, concat(weight, E'\n', status, E'\n', assignee_id, E'\n', queue_id, E'\n',
 		escalation, E'\n', (extract(epoch FROM created_at) * 1000000)::bigint)`,
 }
 
 // ColumnsAgree reports whether the columns of a row from a walk are what a commit would have made of its document.
 func (r *Row) ColumnsAgree() bool {
-	var rest string
+	var (
+		rest     string
+		deadline time.Time
+	)
 	switch e := r.Entity.(type) {
 	case *desk.Assignee:
 		queues := make([]string, len(e.Queues))
 		for i, id := range e.Queues {
 			queues[i] = string(id)
 		}
-		rest = fmt.Sprintf("%d\n%s\n%s", e.Load, e.Status, strings.Join(queues, "\n"))
+		rest = fmt.Sprintf("%d\n%s\n%s\n%s", e.Load, e.Status, e.ScheduleID, strings.Join(queues, "\n"))
 	case *desk.Ticket:
 		rest = fmt.Sprintf("%d\n%s\n%s\n%s\n%s\n%d", e.Weight, e.Status, e.AssigneeID, e.QueueID, escalationState(e), e.CreatedAt.UnixMicro())
+		deadline = desk.OwnDeadline(e)
 	case *desk.Queue:
-		rest = fmt.Sprintf("%t\n%s", e.Deleted, e.OverflowQueueID)
+		rest = fmt.Sprintf("%t\n%s\n%s", e.Deleted, e.OverflowQueueID, e.ScheduleID)
+	case *desk.Schedule:
+		rest = fmt.Sprint(e.Deleted)
 	}
-	deadline, wakeAt := desk.OwnDeadline(r.Entity), r.columns.wakeAt
+	wakeAt := r.columns.wakeAt
 	return rest == r.columns.rest && r.revision() == r.columns.revision && (deadline.IsZero() || wakeAt.Valid && !wakeAt.Time.After(deadline))
 }

@@ -12,7 +12,7 @@ import (
 type Tables struct {
 	Head  int64
 	Stats desk.Stats
-	// Rows are the assignees and the queues.
+	// Rows are those of every other kind.
 	Rows []Row
 	// Held is the weight of the tickets that name each assignee.
 	Held map[desk.ID]int64
@@ -25,7 +25,7 @@ func (w Workspace) Tables(ctx context.Context) (tables Tables, err error) {
 		if tables.Stats, tables.Head, err = readStats(ctx, tx); err != nil {
 			return err
 		}
-		for _, kind := range []desk.Kind{desk.KindAssignee, desk.KindQueue} {
+		for _, kind := range []desk.Kind{desk.KindAssignee, desk.KindQueue, desk.KindSchedule, desk.KindSettings} {
 			if err := w.using(tx).walk(ctx, kind, "true", nil, func(rows []Row) error {
 				tables.Rows = append(tables.Rows, rows...)
 				return nil

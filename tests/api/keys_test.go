@@ -36,7 +36,8 @@ func TestEveryRouteInTheSpecNeedsItsRole(t *testing.T) {
 		require.Equal(t, "Bearer", nobody.refused(client.Unauthenticated, request, "").Header.Get("WWW-Authenticate"))
 		admitted := reader
 		switch {
-		case strings.HasPrefix(path, "/v1/admin/"), strings.HasPrefix(path, "/v1/subscriptions"), strings.HasPrefix(path, "/v1/workspaces"):
+		case strings.HasPrefix(path, "/v1/admin/"), strings.HasPrefix(path, "/v1/subscriptions"), strings.HasPrefix(path, "/v1/workspaces"),
+			route == "PATCH /v1/settings":
 			writer.refused(client.Forbidden, request, "")
 			reader.refused(client.Forbidden, request, "")
 			admitted = admin

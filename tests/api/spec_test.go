@@ -124,6 +124,7 @@ func TestEveryRouteAnswersAsTheSpecSays(t *testing.T) {
 		}
 	}
 	r.commands()
+	r.duty()
 	r.queries(desk)
 	r.subscriptions()
 	r.operating(desk)
@@ -171,6 +172,28 @@ func (r tour) commands() {
 	r.visit(409, "PATCH /v1/assignees/{id}", "ben", "")
 }
 
+func (r tour) duty() {
+	r.visit(201, "POST /v1/schedules", "", example)
+	r.visit(409, "POST /v1/schedules", "", example)
+	r.visit(200, "PATCH /v1/schedules/{id}", "nights", example)
+	r.visit(201, "POST /v1/schedules", "", `{"id":"spare"}`)
+	r.visit(200, "DELETE /v1/schedules/{id}", "spare", "")
+	r.visit(200, "PATCH /v1/settings", "", example)
+	r.visit(409, "PATCH /v1/settings", "", `{"version":0}`)
+	r.visit(201, "POST /v1/queues", "", `{"id":"pull","mode":"pull","schedule_id":"nights","targets":{"normal":60},"steps":[{"skill_levels":{"es":2}}]}`)
+	r.visit(409, "DELETE /v1/schedules/{id}", "nights", "")
+	r.visit(201, "POST /v1/assignees", "", `{"id":"cy","queues":["pull"],"skill_levels":{"es":2},"channel_limits":{"chat":1},"presence_timeout_seconds":600}`)
+	r.visit(201, "POST /v1/tickets", "", `{"id":"chat","queue_id":"pull","channel":"chat"}`)
+	r.visit(409, "POST /v1/tickets/{id}/assign", "chat", `{"assignee_id":"ana","if_room":true,"if_eligible":true}`)
+	r.visit(200, "POST /v1/assignees/{id}/heartbeat", "cy", "")
+	r.visit(200, "POST /v1/assignees/{id}/next", "cy", "")
+	r.visit(200, "POST /v1/tickets/{id}/touch", "chat", "")
+	r.visit(200, "POST /v1/assignees/{id}/next", "cy", "")
+	r.visit(200, "POST /v1/assignees/{id}/release", "cy", "")
+	r.visit(200, "GET /v1/tickets/{id}/routing?assignee_id=ana", "chat", "")
+	r.visit(200, "GET /v1/tickets?status=open&order=routing&limit=1", "", "")
+}
+
 func (r tour) queries(desk *rig.Desk) {
 	desk.Settle()
 	r.visit(200, "POST /v1/admin/replicator/pause", "", "")
@@ -183,6 +206,9 @@ func (r tour) queries(desk *rig.Desk) {
 		{"GET /v1/tickets?assignee_id=ana&", ""},
 		{"GET /v1/tickets/{id}?", "T-1"},
 		{"GET /v1/stats?", ""},
+		{"GET /v1/schedules?", ""},
+		{"GET /v1/schedules/{id}?", "nights"},
+		{"GET /v1/settings?", ""},
 	} {
 		for _, source := range sources {
 			r.visit(200, query[0]+source, query[1], "")
@@ -266,8 +292,10 @@ func TestTheValidatorCatchesEachKindOfDrift(t *testing.T) {
 	t.Parallel()
 	const (
 		route = "POST /v1/assignees"
-		good  = `{"ticket":null,"previous_assignee":null,"queue":null,"sequence":1,
-			"assignee":{"id":"ana","name":null,"status":"away","capacity":4,"load":0,"update_id":0,"queues":[],"skills":[]}}`
+		good  = `{"ticket":null,"previous_assignee":null,"queue":null,"schedule":null,"settings":null,"sequence":1,
+			"assignee":{"id":"ana","name":null,"status":"away","capacity":4,"load":0,"update_id":0,"queues":[],"skills":[],
+			"skill_levels":{},"channel_limits":{},"channel_loads":{},"presence_timeout_seconds":null,"present":true,"schedule_id":null,
+			"on_shift":true,"away_until":null,"wrap_up_until":null,"missed_offers":0}}`
 	)
 	s := loadSpec(t)
 	validate := func(status int, contentType, body string) error {

@@ -23,7 +23,7 @@ func secondRouter(t *testing.T, d *rig.Desk) (r *router.Router, stop func()) {
 	ctx, cancel := context.WithCancel(t.Context())
 	db := rig.Must(store.Open(ctx, d.Config.DatabaseURL))
 	poller := eventlog.NewPoller(db)
-	r = &router.Router{Store: db.Workspace(store.Default), Tail: rig.Must(poller.Open(ctx, store.Default)), Metrics: metrics.New(), Log: slog.New(slog.DiscardHandler)}
+	r = &router.Router{Store: db.Workspace(store.Default), Tail: rig.Must(poller.Open(ctx, store.Default)), ServingSince: func() (time.Time, bool) { return time.Time{}, true }, Metrics: metrics.New(), Log: slog.New(slog.DiscardHandler)}
 	r.Commands = writes.NewBatcher(r.Store, r.Tail, r.Metrics, r.Log)
 	var running sync.WaitGroup
 	for _, loop := range []func(context.Context){poller.Run, r.Commands.Run, r.Run} {

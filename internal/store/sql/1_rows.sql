@@ -11,6 +11,7 @@ CREATE TYPE allot_batch AS (
     read_batch   uuid,
     must_be_next boolean, -- refuse it if anything at all has committed since
     writes       boolean, -- false if it only has guards to check
+    wakes        boolean, -- false if it writes nothing that background work must hear of
     counted      jsonb    -- a list of [group, name, change] for the running counts
 );
 
@@ -19,7 +20,7 @@ CREATE TYPE allot_guard AS (workspace_id integer, kind text, id text, was bigint
 
 CREATE TYPE allot_assignee AS (
     workspace_id integer, id text, was bigint, update_id bigint, last bigint, doc text,
-    given bigint, load bigint, status text, queues text[]
+    given bigint, load bigint, status text, queues text[], schedule_id text
 );
 
 CREATE TYPE allot_ticket AS (
@@ -29,8 +30,13 @@ CREATE TYPE allot_ticket AS (
 
 CREATE TYPE allot_queue AS (
     workspace_id integer, id text, was bigint, version bigint, last bigint, doc text,
-    deleted boolean, overflow_queue_id text
+    deleted boolean, overflow_queue_id text, schedule_id text
 );
+
+-- A schedule, or the settings.
+CREATE TYPE allot_document AS (workspace_id integer, id text, was bigint, version bigint, last bigint, doc text, kind text, deleted boolean);
+
+CREATE TYPE allot_heartbeat AS (workspace_id integer, id text, at bigint);
 
 CREATE TYPE allot_attribute AS (workspace_id integer, ticket_id text, digest uuid, value text);
 

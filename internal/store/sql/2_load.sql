@@ -9,7 +9,8 @@
 -- Given a choice on a tiny table, the planner would read the whole workspace and filter it. So each key
 -- is looked up in a subquery of its own, and a holder's tickets are asked for in an order that only their index has.
 CREATE OR REPLACE FUNCTION allot_load(
-    workspace integer, assignee_ids text[], ticket_ids text[], queue_ids text[], keys uuid[], held_by text, users_of text
+    workspace integer, assignee_ids text[], ticket_ids text[], queue_ids text[], schedule_ids text[], setting_ids text[], heartbeat_ids text[],
+    keys uuid[], held_by text, users_of text, users_of_schedule text
 ) RETURNS TABLE (what text, name text, n bigint, detail text, payload text)
 LANGUAGE plpgsql STABLE
 SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET enable_bitmapscan = off SET enable_sort = off SET jit = off
@@ -18,7 +19,7 @@ BEGIN
     RETURN QUERY
     WITH named AS (
         SELECT t.* FROM unnest(ticket_ids) wanted,
-        LATERAL (SELECT id, assignee_id, doc FROM allot_tickets WHERE workspace_id = workspace AND id = wanted LIMIT 1) t)
+        LATERAL (SELECT id, assignee_id, queue_id, doc FROM allot_tickets WHERE workspace_id = workspace AND id = wanted LIMIT 1) t)
 
     (SELECT 'commit', c.batch::text COLLATE "C", c.number,
             coalesce((SELECT sequence FROM allot_events WHERE workspace_id = workspace ORDER BY sequence DESC LIMIT 1), 0)::text,
@@ -34,8 +35,21 @@ BEGIN
     LATERAL (SELECT id, doc FROM allot_assignees WHERE workspace_id = workspace AND id = wanted LIMIT 1) a
 
     UNION ALL
-    SELECT 'queue', q.id, 0, '', q.doc FROM unnest(queue_ids) wanted,
+    SELECT 'queue', q.id, 0, '', q.doc
+    FROM (SELECT unnest(queue_ids) UNION SELECT queue_id FROM named WHERE queue_id IS NOT NULL) ids (wanted),
     LATERAL (SELECT id, doc FROM allot_queues WHERE workspace_id = workspace AND id = wanted LIMIT 1) q
+
+    UNION ALL
+    SELECT 'schedule', s.id, 0, '', s.doc FROM unnest(schedule_ids) wanted,
+    LATERAL (SELECT id, doc FROM allot_schedules WHERE workspace_id = workspace AND id = wanted LIMIT 1) s
+
+    UNION ALL
+    SELECT 'setting', s.id, 0, '', s.doc FROM unnest(setting_ids) wanted,
+    LATERAL (SELECT id, doc FROM allot_settings WHERE workspace_id = workspace AND id = wanted LIMIT 1) s
+
+    UNION ALL
+    SELECT 'heartbeat', h.id, h.at, '', '' FROM unnest(heartbeat_ids) wanted,
+    LATERAL (SELECT id, at FROM allot_heartbeats WHERE workspace_id = workspace AND id = wanted LIMIT 1) h
 
     UNION ALL
     SELECT CASE WHEN o.created THEN 'creation' ELSE 'outcome' END, o.key::text, o.sequence, o.fingerprint::text,
@@ -58,7 +72,15 @@ BEGIN
 
     UNION ALL
     (SELECT 'queue', q.id, 0, 'found', q.doc FROM allot_queues q
-     WHERE users_of <> '' AND q.workspace_id = workspace AND q.overflow_queue_id = users_of AND NOT q.deleted LIMIT 1);
+     WHERE users_of <> '' AND q.workspace_id = workspace AND q.overflow_queue_id = users_of AND NOT q.deleted LIMIT 1)
+
+    UNION ALL
+    (SELECT 'assignee', a.id, 0, 'found', a.doc FROM allot_assignees a
+     WHERE users_of_schedule <> '' AND a.workspace_id = workspace AND a.schedule_id = users_of_schedule AND a.status <> 'removed' LIMIT 1)
+
+    UNION ALL
+    (SELECT 'queue', q.id, 0, 'found', q.doc FROM allot_queues q
+     WHERE users_of_schedule <> '' AND q.workspace_id = workspace AND q.schedule_id = users_of_schedule AND NOT q.deleted LIMIT 1);
 END $$;
 
 -- The state of a workspace's log, and the id of the event at a sequence. No row means no such workspace.

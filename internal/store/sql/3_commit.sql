@@ -13,13 +13,15 @@
 CREATE OR REPLACE FUNCTION allot_commit(
     sole integer, writer_format integer, batches allot_batch[], guards allot_guard[],
     new_assignees allot_assignee[], changed_assignees allot_assignee[], new_tickets allot_ticket[], changed_tickets allot_ticket[],
-    queues allot_queue[], attributes allot_attribute[], outcomes allot_outcome[], events allot_event[]
+    queues allot_queue[], documents allot_document[], heartbeats allot_heartbeat[],
+    attributes allot_attribute[], outcomes allot_outcome[], events allot_event[]
 ) RETURNS json LANGUAGE plpgsql
 SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET enable_bitmapscan = off SET jit = off SET lock_timeout = '1250ms'
 AS $$
 DECLARE
     b          allot_batch;
     q          allot_queue;
+    d          allot_document;
     latest     record;
     landing    allot_landing;
     landings   allot_landing[];
@@ -87,7 +89,10 @@ BEGIN
             WHERE g.workspace_id = b.workspace_id AND g.was <> coalesce(CASE g.kind
                 WHEN 'assignee' THEN (SELECT update_id FROM allot_assignees WHERE workspace_id = b.workspace_id AND id = g.id)
                 WHEN 'ticket' THEN (SELECT version FROM allot_tickets WHERE workspace_id = b.workspace_id AND id = g.id)
-                ELSE (SELECT version FROM allot_queues WHERE workspace_id = b.workspace_id AND id = g.id) END, -1)
+                WHEN 'queue' THEN (SELECT version FROM allot_queues WHERE workspace_id = b.workspace_id AND id = g.id)
+                WHEN 'schedule' THEN (SELECT version FROM allot_schedules WHERE workspace_id = b.workspace_id AND id = g.id)
+                WHEN 'setting' THEN (SELECT version FROM allot_settings WHERE workspace_id = b.workspace_id AND id = g.id)
+                WHEN 'heartbeat' THEN (SELECT at FROM allot_heartbeats WHERE workspace_id = b.workspace_id AND id = g.id) END, -1)
             LIMIT 1;
             IF FOUND OR b.must_be_next THEN
                 RAISE EXCEPTION 'a row that was read has changed' USING ERRCODE = 'AL001';
@@ -95,7 +100,7 @@ BEGIN
         END IF;
 
         IF b.writes THEN
-            IF is_asleep THEN
+            IF is_asleep AND b.wakes THEN
                 RAISE EXCEPTION 'the workspace is asleep' USING ERRCODE = 'AL003';
             END IF;
             FOR i IN 0 .. jsonb_array_length(b.counted) - 1 LOOP
@@ -121,7 +126,7 @@ BEGIN
     -- With a plain `=` on the workspace, the planner could walk the whole table in order of that key.
     IF cardinality(changed_assignees) > 0 THEN
         UPDATE allot_assignees a
-        SET update_id = u.update_id, doc = u.doc, load = u.load, status = u.status, queues = u.queues,
+        SET update_id = u.update_id, doc = u.doc, load = u.load, status = u.status, queues = u.queues, schedule_id = u.schedule_id,
             sequence = heads[array_position(workspaces, u.workspace_id)] + u.last,
             last_given = CASE WHEN u.given > 0 THEN heads[array_position(workspaces, u.workspace_id)] + u.given ELSE a.last_given END
         FROM unnest(changed_assignees) u
@@ -132,8 +137,8 @@ BEGIN
         END IF;
     END IF;
     IF cardinality(new_assignees) > 0 THEN
-        INSERT INTO allot_assignees (workspace_id, id, update_id, doc, load, status, queues, sequence, last_given)
-        SELECT workspace_id, id, update_id, doc, load, status, u.queues, heads[array_position(workspaces, workspace_id)] + last,
+        INSERT INTO allot_assignees (workspace_id, id, update_id, doc, load, status, queues, schedule_id, sequence, last_given)
+        SELECT workspace_id, id, update_id, doc, load, status, u.queues, schedule_id, heads[array_position(workspaces, workspace_id)] + last,
                CASE WHEN given > 0 THEN heads[array_position(workspaces, workspace_id)] + given ELSE 0 END
         FROM unnest(new_assignees) u;
     END IF;
@@ -157,16 +162,38 @@ BEGIN
     END IF;
 
     FOREACH q IN ARRAY queues LOOP
-        INSERT INTO allot_queues AS old (workspace_id, id, version, doc, deleted, overflow_queue_id, sequence)
-        VALUES (q.workspace_id, q.id, q.version, q.doc, q.deleted, q.overflow_queue_id, heads[array_position(workspaces, q.workspace_id)] + q.last)
+        INSERT INTO allot_queues AS old (workspace_id, id, version, doc, deleted, overflow_queue_id, schedule_id, sequence)
+        VALUES (q.workspace_id, q.id, q.version, q.doc, q.deleted, q.overflow_queue_id, q.schedule_id,
+                heads[array_position(workspaces, q.workspace_id)] + q.last)
         ON CONFLICT (workspace_id, id) DO UPDATE
         SET version = excluded.version, doc = excluded.doc, deleted = excluded.deleted,
-            overflow_queue_id = excluded.overflow_queue_id, sequence = excluded.sequence
+            overflow_queue_id = excluded.overflow_queue_id, schedule_id = excluded.schedule_id, sequence = excluded.sequence
         WHERE old.version = q.was;
         IF NOT FOUND THEN
             RAISE EXCEPTION 'a queue''s version has changed' USING ERRCODE = 'AL001';
         END IF;
     END LOOP;
+
+    FOREACH d IN ARRAY documents LOOP
+        d.last := heads[array_position(workspaces, d.workspace_id)] + d.last;
+        IF d.kind = 'schedule' THEN
+            INSERT INTO allot_schedules AS old VALUES (d.workspace_id, d.id, d.version, d.last, d.deleted, d.doc)
+            ON CONFLICT (workspace_id, id) DO UPDATE
+            SET version = excluded.version, sequence = excluded.sequence, deleted = excluded.deleted, doc = excluded.doc WHERE old.version = d.was;
+        ELSE
+            INSERT INTO allot_settings AS old VALUES (d.workspace_id, d.id, d.version, d.last, d.doc)
+            ON CONFLICT (workspace_id, id) DO UPDATE
+            SET version = excluded.version, sequence = excluded.sequence, doc = excluded.doc WHERE old.version = d.was;
+        END IF;
+        IF NOT FOUND THEN
+            RAISE EXCEPTION 'the version of a % has changed', d.kind USING ERRCODE = 'AL001';
+        END IF;
+    END LOOP;
+
+    IF cardinality(heartbeats) > 0 THEN
+        INSERT INTO allot_heartbeats AS old SELECT * FROM unnest(heartbeats)
+        ON CONFLICT (workspace_id, id) DO UPDATE SET at = greatest(old.at, excluded.at);
+    END IF;
 
     IF cardinality(attributes) > 0 THEN
         INSERT INTO allot_attributes (workspace_id, ticket_id, digest, value) SELECT * FROM unnest(attributes) ON CONFLICT DO NOTHING;

@@ -1,0 +1,82 @@
+package httpapi
+
+import "allot/internal/desk"
+
+// ScheduleResponse is one schedule.
+type ScheduleResponse struct {
+	Schedule desk.Schedule `json:"schedule"`
+	Fresh
+}
+
+// ScheduleList is a page of schedules.
+type ScheduleList struct {
+	Items []desk.Schedule `json:"items"`
+	Paged
+}
+
+// @Summary Create a schedule
+// @Description It gives an assignee their shifts, or a queue the hours that its targets count.
+// @ID createSchedule
+// @Tags Routing
+// @Param body body desk.CreateSchedule false " "
+// @x-body {"id": "nights", "zone": "Europe/Madrid", "hours": [{"days": ["mon", "tue"], "from": "22:00", "to": "06:00"}], "closed": ["2027-01-06"]}
+// @Param Idempotency-Key header string false "Makes a retry safe: the first outcome is stored and replayed"
+// @Param X-Actor header string false "On whose behalf, for the events"
+// @Success 201 {object} CommandResponse
+// @Failure 409 {object} ConflictProblem
+// @Failure default {object} Problem
+// @Router /v1/schedules [post]
+func (s *Server) createSchedule(c *call) error { return s.command(c, new(desk.CreateSchedule)) }
+
+// @Summary List schedules
+// @ID listSchedules
+// @Tags Routing
+// @Param page query PageParams false " "
+// @Param freshness query FreshnessParams false " "
+// @Success 200 {object} ScheduleList
+// @Success 202 {object} Fresh "Behind, and on_lag is not_ready"
+// @Failure default {object} Problem
+// @Router /v1/schedules [get]
+func (s *Server) listSchedules(c *call) error {
+	return s.list(c, c.params(), desk.Listing{Kind: desk.KindSchedule})
+}
+
+// @Summary Read a schedule
+// @ID getSchedule
+// @Tags Routing
+// @Param id path string true "Its id" extensions(x-example=nights)
+// @Param freshness query FreshnessParams false " "
+// @Success 200 {object} ScheduleResponse
+// @Success 202 {object} Fresh "Behind, and on_lag is not_ready"
+// @Failure default {object} Problem
+// @Router /v1/schedules/{id} [get]
+func (s *Server) getSchedule(c *call) error { return s.getListed(c, desk.KindSchedule) }
+
+// @Summary Change a schedule
+// @Description An absent field stays, and null puts it back to its default. Shifts follow within a second.
+// @ID updateSchedule
+// @Tags Routing
+// @Param id path string true "Its id" extensions(x-example=nights)
+// @Param body body desk.UpdateSchedule false " "
+// @x-body {"closed": ["2027-01-06", "2027-05-01"]}
+// @Param Idempotency-Key header string false "Makes a retry safe: the first outcome is stored and replayed"
+// @Param X-Actor header string false "On whose behalf, for the events"
+// @Success 200 {object} CommandResponse
+// @Failure 409 {object} ConflictProblem
+// @Failure default {object} Problem
+// @Router /v1/schedules/{id} [patch]
+func (s *Server) updateSchedule(c *call) error { return s.command(c, new(desk.UpdateSchedule)) }
+
+// @Summary Delete a schedule
+// @Description Refused while an assignee or a queue has it.
+// @ID deleteSchedule
+// @Tags Routing
+// @Param id path string true "Its id" extensions(x-example=nights)
+// @Param body body desk.DeleteSchedule false " "
+// @Param Idempotency-Key header string false "Makes a retry safe: the first outcome is stored and replayed"
+// @Param X-Actor header string false "On whose behalf, for the events"
+// @Success 200 {object} CommandResponse
+// @Failure 409 {object} ConflictProblem
+// @Failure default {object} Problem
+// @Router /v1/schedules/{id} [delete]
+func (s *Server) deleteSchedule(c *call) error { return s.command(c, new(desk.DeleteSchedule)) }

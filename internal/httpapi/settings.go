@@ -1,0 +1,41 @@
+package httpapi
+
+import "allot/internal/desk"
+
+// SettingsResponse is the desk's settings.
+type SettingsResponse struct {
+	Settings desk.Settings `json:"settings"`
+	Fresh
+}
+
+// @Summary Read the desk's settings
+// @ID getSettings
+// @Tags Routing
+// @Param freshness query FreshnessParams false " "
+// @Success 200 {object} SettingsResponse
+// @Success 202 {object} Fresh "Behind, and on_lag is not_ready"
+// @Failure default {object} Problem
+// @Router /v1/settings [get]
+func (s *Server) getSettings(c *call) error {
+	p := c.params()
+	freshness := p.freshness(s.Node.MaxLag)
+	if err := p.done(); err != nil {
+		return err
+	}
+	doc, projection, err := c.desk.Queries.Get(s.open, desk.Ref{Kind: desk.KindSettings, ID: desk.SettingsID}, freshness)
+	return c.answer(projection, err, []byte(`"settings":`), doc)
+}
+
+// @Summary Change the desk's settings
+// @Description For admins. An absent field stays, and null puts it back to its default.
+// @ID updateSettings
+// @Tags Routing
+// @Param body body desk.UpdateSettings false " "
+// @x-body {"order": "due"}
+// @Param Idempotency-Key header string false "Makes a retry safe: the first outcome is stored and replayed"
+// @Param X-Actor header string false "On whose behalf, for the events"
+// @Success 200 {object} CommandResponse
+// @Failure 409 {object} ConflictProblem
+// @Failure default {object} Problem
+// @Router /v1/settings [patch]
+func (s *Server) updateSettings(c *call) error { return s.command(c, new(desk.UpdateSettings)) }
