@@ -16,6 +16,8 @@ type Result struct {
 	PreviousAssignee *Assignee `json:"previous_assignee"`
 	Queue            *Queue    `json:"queue"`
 	Sequence         int64     `json:"sequence"`
+	Schedule         *Schedule `json:"schedule"`
+	Settings         *Settings `json:"settings"`
 }
 
 // Note is what any command may add to its events.
@@ -29,6 +31,7 @@ type Holder struct {
 	AssigneeID string `json:"assignee_id,omitzero"`
 	UpdateID   *int64 `json:"update_id,omitzero"`
 	IfRoom     bool   `json:"if_room,omitzero"`
+	IfEligible bool   `json:"if_eligible,omitzero"`
 }
 
 // AsRead gives a ticket to an assignee only if they haven't changed since they were read.
@@ -48,6 +51,12 @@ type NewAssignee struct {
 	Status   AssigneeStatus `json:"status,omitzero"`
 	Queues   []string       `json:"queues,omitzero"`
 	Skills   []string       `json:"skills,omitzero"`
+
+	SkillLevels            map[string]int `json:"skill_levels,omitzero"`
+	ChannelLimits          map[string]int `json:"channel_limits,omitzero"`
+	PresenceTimeoutSeconds int            `json:"presence_timeout_seconds,omitzero"`
+	ScheduleID             string         `json:"schedule_id,omitzero"`
+	AwayUntil              time.Time      `json:"away_until,omitzero"`
 }
 
 // AssigneePatch is the body of UpdateAssignee.
@@ -59,6 +68,13 @@ type AssigneePatch struct {
 	Queues   Field[[]string]       `json:"queues,omitzero"`
 	Skills   Field[[]string]       `json:"skills,omitzero"`
 	UpdateID *int64                `json:"update_id,omitzero"`
+
+	SkillLevels            Field[map[string]int] `json:"skill_levels,omitzero"`
+	ChannelLimits          Field[map[string]int] `json:"channel_limits,omitzero"`
+	PresenceTimeoutSeconds Field[int]            `json:"presence_timeout_seconds,omitzero"`
+	ScheduleID             Field[string]         `json:"schedule_id,omitzero"`
+	AwayUntil              Field[time.Time]      `json:"away_until,omitzero"`
+	WrapUpUntil            Field[time.Time]      `json:"wrap_up_until,omitzero"`
 }
 
 // NewTicket is the body of CreateTicket.
@@ -73,6 +89,9 @@ type NewTicket struct {
 	QueueID    string          `json:"queue_id,omitzero"`
 	Skills     []string        `json:"skills,omitzero"`
 	Weight     int             `json:"weight,omitzero"`
+	Channel    string          `json:"channel,omitzero"`
+	Steps      []Step          `json:"steps,omitzero"`
+	DueAt      time.Time       `json:"due_at,omitzero"`
 }
 
 // TicketPatch is the body of UpdateTicket.
@@ -84,6 +103,8 @@ type TicketPatch struct {
 	QueueID    Field[string]          `json:"queue_id,omitzero"`
 	Skills     Field[[]string]        `json:"skills,omitzero"`
 	Version    int64                  `json:"version,omitzero"`
+	Steps      Field[[]Step]          `json:"steps,omitzero"`
+	DueAt      Field[time.Time]       `json:"due_at,omitzero"`
 }
 
 // Give is the body of Assign and Transfer.
@@ -93,10 +114,15 @@ type Give struct {
 	Version int64 `json:"version,omitzero"`
 }
 
-// Change is the body of Release, Park and Close.
+// Change is the body of Release, Park, Close and Touch.
 type Change struct {
 	Note
 	Version int64 `json:"version,omitzero"`
+	// Until is for Park.
+	Until time.Time `json:"until,omitzero"`
+	// QueueID and Skills are for Release.
+	QueueID Field[string]   `json:"queue_id,omitzero"`
+	Skills  Field[[]string] `json:"skills,omitzero"`
 }
 
 // Reopen is the body of Reopen.
@@ -104,6 +130,7 @@ type Reopen struct {
 	Note
 	ToLastAssignee *bool `json:"to_last_assignee,omitzero"`
 	Version        int64 `json:"version,omitzero"`
+	IfEligible     bool  `json:"if_eligible,omitzero"`
 }
 
 // AssigneePath is an assignee's escaped path, for Do.
@@ -160,6 +187,11 @@ func (c *Client) Park(ctx context.Context, id string, body Change, headers ...He
 // Close ends a ticket and frees its slot.
 func (c *Client) Close(ctx context.Context, id string, body Change, headers ...Header) (Result, error) {
 	return send[Result](ctx, c, http.MethodPost, TicketPath(id)+"/close", body, headers)
+}
+
+// Touch restarts the time after which an assigned ticket is released as idle.
+func (c *Client) Touch(ctx context.Context, id string, body Change, headers ...Header) (Result, error) {
+	return send[Result](ctx, c, http.MethodPost, TicketPath(id)+"/touch", body, headers)
 }
 
 // Reopen wakes a parked or closed ticket.

@@ -48,6 +48,17 @@ type Assignee struct {
 	UpdateID int64          `json:"update_id"`
 	Queues   []string       `json:"queues"`
 	Skills   []string       `json:"skills"`
+
+	SkillLevels            map[string]int `json:"skill_levels"`
+	ChannelLimits          map[string]int `json:"channel_limits"`
+	ChannelLoads           map[string]int `json:"channel_loads"`
+	PresenceTimeoutSeconds *int           `json:"presence_timeout_seconds"`
+	Present                bool           `json:"present"`
+	ScheduleID             string         `json:"schedule_id"`
+	OnShift                bool           `json:"on_shift"`
+	AwayUntil              *time.Time     `json:"away_until"`
+	WrapUpUntil            *time.Time     `json:"wrap_up_until"`
+	MissedOffers           int            `json:"missed_offers"`
 }
 
 // Ticket is a piece of work. An id that is null reads as "", which no id can be.
@@ -67,6 +78,21 @@ type Ticket struct {
 	Weight         int             `json:"weight"`
 	OfferExpiresAt *time.Time      `json:"offer_expires_at"`
 	Escalation     *Escalation     `json:"escalation"`
+	QueuedAt       *time.Time      `json:"queued_at"`
+	ReviewOf       string          `json:"review_of"`
+	Channel        string          `json:"channel"`
+	Steps          []Step          `json:"steps"`
+	DueAt          *time.Time      `json:"due_at"`
+	Overdue        bool            `json:"overdue"`
+	ParkedUntil    *time.Time      `json:"parked_until"`
+}
+
+// Step is a preference that applies for part of a ticket's wait. Only the last may have no Seconds.
+type Step struct {
+	Seconds     int            `json:"seconds,omitzero"`
+	Assignees   []string       `json:"assignees,omitempty"`
+	SkillLevels map[string]int `json:"skill_levels,omitempty"`
+	Queues      []string       `json:"queues,omitempty"`
 }
 
 // A Field of a PATCH is absent (the zero value), Set or Null.

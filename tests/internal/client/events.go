@@ -40,6 +40,16 @@ const (
 	EventQueueCreated            EventType = "queue.created"
 	EventQueueUpdated            EventType = "queue.updated"
 	EventQueueDeleted            EventType = "queue.deleted"
+	EventAssigneeAbsent          EventType = "assignee.absent"
+	EventAssigneePresent         EventType = "assignee.present"
+	EventShiftStarted            EventType = "assignee.shift_started"
+	EventShiftEnded              EventType = "assignee.shift_ended"
+	EventTicketOverdue           EventType = "ticket.overdue"
+	EventTicketTouched           EventType = "ticket.touched"
+	EventScheduleCreated         EventType = "schedule.created"
+	EventScheduleUpdated         EventType = "schedule.updated"
+	EventScheduleDeleted         EventType = "schedule.deleted"
+	EventSettingsUpdated         EventType = "settings.updated"
 )
 
 // Event is one entry of the log, with the entities it changed as they are after it.
@@ -59,6 +69,15 @@ type Event struct {
 	PreviousAssignee *Assignee `json:"previous_assignee"`
 	Queue            *Queue    `json:"queue"`
 	Before           Before    `json:"before"`
+	Schedule         *Schedule `json:"schedule"`
+	Settings         *Settings `json:"settings"`
+	Decision         *Decision `json:"decision"`
+}
+
+// Decision is how the router chose. Step counts from 1, so null reads as 0.
+type Decision struct {
+	Strategy Strategy `json:"strategy"`
+	Step     int      `json:"step"`
 }
 
 // Before holds the old values of the fields that changed. They stay JSON,
@@ -68,6 +87,8 @@ type Before struct {
 	Assignee         json.RawMessage `json:"assignee"`
 	PreviousAssignee json.RawMessage `json:"previous_assignee"`
 	Queue            json.RawMessage `json:"queue"`
+	Schedule         json.RawMessage `json:"schedule"`
+	Settings         json.RawMessage `json:"settings"`
 }
 
 // EventFilter narrows the log.

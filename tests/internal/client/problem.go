@@ -23,6 +23,7 @@ const (
 	AlreadyAssigned      Code = "already_assigned"
 	InvalidState         Code = "invalid_state"
 	AssigneeRemoved      Code = "assignee_removed"
+	NotEligible          Code = "not_eligible"
 	AtCapacity           Code = "at_capacity"
 	TooLarge             Code = "too_large"
 	IdempotencyKeyReused Code = "idempotency_key_reused"
@@ -43,6 +44,7 @@ type Problem struct {
 	Ticket     *Ticket     `json:"ticket"`
 	Assignee   *Assignee   `json:"assignee"`
 	Projection *Projection `json:"projection"`
+	BlockedBy  []string    `json:"blocked_by"`
 }
 
 func (p *Problem) Error() string { return fmt.Sprintf("%d %s: %s", p.HTTPStatus, p.Code, p.Detail) }

@@ -136,6 +136,8 @@ type TicketFilter struct {
 	Status     TicketStatus
 	AssigneeID string
 	QueueID    string
+	// InRoutingOrder needs the status Open.
+	InRoutingOrder bool
 }
 
 // Stats are the counts of tickets by status and of events by type.
@@ -166,6 +168,9 @@ func (c *Client) Assignees(ctx context.Context, filter AssigneeFilter, paging Pa
 func (c *Client) Tickets(ctx context.Context, filter TicketFilter, paging Paging, fresh Freshness) (Page[Ticket], error) {
 	query := paging.add(fresh.params()).text("status", string(filter.Status)).
 		text("assignee_id", filter.AssigneeID).text("queue_id", filter.QueueID)
+	if filter.InRoutingOrder {
+		query.text("order", "routing")
+	}
 	return get[Page[Ticket]](ctx, c, "/v1/tickets", query)
 }
 

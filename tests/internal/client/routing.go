@@ -14,9 +14,29 @@ type Strategy string
 const (
 	LeastLoaded Strategy = "least_loaded"
 	RoundRobin  Strategy = "round_robin"
+	Rotation    Strategy = "rotation"
 )
 
-// Queue routes its open tickets to its members. Only queries fill in the last two fields.
+// Mode says whether the router gives out a queue's tickets.
+type Mode string
+
+// The modes.
+const (
+	Push Mode = "push"
+	Pull Mode = "pull"
+)
+
+// AwayRule says what a queue takes back from someone who is off duty.
+type AwayRule string
+
+// The rules.
+const (
+	ReleaseNone   AwayRule = "none"
+	ReleaseOffers AwayRule = "offers"
+	ReleaseAll    AwayRule = "all"
+)
+
+// Queue routes its open tickets to its members. Only queries fill in Waiting and OldestWaitingSeconds.
 type Queue struct {
 	ID                   string   `json:"id"`
 	Name                 *string  `json:"name"`
@@ -28,6 +48,17 @@ type Queue struct {
 	Deleted              bool     `json:"deleted"`
 	Waiting              int      `json:"waiting"`
 	OldestWaitingSeconds *float64 `json:"oldest_waiting_seconds"`
+
+	Mode                 Mode             `json:"mode"`
+	Steps                []Step           `json:"steps"`
+	Targets              map[Priority]int `json:"targets"`
+	ScheduleID           string           `json:"schedule_id"`
+	PaceSeconds          int              `json:"pace_seconds"`
+	WrapUpSeconds        int              `json:"wrap_up_seconds"`
+	ReleaseWhenAway      AwayRule         `json:"release_when_away"`
+	AwayGraceSeconds     int              `json:"away_grace_seconds"`
+	IdleReleaseSeconds   int              `json:"idle_release_seconds"`
+	HoldRoomAfterSeconds int              `json:"hold_room_after_seconds"`
 }
 
 // NewQueue is the body of CreateQueue.
@@ -39,6 +70,17 @@ type NewQueue struct {
 	OfferTimeoutSeconds  int      `json:"offer_timeout_seconds,omitzero"`
 	OverflowQueueID      string   `json:"overflow_queue_id,omitzero"`
 	OverflowAfterSeconds *int     `json:"overflow_after_seconds,omitzero"`
+
+	Mode                 Mode             `json:"mode,omitzero"`
+	Steps                []Step           `json:"steps,omitzero"`
+	Targets              map[Priority]int `json:"targets,omitzero"`
+	ScheduleID           string           `json:"schedule_id,omitzero"`
+	PaceSeconds          int              `json:"pace_seconds,omitzero"`
+	WrapUpSeconds        int              `json:"wrap_up_seconds,omitzero"`
+	ReleaseWhenAway      AwayRule         `json:"release_when_away,omitzero"`
+	AwayGraceSeconds     int              `json:"away_grace_seconds,omitzero"`
+	IdleReleaseSeconds   int              `json:"idle_release_seconds,omitzero"`
+	HoldRoomAfterSeconds int              `json:"hold_room_after_seconds,omitzero"`
 }
 
 // QueuePatch is the body of UpdateQueue.
@@ -49,6 +91,17 @@ type QueuePatch struct {
 	OfferTimeoutSeconds  Field[int]      `json:"offer_timeout_seconds,omitzero"`
 	OverflowQueueID      Field[string]   `json:"overflow_queue_id,omitzero"`
 	OverflowAfterSeconds Field[int]      `json:"overflow_after_seconds,omitzero"`
+
+	Mode                 Field[Mode]             `json:"mode,omitzero"`
+	Steps                Field[[]Step]           `json:"steps,omitzero"`
+	Targets              Field[map[Priority]int] `json:"targets,omitzero"`
+	ScheduleID           Field[string]           `json:"schedule_id,omitzero"`
+	PaceSeconds          Field[int]              `json:"pace_seconds,omitzero"`
+	WrapUpSeconds        Field[int]              `json:"wrap_up_seconds,omitzero"`
+	ReleaseWhenAway      Field[AwayRule]         `json:"release_when_away,omitzero"`
+	AwayGraceSeconds     Field[int]              `json:"away_grace_seconds,omitzero"`
+	IdleReleaseSeconds   Field[int]              `json:"idle_release_seconds,omitzero"`
+	HoldRoomAfterSeconds Field[int]              `json:"hold_room_after_seconds,omitzero"`
 }
 
 // QueueView is one queue as read.
@@ -113,13 +166,28 @@ const (
 	AllFull       WaitReason = "all_full"
 	CoolingOff    WaitReason = "cooling_off"
 	Routable      WaitReason = "routable"
+	AwaitingPull  WaitReason = "awaiting_pull"
+	OwnTicket     WaitReason = "own_ticket"
+	TooHeavy      WaitReason = "too_heavy"
+	Preferring    WaitReason = "preferring"
+	Resting       WaitReason = "resting"
 )
 
-// Routing explains a ticket's wait.
+// Routing explains a ticket's wait. Position and Step count from 1, so null reads as 0.
 type Routing struct {
 	Reply
-	Reason     WaitReason  `json:"reason"`
-	Candidates []Candidate `json:"candidates"`
+	Reason          WaitReason     `json:"reason"`
+	Candidates      []Candidate    `json:"candidates"`
+	Position        int            `json:"position"`
+	Step            int            `json:"step"`
+	CandidatesTotal int            `json:"candidates_total"`
+	UnknownSkills   []UnknownSkill `json:"unknown_skills"`
+}
+
+// UnknownSkill is one that a ticket requires and no member has.
+type UnknownSkill struct {
+	Skill      string `json:"skill"`
+	DidYouMean string `json:"did_you_mean"`
 }
 
 // Candidate is a member of the ticket's queue, with what keeps the ticket from them.
@@ -178,5 +246,10 @@ func (c *Client) Escalate(ctx context.Context, id string, body Escalate, headers
 
 // Routing asks why a ticket waits.
 func (c *Client) Routing(ctx context.Context, id string) (Routing, error) {
-	return get[Routing](ctx, c, TicketPath(id)+"/routing", nil)
+	return c.RoutingFor(ctx, id, "")
+}
+
+// RoutingFor is Routing with one assignee, member or not, as the only candidate.
+func (c *Client) RoutingFor(ctx context.Context, id, assigneeID string) (Routing, error) {
+	return get[Routing](ctx, c, TicketPath(id)+"/routing", params{}.text("assignee_id", assigneeID))
 }
