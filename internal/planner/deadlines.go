@@ -11,6 +11,8 @@ const (
 	retryAfter = 250 * time.Millisecond
 	// askAhead has one question about heartbeats serve for all who would fall silent about then.
 	askAhead = 2 * time.Second
+	// A step back in time beyond maxClockError means that the clock has been set.
+	maxClockError = time.Second
 )
 
 // NextPlanAt returns when time alone calls for another plan, or the zero time for never.
@@ -80,12 +82,13 @@ func (b *Board) dueMembers(limit int) (refs []desk.Ref) {
 }
 
 // dueTickets returns tickets whose deadline has come, but for those that are about to be placed.
-func (b *Board) dueTickets(limit int, placing set[*ticket]) (refs []desk.Ref) {
+// arriving means that someone may be about to come on duty, and so take any of them.
+func (b *Board) dueTickets(limit int, placing set[*ticket], arriving bool) (refs []desk.Ref) {
 	for next := b.ticketDeadlines.first(); len(refs) < limit && desk.Due(next.at, b.now); next = b.ticketDeadlines.first() {
 		t := b.tickets[next.ref.ID]
 		b.ticketDeadlines.move(next.ref, &t.deadline, b.now.Add(retryAfter))
 		related := b.relatedToTicket(t)
-		related.MayBePlaced = b.changed.has(t.bucket)
+		related.MayBePlaced = arriving || b.changed.has(t.bucket)
 		if !placing.has(t) && desk.Due(desk.NextDeadline(&t.Ticket, related), b.now) {
 			refs = append(refs, next.ref)
 		}
@@ -95,8 +98,11 @@ func (b *Board) dueTickets(limit int, placing set[*ticket]) (refs []desk.Ref) {
 
 // advance moves the board's time on, and takes note of the tickets that this opens to someone else.
 func (b *Board) advance(now time.Time) {
-	b.now = now
-	for next := b.eligibilityChanges.first(); desk.Due(next.at, now); next = b.eligibilityChanges.first() {
+	// A rest that has ended has no timer any more, so a mere error in reading the clock must not bring it back.
+	if now.After(b.now) || b.now.Sub(now) > maxClockError {
+		b.now = now
+	}
+	for next := b.eligibilityChanges.first(); desk.Due(next.at, b.now); next = b.eligibilityChanges.first() {
 		if next.ref.Kind == desk.KindTicket {
 			b.refile([]*ticket{b.tickets[next.ref.ID]}, func() {})
 			continue

@@ -27,6 +27,10 @@ type Plan struct {
 // to be carried out: Apply their events before the next plan, and call Unfinished if any was not.
 func (b *Board) Plan(now time.Time, limit int) (p Plan) {
 	b.advance(now)
+	// Someone whose shift has ended, or who has fallen silent, is on duty until a Wake says otherwise, so that goes first.
+	if p.Due = b.dueMembers(limit); slices.ContainsFunc(p.Due, func(ref desk.Ref) bool { return b.members[ref.ID].Free() }) {
+		return p
+	}
 	b.renewHolds(nil)
 	for m := range b.freed {
 		b.eachMetBy(m, b.markChanged)
@@ -35,8 +39,7 @@ func (b *Board) Plan(now time.Time, limit int) (p Plan) {
 	if p.examined, b.changed, b.freed = slices.Collect(maps.Keys(b.changed)), nil, nil; len(p.examined) > 0 {
 		b.propose(&p, limit)
 	}
-	p.Due = b.dueMembers(limit)
-	p.Due = append(p.Due, b.dueTickets(limit-len(p.Due), p.placing)...)
+	p.Due = append(p.Due, b.dueTickets(limit-len(p.Due), p.placing, len(p.Due) > 0)...)
 	return p
 }
 

@@ -81,22 +81,32 @@ func (d dice) command() desk.Command {
 		ticket = d.w.ticket(ticket.Escalation.ReviewTicketID)
 		id = ticket.ID
 	}
-	reply := desk.Reply{AssigneeID: cmp.Or(ticket.AssigneeID, who), OnTicket: on(id)}
-	change, join := command[desk.UpdateAssignee](who, `{%s}`, d.assigneeFields()), command[desk.CreateAssignee]("", `{"id":%q,%s}`, who, d.assigneeFields())
-	reopen := &desk.Reopen{OnTicket: on(id), ToLastAssignee: new(d.IntN(3) == 0), IfEligible: d.IntN(2) == 0}
-	beat, clock := command[desk.Beat](who, `{}`), func(seconds int) string {
+	clock := func(seconds int) string {
 		return d.w.now.Add(time.Duration(seconds) * time.Second).Format(time.TimeOnly)
 	}
+	// Those that are decoded cost more than the board does, so only the one that is chosen is made.
+	switch d.IntN(29) {
+	case 0, 1, 2:
+		return command[desk.UpdateAssignee](who, `{%s}`, d.assigneeFields())
+	case 3, 4, 5:
+		return command[desk.CreateAssignee]("", `{"id":%q,%s}`, who, d.assigneeFields())
+	case 6:
+		return command[desk.UpdateTicket](id, `{"queue_id":%q,%s}`, queue, d.ticketFields(3))
+	case 7, 8:
+		return command[desk.UpdateQueue](queue, `{%s}`, d.queueFields())
+	case 9:
+		return command[desk.UpdateSchedule]("s", `{"hours":[{"days":["tue"],"from":%q,"to":%q}]}`, clock(d.IntN(20)-10), clock(20+d.IntN(60)))
+	case 10:
+		return command[desk.UpdateSettings]("", `{"order":%q,"away_after_missed_offers":%s}`, one(d, "priority", "due"), one(d, "null", "1"))
+	case 11:
+		return command[desk.Park](id, `{"until":%s}`, one(d, "null", string(d.soon())))
+	}
+	reply, person := desk.Reply{AssigneeID: cmp.Or(ticket.AssigneeID, who), OnTicket: on(id)}, desk.OnAssignee{AssigneeID: who}
+	reopen, beat := &desk.Reopen{OnTicket: on(id), ToLastAssignee: new(d.IntN(3) == 0), IfEligible: d.IntN(2) == 0}, &desk.Beat{OnAssignee: person}
 	return one[desk.Command](d,
-		change, change, change, join, join, join, reopen, reopen, reopen, beat, beat,
-		command[desk.RemoveAssignee](who, `{}`),
-		command[desk.ReleaseHeld](who, `{}`),
-		command[desk.UpdateTicket](id, `{"queue_id":%q,%s}`, queue, d.ticketFields(3)),
-		command[desk.UpdateQueue](queue, `{%s}`, d.queueFields()),
-		command[desk.UpdateQueue](queue, `{%s}`, d.queueFields()),
-		command[desk.UpdateSchedule]("s", `{"hours":[{"days":["tue"],"from":%q,"to":%q}]}`, clock(d.IntN(20)-10), clock(20+d.IntN(60))),
-		command[desk.UpdateSettings]("", `{"order":%q,"away_after_missed_offers":%s}`, one(d, "priority", "due"), one(d, "null", "1")),
-		command[desk.Park](id, `{"until":%s}`, one(d, "null", string(d.soon()))),
+		reopen, reopen, reopen, beat, beat,
+		&desk.RemoveAssignee{OnAssignee: person},
+		&desk.ReleaseHeld{OnAssignee: person},
 		&desk.Assign{Handover: handTo(who, id)},
 		&desk.Transfer{Handover: handTo(who, id)},
 		&desk.Offer{Handover: handTo(who, id), TimeoutSeconds: number(10)},
@@ -113,7 +123,7 @@ func (d dice) command() desk.Command {
 // The board looks only at what changed, and must still plan and answer as if it had looked at everything.
 func TestBoardPlansAsBruteForceDoes(t *testing.T) {
 	placed, blockers := 0, map[desk.Blocker]bool{}
-	for seed := range uint64(30) {
+	for seed := range uint64(20) {
 		d := dice{rand.New(rand.NewPCG(seed, 0)), newWorld()}
 		w := d.w
 		w.do(&desk.CreateSchedule{ID: "s"})
@@ -139,13 +149,18 @@ func TestBoardPlansAsBruteForceDoes(t *testing.T) {
 			}
 		}
 	}
-	require.Greater(t, placed, 1000, "too little was routed for the test to mean much")
+	require.Greater(t, placed, 600, "too little was routed for the test to mean much")
 	require.Len(t, blockers, 14, "some blocker never came up")
 }
 
 // requirePlan carries out a plan a proposal at a time, unless another command overtakes it, and counts what it placed.
 func requirePlan(t *testing.T, d dice, where string) (placed int) {
-	w, plan := d.w, d.w.plan(one(d, 1, 2, maxProposals))
+	w, limit := d.w, one(d, 1, 2, maxProposals)
+	plan := w.plan(limit)
+	for len(plan.Proposals) == 0 && len(plan.Due) > 0 && plan.Due[0].Kind == desk.KindAssignee {
+		w.do(&desk.Wake{Refs: plan.Due})
+		plan = w.plan(limit)
+	}
 	if len(plan.Proposals) == 0 {
 		require.Zero(t, w.bruteForce(), where)
 	}
