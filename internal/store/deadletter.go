@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"strconv"
 	"strings"
@@ -62,9 +63,12 @@ func (w Workspace) AddDeadLetter(ctx context.Context, f Failure) error {
 		Ticket        salvage `json:"ticket"`
 		Assignee      salvage `json:"assignee"`
 		Queue         salvage `json:"queue"`
+		Schedule      salvage `json:"schedule"`
+		Settings      salvage `json:"settings"`
 	}
 	_ = json.Unmarshal(f.Record.Payload(), &salvaged)
-	id, version := salvaged.Queue.ID, salvaged.Queue.Version
+	other := cmp.Or(salvaged.Queue, salvaged.Schedule, salvaged.Settings)
+	id, version := other.ID, other.Version
 	if f.Record.TicketID != "" {
 		id, version = f.Record.TicketID, salvaged.Ticket.Version
 	} else if f.Record.AssigneeID != "" {
