@@ -41,10 +41,9 @@ func newBrowser(t *testing.T) *browser {
 	if os.Geteuid() == 0 {
 		options = append(options, chromedp.NoSandbox)
 	}
-	ctx, stopWaiting := context.WithTimeout(context.Background(), 4*rig.Patience)
-	ctx, stopBrowser := chromedp.NewExecAllocator(ctx, options...)
+	ctx, stopBrowser := chromedp.NewExecAllocator(context.Background(), options...)
 	ctx, stopTab := chromedp.NewContext(ctx)
-	t.Cleanup(func() { stopTab(); stopBrowser(); stopWaiting() })
+	t.Cleanup(func() { stopTab(); stopBrowser() })
 
 	b := &browser{t: t, ctx: ctx}
 	require.NoError(t, chromedp.Listen(ctx, func(event any) {
@@ -66,7 +65,9 @@ func newBrowser(t *testing.T) *browser {
 // chromedp's own queries mirror the page's nodes, which is slow on one this large.
 func (b *browser) with(selector, script string) string {
 	b.t.Helper()
-	result, err := chromedp.Run(b.ctx, chromedp.Evaluate[string](fmt.Sprintf(`(async () => {
+	ctx, stopWaiting := context.WithTimeout(b.ctx, 2*rig.Patience)
+	defer stopWaiting()
+	result, err := chromedp.Run(ctx, chromedp.Evaluate[string](fmt.Sprintf(`(async () => {
 		let it;
 		while (!(it = document.querySelector(%q))) await new Promise((again) => setTimeout(again, 20));
 		return String(%s);
@@ -123,7 +124,9 @@ func TestSwaggerUIWalksThroughTheRaceOffline(t *testing.T) {
 	// A person may well take longer over the steps than the default of max_lag_ms.
 	desk := rig.New(t, func(config *app.Config) { config.MaxLag = time.Second })
 	u, b := user{t, desk.Client}, newBrowser(t)
-	require.NoError(t, chromedp.Do(b.ctx, chromedp.Navigate(u.client.URL()+"/swagger/")))
+	loading, stopWaiting := context.WithTimeout(b.ctx, 2*rig.Patience)
+	defer stopWaiting()
+	require.NoError(t, chromedp.Do(loading, chromedp.Navigate(u.client.URL()+"/swagger/")))
 	b.picture(".info", "start")
 	b.click(".auth-wrapper button.authorize")
 	b.retype(".auth-container input", "", rig.AdminKey)
