@@ -10,14 +10,19 @@ import (
 	"allot/tests/internal/client"
 )
 
+// plainAssignee is the rest of an assignee for whom nothing has been set.
+const plainAssignee = `"name":null,"status":"available","capacity":4,"load":0,"queues":[],"skills":[],
+	"skill_levels":{},"channel_limits":{},"channel_loads":{},"presence_timeout_seconds":null,"present":true,
+	"schedule_id":null,"on_shift":true,"away_until":null,"wrap_up_until":null,"missed_offers":0`
+
 func TestAssigneeCommands(t *testing.T) {
 	desk, u := start(t)
 
 	u.run("defaults", func(t *testing.T, u user) {
 		a := u.ok("POST /v1/assignees", "")
 		require.Equal(t, http.StatusCreated, a.HTTPStatus)
-		require.JSONEq(t, fmt.Sprintf(`{"ticket":null,"previous_assignee":null,"queue":null,"sequence":1,"assignee":
-			{"id":%q,"name":null,"status":"available","capacity":4,"load":0,"update_id":0,"queues":[],"skills":[]}}`, a.Assignee.ID), string(a.Body))
+		require.JSONEq(t, fmt.Sprintf(`{"ticket":null,"previous_assignee":null,"queue":null,"schedule":null,"settings":null,"sequence":1,
+			"assignee":{"id":%q,"update_id":0,%s}}`, a.Assignee.ID, plainAssignee), string(a.Body))
 		require.NotEqual(t, a.Assignee.ID, u.ok("POST /v1/assignees", "").Assignee.ID)
 	})
 
@@ -33,7 +38,7 @@ func TestAssigneeCommands(t *testing.T) {
 		require.Equal(t, "Pat", *a.Assignee.Name)
 		require.Equal(t, 7, a.Assignee.Capacity)
 		require.Equal(t, a.Assignee, u.refused(client.StaleUpdateID, "PATCH /v1/assignees/pat", `{"capacity":1,"update_id":0}`).Assignee)
-		require.JSONEq(t, `{"id":"pat","name":null,"status":"available","capacity":4,"load":0,"update_id":2,"queues":[],"skills":[]}`,
+		require.JSONEq(t, `{"id":"pat","update_id":2,`+plainAssignee+`}`,
 			u.ok("PATCH /v1/assignees/pat", `{"name":null,"capacity":null,"status":null}`).member("assignee"))
 	})
 
@@ -77,7 +82,7 @@ func TestTicketCommands(t *testing.T) {
 		require.Equal(t, http.StatusCreated, a.HTTPStatus)
 		require.Equal(t, &client.Ticket{
 			ID: a.Ticket.ID, Priority: client.Normal, Status: client.Open, Attributes: []byte("{}"), Version: 1,
-			CreatedAt: a.Ticket.UpdatedAt, UpdatedAt: a.Ticket.UpdatedAt, Skills: []string{}, Weight: 1,
+			CreatedAt: a.Ticket.UpdatedAt, UpdatedAt: a.Ticket.UpdatedAt, Skills: []string{}, Weight: 1, Steps: []client.Step{},
 		}, a.Ticket)
 		require.Contains(t, a.member("ticket"), `"assignee_id":null`)
 	})

@@ -172,7 +172,8 @@ func TestWhoGetsWhat(t *testing.T) {
 			s.member("gone", 1, absent)
 			s.ok(s.api.RemoveAssignee(s.Context(), s.id("gone"), client.Note{}))
 			require.Equal(s, client.NoMembers, s.reason("T"))
-			s.member("A", 0, absent)
+			s.member("A", 1, absent)
+			s.submit("filler", client.NewTicket{Holder: client.IfRoom("A")})
 			routing := rig.Must(s.api.Routing(s.Context(), s.id("T")))
 			require.Equal(s, client.NoneAvailable, routing.Reason)
 			require.Equal(s, []client.Candidate{{AssigneeID: s.id("A"), BlockedBy: []string{"away", "missing_skills", "full"}}}, routing.Candidates)
@@ -180,7 +181,7 @@ func TestWhoGetsWhat(t *testing.T) {
 			require.Equal(s, client.MissingSkills, s.reason("T"))
 			s.change("A", client.AssigneePatch{Skills: client.Set([]string{"de"})})
 			require.Equal(s, client.AllFull, s.reason("T"))
-			s.change("A", client.AssigneePatch{Capacity: client.Set(1)})
+			s.close("filler")
 			s.expect(held{"T": "A"})
 			require.Equal(s, client.NotWaiting, s.reason("T"))
 			s.ok(s.api.Release(s.Context(), s.id("T"), client.Change{}))
@@ -189,7 +190,7 @@ func TestWhoGetsWhat(t *testing.T) {
 			_, err := s.api.Routing(s.Context(), s.id("unknown"))
 			require.Equal(s, client.NotFound, client.CodeOf(err))
 		},
-		"the reason counts members beyond the hundred listed": func(s *scene) {
+		"the reason and the total count members beyond the hundred listed": func(s *scene) {
 			s.queue("q", client.NewQueue{})
 			s.submitAll("T")
 			s.many(100, func(i int) (client.Result, error) {
@@ -197,8 +198,9 @@ func TestWhoGetsWhat(t *testing.T) {
 			})
 			s.member("Z", 0, present)
 			routing := rig.Must(s.api.Routing(s.Context(), s.id("T")))
-			require.Equal(s, client.AllFull, routing.Reason)
+			require.Equal(s, client.TooHeavy, routing.Reason)
 			require.Len(s, routing.Candidates, 100)
+			require.Equal(s, 101, routing.CandidatesTotal)
 		},
 	})
 }

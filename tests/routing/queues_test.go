@@ -40,7 +40,10 @@ func TestQueues(t *testing.T) {
 		"create, change, delete and create again": func(s *scene) {
 			created := s.ok(s.api.CreateQueue(s.Context(), client.NewQueue{ID: s.id("q"), Name: "Billing"}))
 			require.Equal(s, http.StatusCreated, created.HTTPStatus)
-			want := client.Queue{ID: s.id("q"), Name: new("Billing"), Strategy: client.LeastLoaded, Version: 1}
+			want := client.Queue{
+				ID: s.id("q"), Name: new("Billing"), Strategy: client.LeastLoaded, Version: 1,
+				Mode: client.Push, Steps: []client.Step{}, Targets: map[client.Priority]int{}, ReleaseWhenAway: client.ReleaseNone,
+			}
 			require.Equal(s, want, *created.Queue)
 			s.refused(client.AlreadyExists)(s.api.CreateQueue(s.Context(), client.NewQueue{ID: s.id("q")}))
 

@@ -25,6 +25,10 @@ func (s space) fill(hook *receiver) space {
 	own := s.as("admin")
 	rig.Must(own.CreateTicket(ctx, client.NewTicket{ID: "T-1", Attributes: large}, client.IdempotencyKey("once")))
 	hook.await(s.t, client.EventTicketAssigned, s.route())
+	rig.Must(s.CreateSchedule(ctx, client.NewSchedule{ID: "nights"}))
+	rig.Must(s.UpdateSettings(ctx, client.SettingsPatch{Order: client.Set(client.ByDue)}))
+	rig.Must(s.CreateAssignee(ctx, client.NewAssignee{ID: "watched", PresenceTimeoutSeconds: 3600}))
+	rig.Must(s.Heartbeat(ctx, "watched"))
 	s.plantLetter(1, "crm", "planted")
 	rig.Must(s.db.ExecContext(ctx, `
 		INSERT INTO allot_jobs (workspace_id, id, of_deployment, kind, target, state) VALUES ($1, gen_random_uuid(), false, 'planted', '', 'done')`, s.number))

@@ -42,15 +42,18 @@ type victim struct {
 // furnish uses the ids of the spec's examples too, so that an intruder who sends those has the same ones.
 func furnish(s space, hook *receiver) victim {
 	ctx := s.t.Context()
-	for _, id := range [][3]string{{"support", "ana", "T-1"}, {"their-queue", "their-assignee", "their-ticket"}} {
+	for _, id := range [][4]string{{"support", "ana", "T-1", "nights"}, {"their-queue", "their-assignee", "their-ticket", "their-schedule"}} {
+		s.expect(201, "POST /v1/schedules", `{"id":"`+id[3]+`","name":"`+confidential+`"}`)
 		rig.Must(s.CreateQueue(ctx, client.NewQueue{ID: id[0], Name: confidential}))
-		rig.Must(s.CreateAssignee(ctx, client.NewAssignee{ID: id[1], Name: confidential}))
+		rig.Must(s.CreateAssignee(ctx, client.NewAssignee{ID: id[1], Name: confidential, PresenceTimeoutSeconds: 3600}))
+		rig.Must(s.Heartbeat(ctx, id[1]))
 		// The intruder's key has this name too, and a name is the scope of idempotency keys.
 		rig.Must(s.as("admin").CreateTicket(ctx, client.NewTicket{
 			ID: id[2], Subject: confidential, QueueID: id[0], Holder: client.IfRoom(id[1]),
 			Attributes: json.RawMessage(`{"text":"` + strings.Repeat(confidential, 100) + `"}`),
 		}, client.IdempotencyKey(id[2])))
 	}
+	rig.Must(s.UpdateSettings(ctx, client.SettingsPatch{AwayAfterMissedOffers: client.Set(7)}))
 	for _, id := range []string{"helpdesk", "their-hook", confidential} {
 		s.subscribe(id, hook.URL+"/"+confidential)
 	}
@@ -60,7 +63,7 @@ func furnish(s space, hook *receiver) victim {
 	key := rig.Must(s.CreateKey(ctx, client.Key{Name: confidential})).Key.ID
 	s.requireSound()
 	rig.Await(s.t, "the first rebuild", func() bool { return rig.Must(s.ReadSide(ctx)).Rebuild.State == client.JobDone })
-	return victim{s, []string{"their-queue", "their-assignee", "their-ticket", "their-hook", "41", job, key, s.id}}
+	return victim{s, []string{"their-queue", "their-assignee", "their-ticket", "their-schedule", "their-hook", "41", job, key, s.id}}
 }
 
 // intruder sends a key to every route of the spec, and notes each way in which that reaches a victim.
