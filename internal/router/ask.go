@@ -72,7 +72,7 @@ func (r *Router) Next(ctx context.Context, request command.Request) (command.Out
 	next := *request.Command.(*desk.Next)
 	request.Command = &next
 	for began, tries := time.Now(), 0; time.Since(began) < nextPatience; tries++ {
-		if _, err := r.ask(ctx, false, func(l *loop) { next.Pick = r.pick(l, &next) }); err != nil {
+		if _, err := r.ask(ctx, false, func(l *loop) { next.Pick = r.pick(l, &next, tries == 0) }); err != nil {
 			return command.Outcome{}, err
 		}
 		outcome := r.Commands.Do(request)
@@ -94,12 +94,18 @@ func (r *Router) Next(ctx context.Context, request command.Request) (command.Out
 	return command.Outcome{}, desk.Refuse(desk.CodeOverloaded, "other commands kept taking the next ticket first; nothing was applied, so try again shortly")
 }
 
-// pick keeps this node's callers from all choosing the same ticket.
-func (r *Router) pick(l *loop, next *desk.Next) desk.Proposal {
+// pick keeps this node's callers from all choosing the same ticket. Another's pick may yet be refused
+// or replayed, so with contest it takes one of those rather than none.
+func (r *Router) pick(l *loop, next *desk.Next, contest bool) desk.Proposal {
+	passedOver := false
 	pick := l.board.Next(next.AssigneeID, next.QueueID, func(id desk.ID) bool {
 		_, taken := r.picked.Load(id)
+		passedOver = passedOver || taken
 		return taken
 	}, l.now())
+	if pick.TicketID == "" && passedOver && contest {
+		pick = l.board.Next(next.AssigneeID, next.QueueID, func(desk.ID) bool { return false }, l.now())
+	}
 	r.picked.Store(pick.TicketID, nil)
 	return pick
 }
