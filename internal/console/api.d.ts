@@ -18,6 +18,10 @@ declare namespace Api {
     update_id: number;
     queues: string[];
     skills: string[];
+    skill_levels: Record<string, number>;
+    present: boolean;
+    on_shift: boolean;
+    wrap_up_until: string | null;
   }
 
   interface Ticket {
@@ -32,6 +36,10 @@ declare namespace Api {
     version: number;
     created_at: string;
     offer_expires_at: string | null;
+    channel: string | null;
+    due_at: string | null;
+    overdue: boolean;
+    parked_until: string | null;
     escalation: { state: string; review_ticket_id: string } | null;
   }
 
@@ -113,6 +121,7 @@ declare namespace Api {
   interface Routing {
     reason: string;
     candidates: { assignee_id: string; blocked_by: string[] }[];
+    unknown_skills: { skill: string; did_you_mean: string | null }[];
   }
 
   interface Job {

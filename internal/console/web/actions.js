@@ -2,7 +2,7 @@
 
 import { asProblem, path, request } from "./api.js";
 import { nameByID, take } from "./desk.js";
-import { loadOf, nameOf, sentence } from "./format.js";
+import { dutyOf, loadOf, nameOf, sentence } from "./format.js";
 import { redraw } from "./screen.js";
 import { refreshAll } from "./watched.js";
 
@@ -35,9 +35,13 @@ function conflictInWords({ code, detail, ticket, assignee }) {
       return `${name} has been removed from the desk.`;
     }
     if (code === "stale_update_id") {
-      return `${name} changed after you looked, and is now ${assignee.status} with ${loadOf(assignee)}.`;
+      return `${name} changed after you looked, and is now ${dutyOf(assignee)} with ${loadOf(assignee)}.`;
     }
-    if (code === "at_capacity") return `${name} holds ${loadOf(assignee)}, so there is no room for this ticket.`;
+    if (code === "at_capacity") {
+      return ticket?.channel && assignee.load + ticket.weight <= assignee.capacity
+        ? `${name} is at their limit for ${ticket.channel}.`
+        : `${name} holds ${loadOf(assignee)}, so there is no room for this ticket.`;
+    }
   }
   if (ticket) {
     if (code === "stale_version") return `${ticket.id} changed after you looked, and is now ${standing(ticket)}.`;
@@ -102,7 +106,8 @@ const command = (method, route, body, news) =>
  */
 export function setStatus(assignee, status) {
   const { id, update_id } = assignee;
-  return command("PATCH", path`/v1/assignees/${id}`, { status, update_id }, `${nameOf(assignee)} is ${status}.`);
+  const news = `${nameOf(assignee)} is ${dutyOf({ ...assignee, status })}.`;
+  return command("PATCH", path`/v1/assignees/${id}`, { status, update_id }, news);
 }
 
 /**

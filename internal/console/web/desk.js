@@ -36,7 +36,8 @@ const holdings = new Map();
 export function takeAssignee(assignee) {
   const member = members.get(assignee.id);
   if (member && member.assignee.update_id >= assignee.update_id) return;
-  const words = fold([assignee.id, assignee.name, ...assignee.queues, ...assignee.skills].join(" "));
+  const { id, name, queues, skills, skill_levels } = assignee;
+  const words = fold([id, name, ...queues, ...skills, ...Object.keys(skill_levels)].join(" "));
   if (member?.assignee.name !== assignee.name) rosterSorted = false;
   if (member) {
     Object.assign(member, { assignee, words });

@@ -35,6 +35,22 @@ export const nameOf = ({ id, name }) => name || id;
 /** @param {Api.Assignee} assignee */
 export const loadOf = ({ load, capacity }) => `${number(load)} of ${number(capacity)}`;
 
+/**
+ * Why the assignee is off duty. It is empty while they are on duty.
+ * @param {Api.Assignee} assignee
+ */
+export const offDuty = ({ status, present, on_shift }) =>
+  [status === "available" ? "" : status, present ? "" : "absent", on_shift ? "" : "off shift"].filter(Boolean);
+
+/** @param {Api.Assignee} assignee */
+export const onDuty = (assignee) => offDuty(assignee).length === 0;
+
+/** @param {Api.Assignee} assignee */
+export function dutyOf(assignee) {
+  const why = offDuty(assignee).join(" and ");
+  return assignee.status === "available" && why ? `available but ${why}` : why || "available";
+}
+
 /** @param {string} value An enum value, which may be one that a newer server added. */
 export const spaced = (value) => value.replaceAll("_", " ");
 

@@ -3,10 +3,10 @@
 import { setStatus } from "../actions.js";
 import { caller, may } from "../api.js";
 import { heldBy, readTickets, search } from "../desk.js";
-import { nameOf, number } from "../format.js";
+import { dutyOf, nameOf, number, onDuty } from "../format.js";
 import { drawNow, html, nothing, onValue, repeat } from "../screen.js";
 import { openTicket } from "./drawer.js";
-import { blank, button, load, pager, tag } from "./parts.js";
+import { blank, button, duty, load, pager } from "./parts.js";
 import { showTickets } from "./tickets.js";
 
 const PAGE_SIZE = 12;
@@ -16,9 +16,9 @@ const ASK_AGAIN_MS = 2000;
 /** @type {Record<string, (assignee: Api.Assignee) => boolean>} */
 const FILTERS = {
   Everyone: () => true,
-  "With room": ({ status, load, capacity }) => status === "available" && load < capacity,
+  "With room": (assignee) => onDuty(assignee) && assignee.load < assignee.capacity,
   Full: ({ load, capacity }) => load >= capacity,
-  Away: ({ status }) => status === "away",
+  "Off duty": (assignee) => !onDuty(assignee),
 };
 
 const view = { text: "", filter: "Everyone", page: 0 };
@@ -56,9 +56,9 @@ function chips(assignee) {
 function row(assignee) {
   const away = assignee.status === "away";
   const toggle = () => setStatus(assignee, away ? "available" : "away");
-  return html`<tr class=${assignee.status} data-id=${assignee.id}>
+  return html`<tr class=${onDuty(assignee) ? "available" : "away"} data-id=${assignee.id}>
     <th scope="row">
-      <div class="name" title="${nameOf(assignee)} is ${assignee.status}"><bdi class="clip">${nameOf(assignee)}</bdi>${away ? tag("away") : nothing}</div>
+      <div class="name" title="${nameOf(assignee)} is ${dutyOf(assignee)}"><bdi class="clip">${nameOf(assignee)}</bdi>${duty(assignee)}</div>
       <small class="clip"><bdi>${assignee.id}</bdi> · update_id ${assignee.update_id}</small>
     </th>
     <td>${load(assignee)}</td>

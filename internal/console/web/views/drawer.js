@@ -17,10 +17,15 @@ const MAX_CANDIDATES = 5;
 /** @type {Record<string, string>} */
 const REASONS = {
   no_queue: "It is in no queue, so it waits until someone assigns it.",
+  awaiting_pull: "Its queue is a pull queue, so it waits until a member asks for their next ticket.",
   no_members: "Its queue has no members.",
-  none_available: "Every member of its queue is away.",
-  missing_skills: "No available member of its queue has every skill that it needs.",
-  all_full: "Everyone who could take it is full.",
+  none_available: "Every member of its queue is away, absent or off shift.",
+  missing_skills: "No member who is on duty has every skill that it needs.",
+  own_ticket: "It is a review, and the only members who could take it have the ticket under review.",
+  too_heavy: "It weighs more than the whole capacity of everyone who could take it.",
+  preferring: "Its present step prefers others to the members who could take it.",
+  all_full: "Everyone who could take it is full, at their limit for its channel, or keeping room for another ticket.",
+  resting: "Everyone who has room for it is wrapping up, or waiting out the queue's pace.",
   cooling_off: "Everyone who could take it has just passed on it.",
   routable: "Someone has room, so it is about to be routed.",
   not_waiting: "It has just stopped waiting.",
@@ -82,13 +87,22 @@ export function openTicket(id) {
   dialog()?.querySelector("button")?.focus();
 }
 
+/** @param {string} time */
+function fromNow(time) {
+  const since = secondsSince(time);
+  return since < 0 ? `in ${duration(-since)}` : `${duration(since)} ago`;
+}
+
 /** @param {Api.Ticket} ticket */
 function facts(ticket) {
-  const { escalation, offer_expires_at } = ticket;
+  const { escalation, offer_expires_at, due_at, parked_until } = ticket;
   const rows = [
     ["Holder", ticket.assignee_id && nameByID(ticket.assignee_id)],
     ["Offer ends in", offer_expires_at && duration(-secondsSince(offer_expires_at))],
+    ["Reopens", parked_until && fromNow(parked_until)],
+    ["Due", due_at && fromNow(due_at)],
     ["Queue", ticket.queue_id],
+    ["Channel", ticket.channel],
     ["Skills", ticket.skills.join(", ")],
     ["Review", escalation && `${spaced(escalation.state)} (${escalation.review_ticket_id})`],
     ["Weight", number(ticket.weight)],
@@ -98,9 +112,14 @@ function facts(ticket) {
   return html`<dl class="facts">${rows.map(([name, value]) => html`<div><dt>${name}</dt><dd>${value}</dd></div>`)}</dl>`;
 }
 
+/** @param {Api.Routing["unknown_skills"][number]} unknown */
+const nearMatch = ({ skill, did_you_mean }) =>
+  did_you_mean ? html`<p>No member has <bdi>${skill}</bdi>, but one has <bdi>${did_you_mean}</bdi>.</p>` : nothing;
+
 /** @param {Api.Routing} routing */
-const why = ({ reason, candidates }) => html`
+const why = ({ reason, candidates, unknown_skills }) => html`
   <p>${REASONS[reason] ?? spaced(reason)}</p>
+  ${unknown_skills.map(nearMatch)}
   <ul class="candidates">${candidates
     .slice(0, MAX_CANDIDATES)
     .map(
@@ -117,7 +136,8 @@ function details(parts, ticket) {
   return html`
     <section>
       <p class="subject">${ticket.subject || "No subject"}</p>
-      <p class="state">${tag(ticket.status)} ${tag(`${ticket.priority} priority`, ticket.priority)}</p>
+      <p class="state">${tag(ticket.status)} ${tag(`${ticket.priority} priority`, ticket.priority)}
+        ${ticket.overdue ? tag("overdue", "urgent") : nothing}</p>
       ${facts(ticket)}
       ${may("writer") ? html`<div class="buttons">${changes}</div>` : nothing}
     </section>

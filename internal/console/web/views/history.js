@@ -26,8 +26,9 @@ export function watchHistory(id) {
 
 /** @param {Api.Event} event */
 function headline({ type, ticket, assignee, previous_assignee }) {
-  const what = spaced(type.replace("ticket.", ""));
+  const what = type === "ticket.overdue" ? "became overdue" : spaced(type.replace("ticket.", ""));
   if (!assignee) return what;
+  if (type === "ticket.accepted") return `${what} by ${nameOf(assignee)}`;
   if (previous_assignee) return `${what} from ${nameOf(previous_assignee)} to ${nameOf(assignee)}`;
   return ticket?.assignee_id ? `${what} to ${nameOf(assignee)}` : `${what}, freeing ${nameOf(assignee)}`;
 }

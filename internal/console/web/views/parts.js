@@ -1,7 +1,8 @@
 // Pieces that several views draw.
 
 import { outcome, tell } from "../actions.js";
-import { loadOf, sentence, spaced } from "../format.js";
+import { loadOf, offDuty, sentence, spaced } from "../format.js";
+import { secondsSince } from "../pulse.js";
 import { html, nothing } from "../screen.js";
 
 /** @import { Html } from "../screen.js" */
@@ -21,6 +22,16 @@ export const blank = (title, help = nothing) => html`<div class="blank"><strong>
  * @param {string} [tone]
  */
 export const tag = (text, tone = text) => html`<span class="tag ${tone}">${spaced(text)}</span>`;
+
+/**
+ * What keeps the router from the assignee, whatever room they have.
+ * @param {Api.Assignee} assignee
+ */
+export function duty(assignee) {
+  const why = offDuty(assignee).map((reason) => tag(reason, "away"));
+  const resting = assignee.wrap_up_until && secondsSince(assignee.wrap_up_until) < 0;
+  return why.length === 0 && resting ? tag("wrapping up", "plain") : why;
+}
 
 /** @param {Api.Assignee} assignee */
 export function load(assignee) {

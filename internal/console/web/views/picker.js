@@ -2,9 +2,9 @@
 
 import { give } from "../actions.js";
 import { assigneeByID, search } from "../desk.js";
-import { loadOf, nameOf, number } from "../format.js";
-import { drawNow, html, nothing, onValue, repeat } from "../screen.js";
-import { button, load, tag } from "./parts.js";
+import { loadOf, nameOf, number, onDuty } from "../format.js";
+import { drawNow, html, onValue, repeat } from "../screen.js";
+import { button, duty, load } from "./parts.js";
 
 const MAX_SHOWN = 5;
 
@@ -17,10 +17,10 @@ export class Picker {
 
   /** @param {Api.Ticket} ticket */
   #rank({ assignee_id, queue_id, weight }) {
-    const score = (/** @type {Api.Assignee} */ { load, capacity, status, queues }) =>
-      4 * Number(load + weight <= capacity) +
-      2 * Number(status === "available") +
-      Number(queues.includes(queue_id ?? ""));
+    const score = (/** @type {Api.Assignee} */ assignee) =>
+      4 * Number(assignee.load + weight <= assignee.capacity) +
+      2 * Number(onDuty(assignee)) +
+      Number(assignee.queues.includes(queue_id ?? ""));
     const found = search(this.#text).filter(({ id }) => id !== assignee_id);
     const best = found.sort((a, b) => score(b) - score(a)).slice(0, MAX_SHOWN);
     return { ids: best.map(({ id }) => id), total: found.length, holder: assignee_id };
@@ -35,7 +35,7 @@ export class Picker {
     return html`<li data-id=${assignee.id}>
       <button class="row" aria-pressed=${assignee.id === this.#chosen?.id} @click=${choose}>
         <bdi class="clip">${nameOf(assignee)}</bdi>
-        ${assignee.status === "available" ? nothing : tag(assignee.status)}${load(assignee)}
+        ${duty(assignee)}${load(assignee)}
       </button></li>`;
   }
 

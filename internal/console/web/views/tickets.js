@@ -25,11 +25,11 @@ const matches = (ticket) =>
   /** @type {const} */ (["status", "queue_id", "assignee_id"]).every((f) => !filter[f] || filter[f] === ticket[f]);
 
 /** @param {Api.Ticket} ticket */
-function row({ id, subject, priority, queue_id, assignee_id, status, created_at }) {
+function row({ id, subject, priority, queue_id, assignee_id, status, created_at, overdue }) {
   const about = [id, filter.status ? "" : status, assignee_id ? nameByID(assignee_id) : queue_id].filter(Boolean);
   return html`<li data-id=${id}><button class="row" @click=${() => openTicket(id)}>
     <span><span class="clip">${subject || id}</span><small class="clip">${about.join(" · ")}</small></span>
-    ${priority === "normal" ? nothing : tag(priority)}
+    ${overdue ? tag("overdue", "urgent") : nothing}${priority === "normal" ? nothing : tag(priority)}
     <small class="age">${duration(secondsSince(created_at))}</small>
   </button></li>`;
 }
