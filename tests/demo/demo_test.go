@@ -28,7 +28,7 @@ func TestTheDemoHasTrafficAndLeavesNothing(t *testing.T) {
 	printed, out := io.Pipe()
 	ended := make(chan error, 1)
 	go func() {
-		err := demo{For: time.Minute, Assignees: 6}.run(ctx, out)
+		err := demo{For: 5 * time.Minute, Assignees: 12}.run(ctx, out)
 		out.CloseWithError(err)
 		ended <- err
 	}()
@@ -40,6 +40,7 @@ func TestTheDemoHasTrafficAndLeavesNothing(t *testing.T) {
 		stats := rig.Must(api.Stats(ctx, client.Strong))
 		return stats.Tickets[client.Assigned] > 0 && stats.Tickets[client.Closed] > 0 && len(rig.Must(api.DeadLetters(ctx)).Items) == 1
 	})
+	requireFeatures(t, api)
 	data := filepath.Join(temp, "allot-demo-*")
 	require.Len(t, rig.Must(filepath.Glob(data)), 1)
 

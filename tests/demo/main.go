@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/alecthomas/kong"
+	"golang.org/x/sync/errgroup"
 
 	"allot/internal/app"
 	"allot/tests/internal/client"
@@ -74,12 +75,15 @@ func (d demo) run(ctx context.Context, out io.Writer) (err error) {
 		return err
 	}
 	defer api.CloseIdle()
-	if err := errors.Join(staff(ctx, api, d.Assignees), subscribe(ctx, api, receiver.URL)); err != nil {
+	if err := errors.Join(staff(ctx, api, d.Assignees), startShifts(ctx, api, d.For), subscribe(ctx, api, receiver.URL)); err != nil {
 		return err
 	}
 	_, err = fmt.Fprintf(out, "\nThe demo is at %s/\nIt stops after %v or on Ctrl-C, and keeps nothing.\n\n", node.URL, d.For)
 	if err != nil {
 		return err
 	}
-	return newTraffic(api, d.Assignees).run(ctx, d.For)
+	playing, ctx := errgroup.WithContext(ctx)
+	playing.Go(func() error { return sendHeartbeats(ctx, api, d.Assignees, d.For) })
+	playing.Go(func() error { return newTraffic(api, d.Assignees).run(ctx, d.For) })
+	return playing.Wait()
 }

@@ -19,16 +19,17 @@ const (
 	maxOpening = 600
 	// maxWaiting stops arrivals, so the backlog is bounded whatever a visitor does to the team.
 	maxWaiting = 25
+	// One ticket in snoozeEvery is snoozed instead of closed, starting with the first.
+	snoozeEvery, snoozeFor = 12, 6 * time.Second
+	breakFor               = 20 * time.Second
 )
 
 // traffic plays customers and assignees. Allot's router does the assigning.
 type traffic struct {
-	api     *client.Client
-	size    int
-	random  *rand.Rand
-	tickets int
-	// away are those who are on a break, longest first.
-	away []string
+	api               *client.Client
+	size              int
+	random            *rand.Rand
+	tickets, finished int
 }
 
 func newTraffic(api *client.Client, size int) *traffic {
@@ -40,17 +41,17 @@ func pick[T any](t *traffic, from []T) T { return from[t.random.IntN(len(from))]
 func (t *traffic) chance(p float64) bool { return t.random.Float64() < p }
 
 func (t *traffic) run(ctx context.Context, duration time.Duration) error {
-	for range min(3*t.size, maxOpening) {
-		if err := t.arrive(ctx); err != nil {
+	// The desk opens with a backlog, some of it already past its target.
+	for i := range min(3*t.size, maxOpening) {
+		if err := t.arrive(ctx, time.Duration(i%18)*15*time.Second); err != nil {
 			return err
 		}
 	}
 	ticker := time.NewTicker(beat)
 	defer ticker.Stop()
 	for started := time.Now(); time.Since(started) < duration; <-ticker.C {
-		// A refusal means that the router or a visitor got there first.
-		err := t.step(ctx, math.Sin(2*math.Pi*float64(time.Since(started))/float64(tide)))
-		if _, refused := errors.AsType[*client.Problem](err); err != nil && !refused {
+		rush := math.Sin(2 * math.Pi * float64(time.Since(started)) / float64(tide))
+		if err := unlessRefused(t.step(ctx, rush)); err != nil {
 			return err
 		}
 	}
@@ -64,7 +65,7 @@ func (t *traffic) step(ctx context.Context, rush float64) error {
 		return err
 	}
 	if stats.Tickets[client.Open] < maxWaiting && t.chance(0.33+0.08*rush) {
-		err = t.arrive(ctx)
+		err = t.arrive(ctx, 0)
 	}
 	// Work goes slower on an emptier desk, which keeps it from draining.
 	busy := min(1, float64(stats.Tickets[client.Assigned])/float64(min(3*t.size, maxOpening)))
@@ -81,13 +82,16 @@ func (t *traffic) step(ctx context.Context, rush float64) error {
 			err = errors.Join(err, t.withTicket(ctx, doing.status, doing.do))
 		}
 	}
+	if t.chance(0.4) {
+		err = errors.Join(err, t.pull(ctx))
+	}
 	if t.chance(0.02) {
 		err = errors.Join(err, t.takeBreak(ctx))
 	}
 	return err
 }
 
-func (t *traffic) arrive(ctx context.Context) error {
+func (t *traffic) arrive(ctx context.Context, age time.Duration) error {
 	t.tickets++
 	team := pick(t, teams)
 	if t.chance(0.3) {
@@ -95,7 +99,11 @@ func (t *traffic) arrive(ctx context.Context) error {
 	}
 	ticket := client.NewTicket{
 		ID: fmt.Sprintf("T-%d", 1000+t.tickets), Subject: pick(t, team.subjects), QueueID: team.queue.ID,
+		Channel: email, CreatedAt: time.Now().Add(-age),
 		Priority: pick(t, []client.Priority{client.Low, client.Normal, client.Normal, client.Normal, client.Normal, client.Normal, client.Normal, client.Normal, client.High, client.High, client.Urgent}),
+	}
+	if team.queue.ID == teams[chatting].queue.ID && t.chance(0.6) {
+		ticket.Channel = chat
 	}
 	if t.chance(0.12) {
 		ticket.Skills = []string{scarceSkill}
@@ -118,7 +126,10 @@ func (t *traffic) withTicket(ctx context.Context, status client.TicketStatus, do
 
 func (t *traffic) finish(ctx context.Context, ticket client.Ticket) (client.Result, error) {
 	holder := client.Actor(ticket.AssigneeID)
-	if t.chance(0.08) {
+	if t.finished++; t.finished%snoozeEvery == 1 {
+		return t.api.Park(ctx, ticket.ID, client.Change{Note: client.Note{Reason: "Checking back shortly"}, Until: time.Now().Add(snoozeFor)}, holder)
+	}
+	if t.chance(0.05) {
 		return t.api.Park(ctx, ticket.ID, client.Change{Note: client.Note{Reason: "Asked the customer for details"}}, holder)
 	}
 	return t.api.Close(ctx, ticket.ID, client.Change{}, holder)
@@ -133,17 +144,29 @@ func (t *traffic) answerOffer(ctx context.Context, ticket client.Ticket) (client
 }
 
 func (t *traffic) reply(ctx context.Context, ticket client.Ticket) (client.Result, error) {
-	return t.api.Reopen(ctx, ticket.ID, client.Reopen{Note: client.Note{Reason: "The customer replied"}})
+	if ticket.ParkedUntil != nil {
+		return client.Result{}, nil // It reopens itself.
+	}
+	return t.api.Reopen(ctx, ticket.ID, client.Reopen{IfEligible: true, Note: client.Note{Reason: "The customer replied"}})
 }
 
-// takeBreak sends someone away, or brings someone back if two are.
+func (t *traffic) anyone() string { return member(t.random.IntN(t.size)).ID }
+
+func (t *traffic) pull(ctx context.Context) error {
+	id := t.anyone()
+	_, err := t.api.Next(ctx, id, client.OfQueue{QueueID: pulled}, client.Actor(id))
+	return err
+}
+
 func (t *traffic) takeBreak(ctx context.Context) error {
-	id, status := member(t.random.IntN(t.size)).ID, client.Away
-	if len(t.away) < min(2, t.size) {
-		t.away = append(t.away, id)
-	} else {
-		id, status, t.away = t.away[0], client.Available, t.away[1:]
+	_, err := t.api.UpdateAssignee(ctx, t.anyone(), client.AssigneePatch{Status: client.Set(client.Away), AwayUntil: client.Set(time.Now().Add(breakFor))})
+	return err
+}
+
+// unlessRefused drops a refusal, which means that the router or a visitor got there first.
+func unlessRefused(err error) error {
+	if _, refused := errors.AsType[*client.Problem](err); refused {
+		return nil
 	}
-	_, err := t.api.UpdateAssignee(ctx, id, client.AssigneePatch{Status: client.Set(status)})
 	return err
 }
