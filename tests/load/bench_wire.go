@@ -32,9 +32,11 @@ type wire struct {
 	reader   *bufio.Reader
 	request  []byte
 	response fasthttp.Response
+	// unkeyed is for heartbeats, which nobody sends again.
+	unkeyed bool
 }
 
-// call returns a body that is valid until the next call. Every POST has its own idempotency key.
+// call returns a body that is valid until the next call. Every POST has its own idempotency key, unless the wire is unkeyed.
 func (w *wire) call(path, body string) ([]byte, error) {
 	out := w.request[:0]
 	if body == "" {
@@ -43,9 +45,11 @@ func (w *wire) call(path, body string) ([]byte, error) {
 		out = append(append(out, "POST "...), path...)
 	}
 	out = append(append(out, " HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer "...), w.key...)
+	if body != "" && !w.unkeyed {
+		out = strconv.AppendInt(append(out, "\r\nIdempotency-Key: bench-"...), keysUsed.Add(1), 10)
+	}
 	if body != "" {
-		out = strconv.AppendInt(append(out, "\r\nContent-Type: application/json\r\nIdempotency-Key: bench-"...), keysUsed.Add(1), 10)
-		out = strconv.AppendInt(append(out, "\r\nContent-Length: "...), int64(len(body)), 10)
+		out = strconv.AppendInt(append(out, "\r\nContent-Type: application/json\r\nContent-Length: "...), int64(len(body)), 10)
 	}
 	w.request = append(append(out, "\r\n\r\n"...), body...)
 	if _, err := w.Write(w.request); err != nil {
@@ -64,6 +68,14 @@ func (w *wire) call(path, body string) ([]byte, error) {
 	}
 }
 
+func (s *system) dial(ctx context.Context) (*wire, error) {
+	conn, err := new(net.Dialer).DialContext(ctx, "tcp", s.addr)
+	if err != nil {
+		return nil, err
+	}
+	return &wire{Conn: conn, key: s.key, reader: bufio.NewReader(conn)}, nil
+}
+
 // actor is one client: it sends its next request on a connection.
 type actor func(*wire) error
 
@@ -72,13 +84,11 @@ type actor func(*wire) error
 func (s *system) drive(ctx context.Context, actors []actor, limit time.Duration, start func(), turn func() (due time.Time, more bool)) (accepted, refused latencies, err error) {
 	wires := make([]*wire, len(actors))
 	for i := range wires {
-		conn, err := new(net.Dialer).DialContext(ctx, "tcp", s.addr)
-		if err != nil {
+		if wires[i], err = s.dial(ctx); err != nil {
 			return nil, nil, err
 		}
-		defer func() { _ = conn.Close() }()
-		wires[i] = &wire{Conn: conn, key: s.key, reader: bufio.NewReader(conn)}
-		if err := conn.SetDeadline(time.Now().Add(limit + wireTimeout)); err != nil {
+		defer func() { _ = wires[i].Close() }()
+		if err := wires[i].SetDeadline(time.Now().Add(limit + wireTimeout)); err != nil {
 			return nil, nil, err
 		}
 	}

@@ -50,6 +50,11 @@ func TestRoutingAndEventsEndToEnd(t *testing.T) {
 			"Routing Tickets 10 measured", "Routing past 15 unroutable tickets Tickets 10 measured", "7 onto 2 assignees",
 			": p99 under 50ms", ": under 1s", "NoIdleWait ok the router gave out 31 tickets; 15 still wait")
 	})
+	t.Run("duty", func(t *testing.T) {
+		expect(t, "duty --rate=40 --duration=250ms --warm-up=0s --assignees=6 --queues=2 --heartbeat=200ms --shifts=3 --backlog=15 --due-over=200ms --callers=3",
+			"Routing Tickets 10 measured", "3 shifts that start in the same second Deadline to recorded_at p50", "15 tickets that fall due over 200ms Deadline to recorded_at p50",
+			"Routing past 15 unroutable tickets Tickets 10 measured", "/next with 15 waiting and 3 callers", "NoIdleWait ok the router gave out 20 tickets")
+	})
 	t.Run("events", func(t *testing.T) {
 		expect(t, "events --rate=40 --duration=250ms --warm-up=50ms --streams=3 --backlog=20", "30 to 3 streams", "Events 20 in", "OrderedLog ok 33 events")
 		left, err := api.Subscriptions(t.Context(), client.Paging{})

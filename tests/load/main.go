@@ -16,6 +16,7 @@ import (
 type commands struct {
 	Race   raceCommand   `cmd:"" help:"Race clients for one assignee's slots, against naive count-then-assign and against Allot."`
 	Route  routeCommand  `cmd:"" help:"Time the router: from routable to assigned, with and without a backlog, and a drain."`
+	Duty   dutyCommand   `cmd:"" help:"Time routing, shifts, due times and /next on a desk with heartbeats, channels and steps."`
 	Events eventsCommand `cmd:"" help:"Time events out: from commit to stream readers, and a webhook subscriber catching up."`
 	Replay replayCommand `cmd:"" help:"Replay a helpdesk's history from CSV, then audit the log and the read model."`
 	Bench  benchCommand  `cmd:"" help:"Measure Allot beside a textbook service and bare SQL, on a throwaway deployment."`

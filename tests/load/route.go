@@ -43,11 +43,13 @@ type routeRun struct {
 	*target
 	screen  console
 	senders crew
+	// channels take turns in each queue. "" is none.
+	channels []string
 }
 
 func (c *routeCommand) Run(ctx context.Context, screen console) error {
 	return c.Target.use(ctx, screen, func(t *target) error {
-		r := routeRun{c, t, screen, t.crew(2 * c.Clients)}
+		r := routeRun{c, t, screen, t.crew(2 * c.Clients), []string{""}}
 		if err := r.staff(ctx); err != nil {
 			return err
 		}
@@ -87,6 +89,10 @@ func (c *routeCommand) Run(ctx context.Context, screen console) error {
 }
 
 func (r routeRun) queue(i int) string { return r.id("queue", i%r.Queues) }
+
+func (r routeRun) ticket(kind string, i int) client.NewTicket {
+	return client.NewTicket{ID: r.id(kind, i), QueueID: r.queue(i), Channel: r.channels[i/r.Queues%len(r.channels)]}
+}
 
 func (r routeRun) staff(ctx context.Context) error {
 	err := r.senders.share(ctx, r.screen, "Creating queues", r.Queues, func(ctx context.Context, s *sender, i int) error {
@@ -130,7 +136,7 @@ func (r routeRun) flow(ctx context.Context, kind, title string) error {
 	)
 	send := func() (err error) {
 		reached, err = plan.follow(ctx, creators, func(ctx context.Context, s *sender, i int) error {
-			_, err := s.createTicket(ctx, client.NewTicket{ID: r.id(kind, i), QueueID: r.queue(i)})
+			_, err := s.createTicket(ctx, r.ticket(kind, i))
 			return err
 		})
 		return err

@@ -95,10 +95,14 @@ func definite[T any](ctx context.Context, s *sender, times *latencies, request f
 	}, backoff.WithMaxElapsedTime(retryTime), backoff.WithNotify(func(error, time.Duration) { s.retry++ }))
 }
 
+func (s *sender) newKey() client.Header {
+	s.sent++
+	return client.IdempotencyKey(fmt.Sprintf("%s%d-%d", s.target.prefix, s.number, s.sent))
+}
+
 // command sends one that changes something. updateID is the one it names, if any.
 func (s *sender) command(ctx context.Context, updateID *int64, send func(key client.Header) (client.Result, error)) (client.Result, error) {
-	s.sent++
-	key := client.IdempotencyKey(fmt.Sprintf("%s%d-%d", s.target.prefix, s.number, s.sent))
+	key := s.newKey()
 	result, err := definite(ctx, s, &s.commands, func() (client.Result, error) { return send(key) })
 	switch code := client.CodeOf(err); {
 	case err == nil:
