@@ -13,6 +13,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"allot/internal/fields"
 )
 
 // Limits on what commands take, and their defaults.
@@ -97,6 +99,20 @@ type Numbers map[ID]Int
 
 func (n *Numbers) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 	return decodeGiven(dec, (*map[ID]Int)(n), map[ID]Int{})
+}
+
+// AppendJSON implements fields.Appender. Every version of an assignee is written with three of these.
+func (n *Numbers) AppendJSON(out []byte) []byte {
+	ids := slices.AppendSeq(make([]ID, 0, 8), maps.Keys(*n))
+	slices.Sort(ids)
+	out = append(out, '{')
+	for i, id := range ids {
+		if i > 0 {
+			out = append(out, ',')
+		}
+		out = strconv.AppendInt(append(fields.AppendText(out, string(id)), ':'), int64((*n)[id]), 10)
+	}
+	return append(out, '}')
 }
 
 // decodeGiven takes null for an empty list or map, so that a nil one tells of a field that was left out.

@@ -53,8 +53,32 @@ func (t *Tail) Refresh(ctx context.Context) (desk.Position, error) {
 }
 
 // RefreshForRequest is Refresh for what a caller asks for, and so could ask for in floods.
+// Callers share a query, but only one that began after they came.
 func (t *Tail) RefreshForRequest(ctx context.Context) (desk.Position, error) {
-	return t.refresh(ctx, t.public)
+	type reading struct {
+		began time.Time
+		head  desk.Position
+	}
+	for arrived := time.Now(); ; {
+		read, err := share(ctx, &t.fetches, "head", func(ctx context.Context) (r reading, err error) {
+			r.began = time.Now()
+			r.head, err = t.refresh(ctx, t.public)
+			return r, err
+		})
+		if err != nil || read.began.After(arrived) {
+			return read.head, err
+		}
+	}
+}
+
+// share joins the call that is under way with that key, or starts it. A caller who leaves doesn't end it.
+func share[T any](ctx context.Context, calls *singleflight.Group, key string, call func(context.Context) (T, error)) (none T, _ error) {
+	select {
+	case <-ctx.Done():
+		return none, ctx.Err()
+	case result := <-calls.DoChan(key, func() (any, error) { return call(context.WithoutCancel(ctx)) }):
+		return result.Val.(T), result.Err
+	}
 }
 
 func (t *Tail) refresh(ctx context.Context, log store.Log) (desk.Position, error) {
@@ -165,22 +189,16 @@ func (t *Tail) read(ctx context.Context, after desk.Position, request bool) ([]*
 	}
 	// Readers that keep up all arrive here with the same position, and share one query.
 	log := t.logFor(request)
-	result := t.fetches.DoChan(strconv.FormatInt(after.Sequence, 10)+strconv.FormatBool(request), func() (any, error) {
-		return t.fetch(context.WithoutCancel(ctx), log, after.Sequence)
+	page, err := share(ctx, &t.fetches, strconv.FormatInt(after.Sequence, 10)+strconv.FormatBool(request), func(ctx context.Context) (window, error) {
+		return t.fetch(ctx, log, after.Sequence)
 	})
-	select {
-	case <-ctx.Done():
-		return nil, ctx.Err()
-	case result := <-result:
-		if result.Err != nil {
-			return nil, result.Err
-		}
-		page := result.Val.(window)
-		if page.follows.EventID == uuid.Nil || !agree(after.EventID, page.follows.EventID) {
-			return nil, confirmFork(ctx, log, after)
-		}
-		return page.records, nil
+	if err != nil {
+		return nil, err
 	}
+	if page.follows.EventID == uuid.Nil || !agree(after.EventID, page.follows.EventID) {
+		return nil, confirmFork(ctx, log, after)
+	}
+	return page.records, nil
 }
 
 func (t *Tail) fetch(ctx context.Context, log store.Log, after int64) (window, error) {

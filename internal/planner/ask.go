@@ -6,6 +6,9 @@ import (
 	"allot/internal/desk"
 )
 
+// maxFronts is how many buckets Next searches in order of service, before it turns to the assignee's own.
+const maxFronts = 512
+
 // Next picks the first waiting ticket that an assignee may have, from any queue if none is
 // named, and passes over those that are taken. The proposal is zero if there is none.
 func (b *Board) Next(assignee, queue desk.ID, taken func(desk.ID) bool, now time.Time) desk.Proposal {
@@ -16,12 +19,13 @@ func (b *Board) Next(assignee, queue desk.ID, taken func(desk.ID) bool, now time
 	b.advance(now)
 	holds := b.findHolds(nil)
 	var first *ticket
-	b.eachMetBy(m, func(bucket *bucket) {
-		if queue != "" && bucket.requirement.QueueID != queue {
+	improves := func(t *ticket) bool { return first == nil || b.order.Before(&t.Ticket, &first.Ticket) }
+	search := func(bucket *bucket) {
+		if queue != "" && bucket.requirement.QueueID != queue || !b.meets(m, bucket) {
 			return
 		}
 		for t := range bucket.from(nil) {
-			if first != nil && !b.order.Before(&t.Ticket, &first.Ticket) || holds.Bars(m.ID, &t.Ticket) {
+			if !improves(t) || holds.Bars(m.ID, &t.Ticket) {
 				return
 			}
 			if taken(t.ID) {
@@ -31,7 +35,20 @@ func (b *Board) Next(assignee, queue desk.ID, taken func(desk.ID) bool, now time
 				first = t
 			}
 		}
+	}
+	// Someone who can take most tickets finds theirs near the front, and someone who can take few has few buckets to search.
+	searched := 0
+	b.fronts.Ascend(func(front *ticket) bool {
+		if !improves(front) {
+			return false
+		}
+		search(front.bucket)
+		searched++
+		return searched < b.maxFronts
 	})
+	if searched == b.maxFronts {
+		b.eachOpenTo(m, true, search)
+	}
 	if first == nil {
 		return desk.Proposal{}
 	}

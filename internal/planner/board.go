@@ -8,6 +8,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/google/btree"
+
 	"allot/internal/desk"
 )
 
@@ -28,6 +30,9 @@ type Board struct {
 	schedules map[desk.ID]*desk.Schedule
 	tickets   map[desk.ID]*ticket
 	waiting   int
+	// fronts has the first ticket of each bucket.
+	fronts    *btree.BTreeG[*ticket]
+	maxFronts int
 
 	// holding are the buckets whose tickets may have room kept for them. holds is as the last plan left it.
 	changed, holding set[*bucket]
@@ -56,12 +61,14 @@ func (s set[T]) has(item T) bool {
 
 // NewBoard returns an empty board. Only with everyOpen can it list the open tickets that have no queue.
 func NewBoard(now time.Time, everyOpen bool) *Board {
-	return &Board{
-		now: now, everyOpen: everyOpen,
+	b := &Board{
+		now: now, everyOpen: everyOpen, maxFronts: maxFronts,
 		queues: map[desk.ID]*queue{}, members: map[desk.ID]*member{}, schedules: map[desk.ID]*desk.Schedule{},
 		tickets: map[desk.ID]*ticket{}, naming: map[desk.ID]set[*bucket]{},
 		ticketDeadlines: newTimers(), memberDeadlines: newTimers(), eligibilityChanges: newTimers(),
 	}
+	b.fronts = b.newTicketTree()
+	return b
 }
 
 // Waiting counts the tickets that wait in a queue.
@@ -137,6 +144,9 @@ func (b *Board) putSchedule(id desk.ID, schedule *desk.Schedule) {
 
 func (b *Board) setOrder(order desk.Order) {
 	if order != b.order {
-		b.refile(slices.Collect(maps.Values(b.tickets)), func() { b.order = order })
+		b.refile(slices.Collect(maps.Values(b.tickets)), func() {
+			b.order = order
+			b.fronts = b.newTicketTree()
+		})
 	}
 }

@@ -55,6 +55,19 @@ func (b *bucket) advance(fronts *btree.BTreeG[*ticket], after *ticket) {
 // pushed reports whether the router gives out its tickets.
 func (b *bucket) pushed() bool { return b.queue.settings != nil && b.queue.settings.Mode != desk.Pull }
 
+// edit changes which tickets a bucket has, and keeps its first among the board's fronts.
+func (b *Board) edit(bucket *bucket, change func(*ticket) (*ticket, bool), t *ticket) {
+	was, _ := bucket.tickets.Min()
+	change(t)
+	is, _ := bucket.tickets.Min()
+	if was != is && was != nil {
+		b.fronts.Delete(was)
+	}
+	if was != is && is != nil {
+		b.fronts.ReplaceOrInsert(is)
+	}
+}
+
 // named lists the only assignees who may have its tickets, or none if it isn't so narrow.
 func (b *bucket) named() []desk.ID {
 	if step := b.requirement.Step; step != nil {
@@ -91,7 +104,7 @@ func (b *Board) bucketFor(q *queue, requirement desk.Requirement) *bucket {
 	}
 	if len(made.named()) == 0 {
 		for _, id := range requirement.Queues() {
-			b.queue(id).open.add(made.skills(), made)
+			b.queue(id).indexFor(made).add(made.skills(), made)
 		}
 	}
 	return made
@@ -108,7 +121,7 @@ func (b *Board) dropBucket(empty *bucket) {
 	}
 	if len(empty.named()) == 0 {
 		for _, id := range empty.requirement.Queues() {
-			b.queue(id).open.drop(empty.skills(), empty)
+			b.queue(id).indexFor(empty).drop(empty.skills(), empty)
 		}
 	}
 }
@@ -119,19 +132,21 @@ func (b *Board) markChanged(bucket *bucket) {
 	}
 }
 
-// eachMetBy visits the buckets whose requirement the member meets, some perhaps twice.
-func (b *Board) eachMetBy(m *member, visit func(*bucket)) {
-	ifMet := func(bucket *bucket) {
-		if bucket.queue.settings != nil && bucket.requirement.MetBy(m.Assignee, b.now) {
-			visit(bucket)
-		}
-	}
+func (b *Board) meets(m *member, bucket *bucket) bool {
+	return bucket.queue.settings != nil && bucket.requirement.MetBy(m.Assignee, b.now)
+}
+
+// eachOpenTo visits the buckets whose requirement the member may meet, some perhaps twice.
+func (b *Board) eachOpenTo(m *member, pulledToo bool, visit func(*bucket)) {
 	for bucket := range b.naming[m.ID] {
-		ifMet(bucket)
+		visit(bucket)
 	}
 	skills := m.AllSkills()
 	for _, id := range m.Queues {
-		b.queue(id).open.eachWithin(skills, ifMet)
+		q := b.queue(id)
+		if q.pushed.eachWithin(skills, visit); pulledToo {
+			q.pulled.eachWithin(skills, visit)
+		}
 	}
 }
 
@@ -171,6 +186,9 @@ func (x *bucketIndex) drop(skills []desk.ID, bucket *bucket) {
 func (x *bucketIndex) eachWithin(skills []desk.ID, visit func(*bucket)) {
 	for bucket := range x.here {
 		visit(bucket)
+	}
+	if len(x.bySkill) == 0 {
+		return
 	}
 	for _, skill := range skills {
 		if branch := x.bySkill[skill]; branch != nil {

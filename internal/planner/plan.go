@@ -33,7 +33,11 @@ func (b *Board) Plan(now time.Time, limit int) (p Plan) {
 	}
 	b.renewHolds(nil)
 	for m := range b.freed {
-		b.eachMetBy(m, b.markChanged)
+		b.eachOpenTo(m, false, func(bucket *bucket) {
+			if b.meets(m, bucket) {
+				b.markChanged(bucket)
+			}
+		})
 	}
 	// New sets, since clearing one that was once large would cost its old size every time.
 	if p.examined, b.changed, b.freed = slices.Collect(maps.Keys(b.changed)), nil, nil; len(p.examined) > 0 {

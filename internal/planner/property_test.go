@@ -215,7 +215,9 @@ func requireAnswers(t *testing.T, w *world, who desk.ID, blockers map[desk.Block
 		}
 	}
 	require.Empty(t, w.board.InOrder("", place, 1), where)
-	require.Equal(t, next, w.board.Next(who, "", func(desk.ID) bool { return false }, w.now).TicketID, where)
+	for _, w.board.maxFronts = range []int{1, maxFronts} {
+		require.Equal(t, next, w.board.Next(who, "", func(desk.ID) bool { return false }, w.now).TicketID, where)
+	}
 }
 
 // requireTimersCoverDeadlines acts on the deadlines that the board knows of, which must be all of them.

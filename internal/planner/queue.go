@@ -20,8 +20,15 @@ type queue struct {
 	// buckets has its waiting tickets by the key of their requirement, and held those that someone holds.
 	buckets map[string]*bucket
 	held    set[*ticket]
-	// open has the buckets that its members may draw on, which a step can make those of another queue.
-	open bucketIndex
+	// These have the buckets that its members may draw on, which a step can make those of another queue.
+	pushed, pulled bucketIndex
+}
+
+func (q *queue) indexFor(b *bucket) *bucketIndex {
+	if b.pushed() {
+		return &q.pushed
+	}
+	return &q.pulled
 }
 
 // queue makes a place for a queue that is heard of before its own event.

@@ -65,7 +65,7 @@ func (b *Board) addTicket(t *ticket) {
 	case t.Waiting() || b.everyOpen && t.Status == desk.TicketOpen:
 		q := b.queue(t.QueueID)
 		t.bucket = b.bucketFor(q, t.Requirement(q.settings, b.now))
-		if t.bucket.tickets.ReplaceOrInsert(t); !t.bucket.unmet {
+		if b.edit(t.bucket, t.bucket.tickets.ReplaceOrInsert, t); !t.bucket.unmet {
 			b.markChanged(t.bucket)
 		}
 		b.eligibilityChanges.move(t.Ref(), &t.eligibilityChange, t.NextEligibilityChange(q.settings, b.now))
@@ -91,7 +91,7 @@ func (b *Board) removeTicket(id desk.ID) {
 		b.waiting--
 	}
 	if t.bucket != nil {
-		if t.bucket.tickets.Delete(t); t.bucket.tickets.Len() == 0 {
+		if b.edit(t.bucket, t.bucket.tickets.Delete, t); t.bucket.tickets.Len() == 0 {
 			b.dropBucket(t.bucket)
 		}
 		t.bucket = nil
