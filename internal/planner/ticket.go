@@ -1,6 +1,7 @@
 package planner
 
 import (
+	"slices"
 	"time"
 
 	"allot/internal/desk"
@@ -13,6 +14,13 @@ type ticket struct {
 	bucket *bucket
 	// These are the times that its timers are set for.
 	deadline, eligibilityChange time.Time
+}
+
+// share has it use its bucket's copies of what they have in common. The collector's work grows with a backlog's objects.
+func (t *ticket) share(common desk.Requirement) {
+	if t.QueueID, t.Channel = common.QueueID, common.Channel; slices.Equal(t.Skills, common.Skills) {
+		t.Skills = common.Skills
+	}
 }
 
 // find returns nil for a ticket that the board lacks.

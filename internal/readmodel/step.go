@@ -97,6 +97,9 @@ func (m *Model) Advance(ctx context.Context, step *Step) error {
 		} else {
 			expected = append(expected, change.Was.Revision())
 		}
+		if slices.Equal(was, is) {
+			continue
+		}
 		for _, name := range was {
 			if !slices.Contains(is, name) {
 				edit(name).removed = append(edit(name).removed, string(ref.ID))

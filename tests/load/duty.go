@@ -19,7 +19,7 @@ type dutyCommand struct {
 	Backlog      int           `help:"Tickets that fall due, that nobody can take, and that then wait for /next." default:"100000"`
 	DueOver      time.Duration `help:"The time over which the backlog falls due. With 0s it does so at one instant." default:"60s"`
 	Callers      int           `help:"Assignees who take a ticket with /next, close it, and call again." default:"200"`
-	CallerQueues int           `help:"Queues that each caller is in, if there are that many." default:"100"`
+	CallerQueues int           `help:"Queues that each caller is in, if there are that many." default:"10"`
 	CallerPause  time.Duration `help:"How long a caller holds a ticket before closing it." default:"0s"`
 	Clients      int           `help:"Clients that create tickets. As many again close them." default:"128"`
 	Audit        bool          `help:"Audit the log and the read model at the end." default:"true" negatable:""`
