@@ -73,6 +73,7 @@ func (b *Board) addTicket(t *ticket) {
 	case t.Waiting() || b.everyOpen && t.Status == desk.TicketOpen:
 		q := b.queue(t.QueueID)
 		t.bucket = b.bucketFor(q, t.Requirement(q.settings, b.now))
+		t.share(t.bucket.requirement)
 		if b.edit(t.bucket, t.bucket.tickets.ReplaceOrInsert, t); !t.bucket.unmet {
 			b.markChanged(t.bucket)
 		}
