@@ -40,7 +40,7 @@ export const loadOf = ({ load, capacity }) => `${number(load)} of ${number(capac
  * @param {Api.Assignee} assignee
  */
 export const offDuty = ({ status, present, on_shift }) =>
-  [status === "available" ? "" : status, present ? "" : "absent", on_shift ? "" : "off shift"].filter(Boolean);
+  [status === "available" ? "" : status, on_shift ? "" : "off shift", present ? "" : "absent"].filter(Boolean);
 
 /** @param {Api.Assignee} assignee */
 export const onDuty = (assignee) => offDuty(assignee).length === 0;

@@ -24,13 +24,14 @@ export const blank = (title, help = nothing) => html`<div class="blank"><strong>
 export const tag = (text, tone = text) => html`<span class="tag ${tone}">${spaced(text)}</span>`;
 
 /**
- * What keeps the router from the assignee, whatever room they have.
+ * The first thing that keeps the router from the assignee, whatever their load. More would crowd out their name.
  * @param {Api.Assignee} assignee
  */
 export function duty(assignee) {
-  const why = offDuty(assignee).map((reason) => tag(reason, "away"));
+  const [why] = offDuty(assignee);
+  if (why) return tag(why, "away");
   const resting = assignee.wrap_up_until && secondsSince(assignee.wrap_up_until) < 0;
-  return why.length === 0 && resting ? tag("wrapping up", "plain") : why;
+  return resting ? tag("wrapping up", "plain") : nothing;
 }
 
 /** @param {Api.Assignee} assignee */
