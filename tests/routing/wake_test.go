@@ -13,6 +13,15 @@ import (
 	"allot/tests/internal/rig"
 )
 
+func sleepSoon(config *app.Config) { config.IdleAfter = 300 * time.Millisecond }
+
+// stored reports whether a query finds a row of the workspace. It asks Postgres, as a request could do the waking.
+func stored(t *testing.T, d *rig.Desk, workspace, query string, args ...any) (found bool) {
+	query = `SELECT EXISTS (` + query + ` AND workspace_id = (SELECT id FROM allot_workspaces WHERE slug = $1))`
+	require.NoError(t, d.DB.QueryRowContext(t.Context(), query, append([]any{workspace}, args...)...).Scan(&found))
+	return found
+}
+
 // alarm is one kind of deadline, in a workspace that has the queue q and its member A, who holds the ticket "held".
 type alarm struct {
 	// set puts the deadline about that far ahead, by an edit if it is there already, and returns it.
@@ -104,7 +113,7 @@ var alarms = map[string]alarm{
 
 func TestASleepingWorkspaceWakesForEveryKindOfDeadline(t *testing.T) {
 	t.Parallel()
-	d := rig.New(t, func(config *app.Config) { config.IdleAfter = 300 * time.Millisecond })
+	d := rig.New(t, sleepSoon)
 	tests := map[string]func(*testing.T){}
 	for name, alarm := range alarms {
 		id := fmt.Sprint("w", len(tests))
@@ -115,13 +124,8 @@ func TestASleepingWorkspaceWakesForEveryKindOfDeadline(t *testing.T) {
 			s.queue("q", client.NewQueue{})
 			s.member("A", 4, present)
 			s.submit("held", client.NewTicket{Holder: client.IfRoom("A")})
-			// Postgres is watched, as a request could do the waking.
-			await := func(what, condition string, args ...any) {
-				rig.Await(t, what, func() (holds bool) {
-					require.NoError(t, d.DB.QueryRowContext(t.Context(),
-						`SELECT EXISTS (`+condition+` AND workspace_id = (SELECT id FROM allot_workspaces WHERE slug = $1))`, append([]any{id}, args...)...).Scan(&holds))
-					return holds
-				})
+			await := func(what, query string, args ...any) {
+				rig.Await(t, what, func() bool { return stored(t, d, id, query, args...) })
 			}
 
 			await("sleep until the deadline", `SELECT FROM allot_leases WHERE holder IS NULL AND wake_at = $2`, alarm.set(s, time.Hour))
@@ -181,4 +185,20 @@ func TestDeadlinesAtTheEndsOfTime(t *testing.T) {
 	s.first("first", client.EventTicketOverdue)
 	require.False(t, s.ticket("last").Overdue)
 	d.RequireSound()
+}
+
+func TestHeartbeatsCountWhileTheWorkspaceSleeps(t *testing.T) {
+	t.Parallel()
+	const timeout = 6 * time.Second
+	d := rig.New(t, sleepSoon)
+	rig.Must(d.CreateWorkspace(t.Context(), client.Workspace{ID: "w"}))
+	s := &scene{t, d.In("w"), ""}
+	s.queue("q", client.NewQueue{})
+	s.member("A", 1, client.NewAssignee{PresenceTimeoutSeconds: int(timeout.Seconds())})
+	first := s.history("", client.EventAssigneeCreated)[0].RecordedAt.Add(timeout)
+	rig.Await(t, "sleep beyond the first timeout", func() bool {
+		s.ok(s.api.Heartbeat(t.Context(), "A"))
+		return stored(t, d, "w", `SELECT FROM allot_leases WHERE holder IS NULL AND wake_at > $2`, first)
+	})
+	require.Empty(t, s.history("", client.EventAssigneeAbsent))
 }
