@@ -1,12 +1,12 @@
 package api
 
 import (
-	"cmp"
 	"flag"
 	"fmt"
 	"maps"
 	"slices"
 	"testing"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/stretchr/testify/require"
@@ -19,7 +19,7 @@ import (
 
 // The same runs every time, unless -rapid.seed or -rapid.checks asks for others.
 func init() {
-	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "20", "rapid.steps": "50", "rapid.nofailfile": "true"} {
+	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "20", "rapid.steps": "100", "rapid.nofailfile": "true"} {
 		if err := flag.Set(name, value); err != nil {
 			panic(err)
 		}
@@ -27,170 +27,186 @@ func init() {
 }
 
 // trial is one run of random commands. Its ids are its own, so runs share a deployment.
+// Its queues pull and its times are hours away, so that nothing happens but by a command.
 type trial struct {
-	desk              *model.Desk
-	events            []client.EventType
-	nodes             [2]user
-	people, ticketIDs []string
-	outcomes          tally
+	desk                                 *model.Desk
+	nodes                                [2]user
+	began                                time.Time
+	people, ticketIDs, queues, schedules []string
+	*coverage
+}
+
+// coverage is what all the trials have met.
+type coverage struct {
+	outcomes tally
+	events   map[client.EventType]int64
+	blockers map[string]bool
 }
 
 func (r *trial) node(t *rapid.T) *client.Client {
 	return r.nodes[rapid.IntRange(0, 1).Draw(t, "node")].client
 }
 
-// revision draws the right one, a wrong one or none.
-func revision(t *rapid.T, label string, current int64) *int64 {
-	return rapid.SampledFrom([]*int64{nil, &current, nil, &current, new(current + 1)}).Draw(t, label)
+// unread is the end of the log, which the desk has yet to fold.
+func (r *trial) unread(t *rapid.T, wait time.Duration) (events []model.Event) {
+	page, err := r.nodes[0].client.Events(t.Context(), client.EventQuery{After: r.desk.Head, Wait: wait})
+	require.NoError(t, err)
+	for _, event := range page.Items {
+		events = append(events, model.EventOf(event))
+	}
+	return events
 }
 
-// drawAssignee returns a body that names one, with a guard.
-func (r *trial) drawAssignee(t *rapid.T) model.Body {
-	id := rapid.SampledFrom(r.people).Draw(t, "assignee")
-	updateID := revision(t, "update_id", r.desk.Assignees[id].UpdateID)
-	return model.Body{AssigneeID: id, UpdateID: updateID, IfRoom: updateID == nil}
+func (r *trial) fold(events []model.Event) {
+	for _, event := range events {
+		r.desk.Fold(event)
+		r.events[event.Type]++
+	}
 }
 
-func (r *trial) drawTicket(t *rapid.T) (id string, version int64) {
-	id = rapid.SampledFrom(r.ticketIDs).Draw(t, "ticket")
-	return id, *cmp.Or(revision(t, "version", max(1, r.desk.Tickets[id].Version)), new(int64))
+// told is all that the model predicts of some events.
+func told(events []model.Event) (lines []string) {
+	for _, event := range events {
+		lines = append(lines, fmt.Sprint(event.Sequence, " ", event.Type))
+		for entity := range event.All() {
+			lines = append(lines, entity.Predicted().String())
+		}
+	}
+	return lines
 }
 
-func (r *trial) matches(t *rapid.T, shown *model.Entity) {
-	require.Equal(t, r.desk.Get(shown.ID), shown.Predicted())
-}
-
-// do gives a command to the model and to the service, which must answer alike.
+// do gives a command to the service, which must answer and log what the model expects.
 func (r *trial) do(t *rapid.T, verb model.Verb, target string, body model.Body) {
 	request := model.NewRequest(verb, target, body)
-	events, refusal := r.desk.Apply(request)
-	for _, event := range events {
-		r.events = append(r.events, event.Type)
-	}
-	r.outcomes[refusal]++
-
 	method, path := request.Route()
-	raw, err := r.node(t).Do(t.Context(), method, path, rig.Must(json.Marshal(request.Body)))
+	raw, err := r.node(t).Do(t.Context(), method, path, request.Payload())
 	require.NoError(t, err)
 	var answer model.Answer
 	require.NoError(t, json.Unmarshal(raw.Body, &answer))
-	require.Equal(t, refusal, answer.Code, "%s", raw.Body)
-	if refusal == succeeded {
-		require.Equal(t, r.desk.Head, answer.Sequence)
+	exchange := fmt.Sprintf("%s %s %s was answered %s", method, path, request.Payload(), raw.Body)
+
+	now, logged := time.Now(), []model.Event(nil)
+	if answer.Sequence > r.desk.Head {
+		logged = r.unread(t, rig.Patience)
+		now = logged[0].RecordedAt
+	}
+	expected, refusal := r.desk.Expect(request, now)
+	require.Equal(t, refusal, answer.Code, exchange)
+	require.Equal(t, told(expected), told(logged), exchange)
+	r.outcomes[refusal]++
+	if r.fold(logged); refusal == succeeded {
+		require.Equal(t, r.desk.Head, answer.Sequence, exchange)
 	}
 	for shown := range answer.All() {
-		r.matches(t, shown)
+		require.Equal(t, r.desk.Get(shown.ID), *shown, exchange)
+	}
+	if verb == model.Next {
+		require.Equal(t, len(logged) > 0, answer.Ticket != nil, exchange)
+	}
+	if refusal == client.NotEligible && verb != model.CreateTicket {
+		blockers := r.desk.BlockedBy(new(r.desk.Get(target)), new(r.desk.Get(body.AssigneeID)), now)
+		require.Subset(t, answer.BlockedBy, (blockers & model.Ineligible).Names(), exchange)
+		require.Subset(t, blockers.Names(), answer.BlockedBy, exchange)
 	}
 }
 
-func (r *trial) hire(t *rapid.T, id string) {
-	r.do(t, model.CreateAssignee, id, model.Body{Capacity: new(rapid.SampledFrom([]int{2, 3, 1, 0}).Draw(t, "capacity"))})
+func (r *trial) readYourWrites(t *rapid.T) {
+	id := r.drawAssignee(t).AssigneeID
+	page, err := r.node(t).Tickets(t.Context(), client.TicketFilter{AssigneeID: id}, client.Paging{}, client.Freshness{MinSequence: r.desk.Head})
+	if !r.desk.Get(id).Exists() {
+		require.Equal(t, client.NotFound, client.CodeOf(err))
+		return
+	}
+	require.NoError(t, err)
+	var held []model.Entity
+	for _, ticket := range page.Items {
+		held = append(held, *model.EntityOf(&ticket))
+	}
+	require.Equal(t, r.desk.Lists()[model.List{Of: model.Tickets, AssigneeID: id}], held)
+	require.Equal(t, r.desk.Get(id), *model.EntityOf(page.Assignee))
 }
 
-func (r *trial) file(t *rapid.T, id string) {
-	body := r.drawAssignee(t)
-	if rapid.Bool().Draw(t, "unassigned") {
-		body = model.Body{}
+// explain asks what keeps each waiting ticket from one person.
+func (r *trial) explain(t *rapid.T) {
+	to := r.desk.Get(r.drawAssignee(t).AssigneeID)
+	for _, id := range r.ticketIDs {
+		ticket := r.desk.Get(id)
+		if !ticket.Waits() || !to.Exists() || to.Status == model.Removed {
+			continue
+		}
+		blockers := r.desk.BlockedBy(&ticket, &to, time.Now()).Names()
+		routing, err := r.nodes[0].client.RoutingFor(t.Context(), id, to.ID)
+		require.NoError(t, err)
+		require.Len(t, routing.Candidates, 1)
+		require.ElementsMatch(t, blockers, routing.Candidates[0].BlockedBy, "%v for %v", ticket, to)
+		for _, name := range blockers {
+			r.blockers[name] = true
+		}
 	}
-	body.Weight = rapid.IntRange(1, 2).Draw(t, "weight")
-	r.do(t, model.CreateTicket, id, body)
 }
 
-func (r *trial) actions() map[string]func(*rapid.T) {
-	actions := map[string]func(*rapid.T){
-		"create assignee": func(t *rapid.T) { r.hire(t, rapid.SampledFrom(r.people).Draw(t, "assignee")) },
-		"create ticket":   func(t *rapid.T) { r.file(t, rapid.SampledFrom(r.ticketIDs).Draw(t, "ticket")) },
-		"patch or remove assignee": func(t *rapid.T) {
-			who := r.drawAssignee(t)
-			status := rapid.SampledFrom([]model.Status{model.Available, model.Away, model.Removed}).Draw(t, "status")
-			if status == model.Removed {
-				r.do(t, model.RemoveAssignee, who.AssigneeID, model.Body{})
-				return
-			}
-			capacity := rapid.IntRange(0, 4).Draw(t, "capacity")
-			r.do(t, model.UpdateAssignee, who.AssigneeID, model.Body{Status: status, Capacity: &capacity, UpdateID: who.UpdateID})
-		},
-		"patch ticket": func(t *rapid.T) {
-			id, version := r.drawTicket(t)
-			priority := rapid.SampledFrom([]client.Priority{client.Normal, client.Urgent}).Draw(t, "priority")
-			r.do(t, model.UpdateTicket, id, model.Body{Priority: priority, Version: version})
-		},
-		"read your writes": func(t *rapid.T) {
-			id := r.drawAssignee(t).AssigneeID
-			page, err := r.node(t).Tickets(t.Context(), client.TicketFilter{AssigneeID: id}, client.Paging{}, client.Freshness{MinSequence: r.desk.Head})
-			if !r.desk.Get(id).Exists() {
-				require.Equal(t, client.NotFound, client.CodeOf(err))
-				return
-			}
-			require.NoError(t, err)
-			var held []model.Entity
-			for _, ticket := range page.Items {
-				held = append(held, model.EntityOf(&ticket).Predicted())
-			}
-			require.Equal(t, r.desk.Lists()[model.List{Of: model.Tickets, AssigneeID: id}], held)
-			r.matches(t, model.EntityOf(page.Assignee))
-		},
+// furnish leaves a person and a ticket to be missing at first.
+func (r *trial) furnish(t *rapid.T) {
+	_, err := r.node(t).UpdateSettings(t.Context(), client.SettingsPatch{Order: client.Set(oneOf(t, "order", client.ByPriority, client.ByDue))})
+	require.NoError(t, err)
+	r.desk.Order = rig.Must(r.node(t).Settings(t.Context(), client.Strong)).Settings.Order
+	r.fold(r.unread(t, 0))
+	r.do(t, model.CreateSchedule, r.schedules[0], model.Body{Hours: model.Daily(r.hoursOn(-2), r.hoursOn(2))})
+	r.do(t, model.CreateSchedule, r.schedules[1], model.Body{Hours: model.Daily(r.hoursOn(2), r.hoursOn(-2))})
+	for i, id := range r.queues {
+		r.do(t, model.CreateQueue, id, r.drawQueue(t, r.queues[:i]))
 	}
-	for _, verb := range []model.Verb{model.Assign, model.Transfer, model.Release, model.Park, model.Close, model.Reopen} {
-		actions[string(verb)] = func(t *rapid.T) { r.actOnTicket(t, verb) }
+	r.hire(t, r.people[0])
+	if oneOf(t, "one is absent", false, false, true) {
+		r.do(t, model.CreateAssignee, r.people[1], model.Body{Queues: model.SetOf(r.queues...), PresenceTimeoutSeconds: 1})
+		r.fold(r.unread(t, rig.Patience))
+		require.False(t, r.desk.Get(r.people[1]).Present)
+		r.do(t, model.UpdateAssignee, r.people[1], model.Body{PresenceTimeoutSeconds: hour})
+	} else {
+		r.hire(t, r.people[1])
 	}
-	return actions
-}
-
-func (r *trial) actOnTicket(t *rapid.T, verb model.Verb) {
-	var body model.Body
-	switch verb {
-	case model.Assign, model.Transfer:
-		body = r.drawAssignee(t)
-	case model.Reopen:
-		body.ToLastAssignee = rapid.SampledFrom([]*bool{nil, new(true), new(false)}).Draw(t, "to_last_assignee")
-	default:
+	for _, id := range r.ticketIDs[1:] {
+		r.file(t, id)
 	}
-	id, version := r.drawTicket(t)
-	body.Version = version
-	r.do(t, verb, id, body)
 }
 
 func TestRandomCommandsAgreeWithASimpleModel(t *testing.T) {
 	desk, nodes := twoNodes(t)
-	outcomes, events, runs := tally{}, map[client.EventType]int64{}, 0
+	met, runs := &coverage{tally{}, map[client.EventType]int64{}, map[string]bool{}}, 0
 	rapid.Check(t, func(t *rapid.T) {
 		runs++
 		head, err := desk.Head(t.Context())
 		require.NoError(t, err)
-		r := &trial{desk: model.NewDesk("", head), nodes: nodes, outcomes: outcomes}
-		for i := range 3 {
-			r.people = append(r.people, fmt.Sprintf("%d-person-%d", runs, i))
+		// The numbers cross 10, where their order and that of their bytes differ.
+		ids := func(kind string, count int) (ids []string) {
+			for i := range count {
+				ids = append(ids, fmt.Sprintf("%d-%s-%d", runs, kind, 7+i))
+			}
+			return ids
 		}
-		for i := range 4 {
-			r.ticketIDs = append(r.ticketIDs, fmt.Sprintf("%d-ticket-%d", runs, i))
+		r := &trial{
+			desk: model.NewDesk("", head), nodes: nodes, began: time.Now().UTC().Truncate(time.Second), coverage: met,
+			people: ids("person", 3), ticketIDs: ids("ticket", 6), queues: ids("queue", 2), schedules: ids("schedule", 2),
 		}
-		// One of each is left to be missing at first.
-		for _, id := range r.people[:2] {
-			r.hire(t, id)
-		}
-		for _, id := range r.ticketIDs[:3] {
-			r.file(t, id)
-		}
+		r.furnish(t)
 		t.Repeat(r.actions())
-
-		var logged []client.EventType
-		for event, err := range desk.Log(t.Context(), head, client.EventFilter{}) {
-			require.NoError(t, err)
-			logged = append(logged, event.Type)
-			events[event.Type]++
-		}
-		require.Equal(t, r.events, logged)
+		require.Equal(t, r.desk.Head, rig.Must(desk.Head(t.Context())), "a refusal wrote an event")
 	})
 
-	require.Len(t, outcomes, 9, "success, a 404 and every 409 should have occurred: %v", outcomes)
-	require.Len(t, events, 11, "every event should have occurred: %v", slices.Sorted(maps.Keys(events)))
+	require.Len(t, met.outcomes, 10, "success, a 404 and every 409 should have occurred: %v", met.outcomes)
+	require.Subset(t, slices.Collect(maps.Keys(met.events)), []client.EventType{
+		client.EventAssigneeUpdated, client.EventAssigneeRemoved, client.EventAssigneeAbsent, client.EventAssigneePresent, client.EventShiftStarted,
+		client.EventShiftEnded, client.EventTicketUpdated, client.EventTicketAssigned, client.EventTicketTransferred, client.EventTicketReleased,
+		client.EventTicketParked, client.EventTicketClosed, client.EventTicketReopened, client.EventTicketOffered, client.EventTicketAccepted,
+		client.EventTicketDeclined, client.EventTicketTouched,
+	})
+	require.Len(t, met.blockers, 12, "every blocker but own_ticket and room_held should have occurred: %v", met.blockers)
 	desk.Settle()
 	for _, fresh := range []client.Freshness{{}, client.Strong} {
 		stats, err := desk.Stats(t.Context(), fresh)
 		require.NoError(t, err)
 		maps.DeleteFunc(stats.Events, func(_ client.EventType, n int64) bool { return n == 0 })
-		require.Equal(t, events, stats.Events)
+		require.Equal(t, met.events, stats.Events)
 	}
 	desk.RequireSound()
 }

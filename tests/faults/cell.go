@@ -33,7 +33,7 @@ type cell struct {
 
 	mu      sync.Mutex
 	history judge.History
-	// known is the newest that any of its clients has been told of each entity, and token likewise.
+	// known is the newest that its clients or the follower have been told of each entity, and token the newest of its clients'.
 	known map[string]model.Entity
 	token int64
 	// doubted marks the nodes that left an outcome unknown.
@@ -113,7 +113,11 @@ func (c *cell) close() {
 func (c *cell) settle() (err error) {
 	c.flushDoubts()
 	if c.routed {
-		if err := c.awaitQuiet(); err != nil {
+		c.history.Stopped = time.Now()
+		if err := c.awaitQuiet(patience, c.history.Missed); err != nil {
+			return err
+		}
+		if err := c.awaitQuiet(routerPatience, judge.IdleWait); err != nil {
 			return err
 		}
 		c.retire()
@@ -125,6 +129,7 @@ func (c *cell) settle() (err error) {
 		}
 	}
 	c.history.Head, err = c.w.catchUp()
+	c.history.Faults, c.history.Outages = c.w.nemesis.windows()
 	return err
 }
 
@@ -146,32 +151,29 @@ func (c *cell) flushDoubts() {
 }
 
 // awaitQuiet gives the router its time. The checker, not this, says whether that was enough.
-func (c *cell) awaitQuiet() error {
-	for deadline := time.Now().Add(routerPatience); ; c.w.rest(10 * pollEvery) {
+func (c *cell) awaitQuiet(limit time.Duration, unfinished func([]judge.Logged, judge.Moment) error) error {
+	for deadline := time.Now().Add(limit); ; c.w.rest(10 * pollEvery) {
 		now := time.Now()
 		head, err := c.w.catchUp()
 		if err != nil {
 			return err
 		}
 		c.history.Quiet = judge.Moment{At: now, Sequence: head}
-		if judge.IdleWait(c.events(), c.history.Quiet) == nil || now.After(deadline) {
+		if unfinished(c.events(), c.history.Quiet) == nil || now.After(deadline) {
 			return nil
 		}
 	}
 }
 
-// retire closes the tickets that the router could still act on.
+// retire closes the tickets, and stops the assignees' clocks, so that the router has nothing more to do.
 func (c *cell) retire() {
-	restless := map[string]bool{}
-	for _, event := range c.events() {
-		if t := event.Ticket; t != nil && t.ReviewOf == "" {
-			restless[t.ID] = t.Status == model.Open || t.Status == model.Offered || t.Escalation.Active()
+	for i := range ticketsPerCell + slowTickets {
+		if ticket := c.recall(c.id("t", i)); ticket.Exists() && ticket.Status != model.Closed {
+			c.send(c.command(model.Close, ticket.ID, model.Body{}), anywhere)
 		}
 	}
-	for id, moves := range restless {
-		if moves {
-			c.send(c.command(model.Close, id, model.Body{}), anywhere)
-		}
+	for _, i := range []int{shiftWorker, remoteWorker, slowWorker} {
+		c.send(c.command(model.RemoveAssignee, c.id("a", i), model.Body{}), anywhere)
 	}
 }
 

@@ -10,6 +10,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
 	"allot/tests/faults/wire"
 	"allot/tests/internal/client"
 	"allot/tests/internal/model"
@@ -22,6 +24,23 @@ func (t *trial) killNode() error {
 	}
 	t.write(t.otherThan(victim))
 	return t.nodes[victim].Restart(t.ctx)
+}
+
+func (t *trial) killAllNodes() error {
+	for _, n := range t.nodes {
+		if err := n.Kill(); err != nil {
+			return err
+		}
+	}
+	t.stayDown()
+	var restarts errgroup.Group
+	for _, n := range t.nodes {
+		restarts.Go(func() error { return n.Restart(t.ctx) })
+	}
+	if err := restarts.Wait(); err != nil {
+		return err
+	}
+	return t.awaitHealing()
 }
 
 func (t *trial) killReplicator() error {

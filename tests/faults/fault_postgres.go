@@ -35,6 +35,9 @@ func (t *trial) crashPostgres() error {
 	if err := t.Postgres.Crash(); err != nil {
 		return err
 	}
+	if t.dice.IntN(2) == 0 {
+		t.stayDown()
+	}
 	if err := t.Postgres.Restart(t.ctx); err != nil {
 		return err
 	}

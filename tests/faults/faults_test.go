@@ -16,7 +16,7 @@ import (
 // deployments shares the faults among clusters that run side by side. Each has an
 // unrelated transaction open from its first fault on.
 var deployments = map[string][]string{
-	"nodes": {"open-transaction", "kill-node", "kill-replicator", "freeze-replicator", "freeze-lock-holder", "kill-in-migration", "kill-in-rebuild", "two-replicators", "recreate-workspace"},
+	"nodes": {"open-transaction", "kill-node", "kill-all-nodes", "kill-replicator", "freeze-replicator", "freeze-lock-holder", "kill-in-migration", "kill-in-rebuild", "two-replicators", "recreate-workspace"},
 	"stores": {
 		"open-transaction", "lose-commit-reply", "slow-commit", "late-commit", "silence-postgres", "silence-redis", "repeat-events", "flush-redis",
 		"flush-mid-step", "flush-scripts", "old-snapshot", "evict-index", "evict-keys", "wrong-type", "restore-postgres", "crash-postgres",
@@ -61,7 +61,7 @@ func TestSeededRun(t *testing.T) {
 
 func TestBadFlagsAreRefusedByName(t *testing.T) {
 	for flag, message := range map[string]string{
-		"--only=meteor":  "kill-node, kill-replicator",
+		"--only=meteor":  "kill-node, kill-all-nodes",
 		"--clients=1":    "--clients is 1",
 		"--workspaces=1": "--workspaces is 1",
 		"--faults=-1":    "can't be negative",

@@ -60,6 +60,7 @@ func (w *workspace) followPage() (events int) {
 		c := found.(*cell)
 		c.mu.Lock()
 		c.history.Events = append(c.history.Events, event)
+		c.learn(event.Entities)
 		c.mu.Unlock()
 	}
 	f.head.Store(f.journal.Head())

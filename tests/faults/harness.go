@@ -82,6 +82,7 @@ func (h *harness) finish() error {
 	if cause := context.Cause(h.ctx); cause != nil {
 		err = cause
 	}
+	h.verdict.Lateness()
 	h.checkNodeLogs()
 	if err != nil || len(h.verdict.Violations()) > 0 {
 		h.keepLogs()

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -8,13 +9,11 @@ import (
 	"sync"
 	"time"
 
+	"allot/tests/faults/judge"
 	"allot/tests/internal/model"
 )
 
 const (
-	// maxLate is how often a fault may exceed a time limit before that is a violation.
-	// A busy machine makes one try late; a defect makes them all late.
-	maxLate = 3
 	// maxMisses is how often it may miss its moment, which under heavy contention some do every other time.
 	maxMisses = 20
 	// springWithin is how long a trap waits for its message.
@@ -46,6 +45,7 @@ type fault struct {
 
 var faults = []fault{
 	{"kill-node", nodeLane, (*trial).killNode},
+	{"kill-all-nodes", alone, (*trial).killAllNodes},
 	{"kill-replicator", alone, (*trial).killReplicator},
 	{"freeze-replicator", alone, (*trial).freezeReplicator},
 	{"freeze-lock-holder", nodeLane, (*trial).freezeLockHolder},
@@ -100,6 +100,44 @@ type nemesis struct {
 	present  []<-chan struct{}
 	injected map[string]int
 	timings  map[promise][]time.Duration
+	// disturbances are the faults of the node lane, with no end while they last.
+	disturbances, outages []judge.Window
+}
+
+// windows has a fault that is in force end now.
+func (n *nemesis) windows() (faults, outages []judge.Window) {
+	n.mu.Lock()
+	defer n.mu.Unlock()
+	faults = slices.Clone(n.disturbances)
+	for i := range faults {
+		faults[i].To = cmp.Or(faults[i].To, time.Now())
+	}
+	return faults, slices.Clone(n.outages)
+}
+
+// disturb runs a fault, and notes its window if it can delay a deadline. Those of Redis can't.
+func (t *trial) disturb(f fault) error {
+	if n := &t.nemesis; f.lanes&nodeLane != 0 {
+		n.mu.Lock()
+		own := len(n.disturbances)
+		n.disturbances = append(n.disturbances, judge.Window{From: time.Now()})
+		n.mu.Unlock()
+		defer func() {
+			n.mu.Lock()
+			defer n.mu.Unlock()
+			n.disturbances[own].To = time.Now()
+		}()
+	}
+	return f.inject(t)
+}
+
+// stayDown lets an outage outlast every presence timeout, so that everyone would be absent at its end.
+func (t *trial) stayDown() {
+	from := time.Now()
+	t.rest(presenceTimeout * time.Second)
+	t.nemesis.mu.Lock()
+	defer t.nemesis.mu.Unlock()
+	t.nemesis.outages = append(t.nemesis.outages, judge.Window{From: from, To: time.Now()})
 }
 
 // awaitPresentFaults returns once those in force now have ended.
@@ -138,7 +176,7 @@ type trial struct {
 
 // inject runs one fault, and notes whether the service recovered.
 func (h *harness) inject(f fault, dice *rand.Rand) (err error) {
-	for late, misses := 0, 0; late < maxLate && misses < maxMisses; {
+	for late, misses := 0, 0; late < judge.MaxLate && misses < maxMisses; {
 		aim := oneOf(dice, h.busyWorkspaces()...)
 		probes, end := aim.openCell(), h.nemesis.begin()
 		if probes == nil {
@@ -147,7 +185,7 @@ func (h *harness) inject(f fault, dice *rand.Rand) (err error) {
 		}
 		t := &trial{aim, dice, probes, sync.OnceFunc(func() { end(); probes.close() })}
 		began := time.Now()
-		err = f.inject(t)
+		err = t.disturb(f)
 		t.release()
 		if err == nil {
 			h.say("  %s in %s, over in %v", f.name, aim.ID, time.Since(began).Round(10*time.Millisecond))

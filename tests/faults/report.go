@@ -160,6 +160,11 @@ func (h *harness) report(out io.Writer) {
 				took[len(took)/2].Round(time.Millisecond), took[len(took)-1].Round(time.Millisecond))
 		}
 	}
+	line("\nDeadlines")
+	for _, kind := range h.verdict.Punctuality.Kinds() {
+		line("  %s\twithin %v\t%d of %d times\tmedian %v, longest %v", kind.Name, kind.Limit, kind.OnTime, len(kind.Delays),
+			kind.Delays[len(kind.Delays)/2].Round(time.Millisecond), kind.Delays[len(kind.Delays)-1].Round(time.Millisecond))
+	}
 	line("\nCheckers")
 	for _, guarantee := range model.Guarantees {
 		switch f := h.verdict.Of(guarantee); {

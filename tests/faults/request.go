@@ -80,7 +80,7 @@ func (c *cell) attempt(command *judge.Command, to route) judge.Attempt {
 		headers = append(headers, client.IdempotencyKey(command.Name))
 	}
 	method, path := command.Route()
-	payload, _ := json.Marshal(&command.Body) // Every field encodes.
+	payload := command.Payload()
 
 	// An idempotency key belongs to the API key that sent it, so all of a command's attempts use one.
 	to.asAdmin = crc32.ChecksumIEEE([]byte(command.Name))%2 == 0

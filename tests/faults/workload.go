@@ -21,7 +21,8 @@ const (
 	ticketsPerCell   = 6
 	requestsPerCell  = 1200
 	requestsPerBurst = 60
-	routedEvery      = 3
+	routedEvery      = 2
+	queuesPerCell    = 3
 )
 
 // work is one group of clients, going from cell to cell.
@@ -56,6 +57,9 @@ func (c *cell) live() {
 			playing sync.WaitGroup
 			sent    atomic.Int64
 		)
+		if c.routed {
+			defer c.keepTime()()
+		}
 		for _, p := range players {
 			playing.Go(func() {
 				for sent.Add(1) <= requests && c.w.working() && c.w.rest(c.w.Think) {
@@ -91,29 +95,7 @@ func oneOf[T any](dice *rand.Rand, choices ...T) T { return choices[dice.IntN(le
 
 func (p player) someAssignee() string { return p.id("a", p.dice.IntN(assigneesPerCell)) }
 func (p player) someTicket() string   { return p.id("t", p.dice.IntN(ticketsPerCell)) }
-func (p player) someQueue() string    { return p.id("q", p.dice.IntN(2)) }
-
-// furnish gives a routed cell a queue that assigns, and one that offers and overflows into it.
-func (p player) furnish() {
-	if p.routed {
-		p.send(p.command(model.CreateQueue, p.id("q", 0), model.Body{}), anywhere)
-		p.send(p.command(model.CreateQueue, p.id("q", 1), model.Body{
-			Strategy: client.RoundRobin, OfferTimeoutSeconds: 1, OverflowQueueID: p.id("q", 0), OverflowAfterSeconds: 1,
-		}), anywhere)
-	}
-	for i := range assigneesPerCell {
-		p.send(p.command(model.CreateAssignee, p.id("a", i), p.profile()), anywhere)
-	}
-}
-
-func (p player) profile() model.Body {
-	body := model.Body{Capacity: new(1 + p.dice.IntN(4))}
-	if p.routed {
-		body.Queues = oneOf(p.dice, model.SetOf(p.someQueue()), model.SetOf(p.id("q", 0), p.id("q", 1)))
-		body.Skills = oneOf(p.dice, model.SetOf("billing"), model.SetOf("french"), model.SetOf("billing", "french"))
-	}
-	return body
-}
+func (p player) someQueue() string    { return p.id("q", p.dice.IntN(queuesPerCell)) }
 
 func (p player) play() {
 	if p.percent(15) {
@@ -159,7 +141,11 @@ func (p player) nextCommand() *judge.Command {
 	case p.percent(12):
 		return p.onAssignee(p.recall(p.someAssignee()))
 	case p.routed && p.percent(1):
-		return p.command(model.UpdateQueue, p.someQueue(), model.Body{Strategy: oneOf(p.dice, client.LeastLoaded, client.RoundRobin)})
+		return p.command(model.UpdateQueue, p.someQueue(), model.Body{Strategy: oneOf(p.dice, client.LeastLoaded, client.RoundRobin, client.Rotation)})
+	case p.routed && p.percent(8):
+		return p.command(model.Next, p.someAssignee(), model.Body{QueueID: oneOf(p.dice, "", p.id("q", pulling))})
+	case p.dice.IntN(200) == 0:
+		return p.command(model.ReleaseHeld, p.someAssignee(), model.Body{})
 	}
 	id := p.someTicket()
 	ticket := p.recall(id)
@@ -171,7 +157,7 @@ func (p player) nextCommand() *judge.Command {
 
 func (p player) onAssignee(assignee model.Entity) *judge.Command {
 	if assignee.Status == model.Removed && p.percent(90) {
-		return p.command(model.CreateAssignee, assignee.ID, p.profile())
+		return p.hire(assignee.ID)
 	}
 	verb, body := model.UpdateAssignee, p.profile()
 	body.Status = oneOf(p.dice, model.Available, model.Available, model.Available, model.Away)
@@ -200,7 +186,7 @@ func (p player) onTicket(id string, ticket model.Entity) *judge.Command {
 	case model.Offered:
 		verb = oneOf(p.dice, model.Accept, model.Accept, model.Accept, model.Transfer, model.Close, model.UpdateTicket, model.Decline)
 	case model.Assigned:
-		verb = oneOf(p.dice, model.Transfer, model.Transfer, model.Close, model.Close, model.Park, model.UpdateTicket, model.Release)
+		verb = oneOf(p.dice, model.Transfer, model.Transfer, model.Close, model.Close, model.Park, model.UpdateTicket, model.Release, model.Touch)
 	case model.Parked:
 		verb = oneOf(p.dice, model.Reopen, model.Assign)
 	case model.Closed:
@@ -228,13 +214,29 @@ func (p player) bodyOf(verb model.Verb, ticket model.Entity) (body model.Body) {
 	case model.CreateTicket, model.UpdateTicket:
 		if verb == model.UpdateTicket {
 			body.Subject = "Subject " + strconv.Itoa(p.dice.IntN(10))
-		} else if body.Weight = oneOf(p.dice, 1, 1, 2); p.percent(30) {
+		} else if body.Weight, body.Channel = oneOf(p.dice, 1, 1, 2), oneOf(p.dice, "chat", "chat", "mail", ""); p.percent(30) {
 			p.address(&body)
 		}
 		body.Priority = oneOf(p.dice, client.Normal, client.Urgent)
 		if p.routed {
 			body.QueueID, body.Skills = p.someQueue(), oneOf(p.dice, "", model.SetOf("billing"), model.SetOf("french"))
 		}
+		if p.routed && p.percent(10) {
+			body.DueAt = soon(1)
+		}
+		if p.routed && verb == model.CreateTicket && p.percent(20) {
+			body.Steps = model.StepsOf(model.Step{Seconds: 1, Assignees: model.SetOf(p.someAssignee())})
+		}
+	case model.Release:
+		if p.routed && p.percent(50) {
+			body.QueueID = p.someQueue()
+		}
+	case model.Park:
+		if p.routed && p.percent(30) {
+			body.Until = soon(1)
+		}
+	case model.Reopen:
+		body.IfEligible = p.percent(30)
 	case model.Assign, model.Transfer:
 		p.address(&body)
 	case model.Offer:
@@ -243,7 +245,7 @@ func (p player) bodyOf(verb model.Verb, ticket model.Entity) (body model.Body) {
 	case model.Accept, model.Decline:
 		body.AssigneeID = ticket.AssigneeID
 	case model.Escalate:
-		body.QueueID, body.DeadlineSeconds = p.someQueue(), 1
+		body.QueueID, body.DeadlineSeconds = p.id("q", oneOf(p.dice, assigning, offering)), 1
 	default:
 	}
 	return body
@@ -251,7 +253,7 @@ func (p player) bodyOf(verb model.Verb, ticket model.Entity) (body model.Body) {
 
 // address names who gets a ticket. It looks twice for someone with room.
 func (p player) address(body *model.Body) {
-	body.AssigneeID = p.someAssignee()
+	body.AssigneeID, body.IfEligible = p.someAssignee(), p.percent(15)
 	if to := p.recall(body.AssigneeID); to.Load >= to.Capacity {
 		body.AssigneeID = p.someAssignee()
 	}

@@ -42,7 +42,7 @@ func checkDurable(r *record, f *model.Finding) {
 			delete(unexplained, attempt.RequestID)
 			switch own := r.caused[attempt.RequestID]; {
 			case attempt.Succeeded():
-				logged := len(events) == 0 && command.Verb.Patches() || len(events) > 0 && events[len(events)-1].Sequence == attempt.Sequence
+				logged := len(events) == 0 && command.Verb.MayChangeNothing() || len(events) > 0 && events[len(events)-1].Sequence == attempt.Sequence
 				if f.Fails(logged && r.matches(attempt.Entities, attempt.Sequence)) {
 					f.Say("%s was acknowledged at %d with %v, but the log has %d events of it and there holds %v",
 						attempt.RequestID, attempt.Sequence, attempt.First(), len(events), r.at(command.Target, attempt.Sequence))

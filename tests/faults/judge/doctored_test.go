@@ -20,6 +20,7 @@ func TestAnHonestHistoryPassesEveryChecker(t *testing.T) {
 	var v Verdict
 	s := honest()
 	assert.True(t, v.Cell(&s.History))
+	assert.True(t, v.Cell(&punctual().History))
 	v.Run(ended(s.Events))
 	v.Feed(fed(true, 1, 2, 1, 2, 3))
 	v.Feed(fed(false, 1, 2, 3))
@@ -40,6 +41,10 @@ func TestDoctoredCellsAreCaught(t *testing.T) {
 		doctor    func(*scene)
 	}{
 		{model.Capacity, "a second ticket behind a false load", func(s *scene) { s.event(6).Ticket = ticket("t1", 4, model.Assigned, "ana", "ana") }},
+		{model.Capacity, "a channel's limit passed", func(s *scene) {
+			s.event(7).Ticket.Channel, s.event(7).Assignee.ChannelLimits = "chat", model.NumbersOf(map[string]int{"chat": 0})
+		}},
+		{model.SingleHolder, "a ticket missing from its channel's load", func(s *scene) { s.event(7).Ticket.Channel = "chat" }},
 		{model.SingleHolder, "a load that is not the weight held", func(s *scene) { s.event(6).Assignee.Load = 1 }},
 		{model.SingleHolder, "a closed ticket with a holder", func(s *scene) { s.event(7).Ticket.Status = model.Closed }},
 		{model.SingleHolder, "a held ticket assigned again", func(s *scene) {
@@ -77,6 +82,9 @@ func TestDoctoredCellsAreCaught(t *testing.T) {
 			s.refusal.Attempts[0].Call, s.refusal.Attempts[0].Return = s.Commands[0].Attempts[0].Call, s.Commands[1].Attempts[0].Return
 		}},
 		{model.Linearizable, "another effect than was asked for", func(s *scene) { s.rename.Body.Subject = "Other" }},
+		{model.Linearizable, "routed to someone who is absent", func(s *scene) { s.event(6).Assignee.Present = false }},
+		{model.Linearizable, "routed during a wrap-up", func(s *scene) { s.event(6).Assignee.WrapUpUntil = s.clock }},
+		{model.Linearizable, "routed against a step", func(s *scene) { s.event(3).Ticket.Steps = model.StepsOf(model.Step{Assignees: model.SetOf("bo")}) }},
 		{model.Linearizable, "routed to someone who is away", func(s *scene) { s.event(6).Assignee.Status = model.Away }},
 	} {
 		t.Run(string(c.guarantee)+"/"+c.name, func(t *testing.T) {
@@ -86,6 +94,22 @@ func TestDoctoredCellsAreCaught(t *testing.T) {
 			assert.False(t, v.Cell(&s.History))
 			assert.Positive(t, v.Of(c.guarantee).Violated, v.Violations())
 		})
+	}
+}
+
+func TestNextMustTakeTheFirstThatWaits(t *testing.T) {
+	for taken, passes := range map[string]bool{"t2": true, "t3": false, "": false} {
+		s := honest()
+		s.Events, s.Head, s.Quiet = s.Events[:6], 6, Moment{}
+		s.do(model.CreateTicket, "t3", model.Body{QueueID: "q"}, client.EventTicketCreated, model.Entities{Ticket: ticket("t3", 1, model.Open, "", "")})
+		if taken == "" {
+			s.quietly(model.Next, "ana")
+		} else {
+			s.do(model.Next, "ana", model.Body{}, client.EventTicketAssigned, model.Entities{Ticket: ticket(taken, 2, model.Assigned, "ana", "ana"), Assignee: ana(3, 1)})
+		}
+		var v Verdict
+		assert.Equal(t, passes, v.Cell(&s.History), "%q: %v", taken, v.Violations())
+		assert.Equal(t, passes, v.Of(model.Linearizable).Violated == 0, taken)
 	}
 }
 

@@ -22,7 +22,14 @@ type History struct {
 	Head   int64
 	// Quiet is when the clients had stopped and the router had had its time.
 	Quiet Moment
+	// Stopped is when the clients stopped. Every deadline before it has had its time by Quiet.
+	Stopped time.Time
+	// Faults are those that can delay a commit or a deadline, and Outages the times for which no node could commit.
+	Faults, Outages []Window
 }
+
+// Window is a stretch of time.
+type Window struct{ From, To time.Time }
 
 // Moment is a time, with the head of the log then.
 type Moment struct {

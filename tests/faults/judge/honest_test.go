@@ -52,6 +52,12 @@ func (s *scene) do(verb model.Verb, target string, body model.Body, what client.
 	return command
 }
 
+// quietly sends a command that succeeds with no event.
+func (s *scene) quietly(verb model.Verb, target string) {
+	attempt := &s.do(verb, target, model.Body{}, "", model.Entities{}).Attempts[0]
+	attempt.Status, attempt.Code, attempt.Sequence = http.StatusOK, "", s.Head
+}
+
 func (s *scene) read(fresh client.Freshness, shown *model.Entity, mark client.Projection) *Read {
 	s.Reads = append(s.Reads, Read{
 		Target: shown.ID, Freshness: fresh, Call: s.tick(), Return: s.tick(), Status: http.StatusOK,
@@ -61,7 +67,7 @@ func (s *scene) read(fresh client.Freshness, shown *model.Entity, mark client.Pr
 }
 
 func ana(updateID int64, load int) *model.Entity {
-	return &model.Entity{ID: "ana", Status: model.Available, Capacity: 1, Queues: model.SetOf("q"), UpdateID: updateID, Load: load}
+	return &model.Entity{ID: "ana", Status: model.Available, Present: true, OnShift: true, Capacity: 1, Queues: model.SetOf("q"), UpdateID: updateID, Load: load}
 }
 
 func ticket(id string, version int64, status model.Status, holder, last string) *model.Entity {

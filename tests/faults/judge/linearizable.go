@@ -7,7 +7,6 @@ import (
 
 	"github.com/anishathalye/porcupine"
 
-	"allot/tests/internal/client"
 	"allot/tests/internal/model"
 )
 
@@ -88,42 +87,9 @@ func (r *record) allows(done int, s *step) bool {
 	case s.read != nil:
 		return s.read.First() == r.at(s.read.Target, now) && (!s.read.Held || slices.Equal(s.read.Items, r.held(s.read.Target, now)))
 	case s.command != nil:
-		return r.allowsCommand(now, s)
+		return r.allowsCommand(done, now, s)
 	}
-	event := s.events[0]
-	if event.Type != client.EventTicketAssigned && event.Type != client.EventTicketOffered {
-		return true
-	}
-	return model.Routable(new(r.at(event.Ticket.ID, now)), new(r.at(event.Ticket.AssigneeID, now)))
-}
-
-func (r *record) allowsCommand(now int64, s *step) bool {
-	command, outcome, was := s.command, s.command.Outcome(), r.at(s.command.Target, now)
-	steps, refusal := model.Decide(command.Request, func(id string) model.Entity { return r.at(id, now) })
-	answersOffer := command.Verb.AnswersOffer()
-	if outcome != nil && !outcome.Succeeded() {
-		if refusal == "" && answersOffer && outcome.Return.After(was.OfferExpiresAt) {
-			refusal = client.InvalidState
-		}
-		return outcome.Code == refusal && len(s.events) == 0 && r.matches(outcome.Entities, now)
-	}
-	next, after := was, now
-	if len(steps) > 0 {
-		next = steps[len(steps)-1].Target
-	}
-	if len(s.events) > 0 {
-		after = s.events[len(s.events)-1].Sequence
-		if answersOffer && s.events[0].RecordedAt.After(was.OfferExpiresAt) {
-			return false
-		}
-	}
-	return refusal == "" && decided(next) == decided(r.at(command.Target, after)) && (outcome == nil || r.matches(outcome.Entities, after))
-}
-
-// decided leaves out loads and revisions too, which other checkers cover.
-func decided(e model.Entity) model.Entity {
-	e.Version, e.UpdateID, e.Load = 0, 0, 0
-	return e.Predicted()
+	return r.allowsRouter(done)
 }
 
 // blame names an operation that fits nowhere in the log, if the fault is not only one of timing.
@@ -142,7 +108,7 @@ next:
 		case s.command != nil:
 			return fmt.Sprintf("; the rules never give what %s (%s of %s) got", s.command.Name, s.command.Verb, s.command.Target)
 		}
-		return fmt.Sprintf("; the router's event %d chose someone who was not eligible", s.events[0].Sequence)
+		return fmt.Sprintf("; the router's event %d is not what the rules give", s.events[0].Sequence)
 	}
 	return ""
 }

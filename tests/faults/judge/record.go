@@ -17,6 +17,9 @@ type record struct {
 	caused map[string][]Logged
 	// acks are the successes in order of their answers, each with the highest token so far.
 	acks []Moment
+	// desks has the desk before each event, and after the last, and folded what each event did.
+	desks  []*model.Desk
+	folded []*model.Folded
 }
 
 type version struct {
@@ -26,7 +29,10 @@ type version struct {
 
 func index(history *History) *record {
 	r := &record{History: history, versions: map[string][]version{}, caused: map[string][]Logged{}}
-	for _, event := range history.Events {
+	r.desks = []*model.Desk{model.NewDesk("", 0)}
+	for i, event := range history.Events {
+		desk := r.desks[i].Clone()
+		r.desks, r.folded = append(r.desks, desk), append(r.folded, desk.Fold(event.Event))
 		if event.Ticket != nil && r.versions[event.Ticket.ID] == nil {
 			r.tickets = append(r.tickets, event.Ticket.ID)
 		}

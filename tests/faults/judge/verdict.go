@@ -3,7 +3,10 @@ package judge
 import "allot/tests/internal/model"
 
 // Verdict adds the judging of cells, feeds and the whole run to the model's.
-type Verdict struct{ model.Verdict }
+type Verdict struct {
+	model.Verdict
+	Punctuality Punctuality
+}
 
 var cellCheckers = map[model.Guarantee]func(*record, *model.Finding){
 	model.CheckThenAct:    checkCheckThenAct,
@@ -19,10 +22,11 @@ var cellCheckers = map[model.Guarantee]func(*record, *model.Finding){
 // Cell runs every checker that a single cell can answer, and reports whether all passed.
 func (v *Verdict) Cell(history *History) (passed bool) {
 	var own model.Verdict
-	desk, r := model.NewDesk("", 0), index(history)
-	for _, logged := range history.Events {
-		own.Event(desk, desk.Fold(logged.Event))
+	r := index(history)
+	for i, folded := range r.folded {
+		own.Event(r.desks[i+1], folded)
 	}
+	own.Check(model.OnTime, func(f *model.Finding) { v.Punctuality.add(checkOnTime(r, f)) })
 	for guarantee, check := range cellCheckers {
 		own.Check(guarantee, func(f *model.Finding) { check(r, f) })
 	}

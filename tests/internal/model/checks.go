@@ -20,13 +20,19 @@ func (f *Finding) NoGap(event *Folded) {
 	}
 }
 
-// checkCapacity looks only at gains, since capacity may be lowered below the load.
+// checkCapacity looks only at gains, since a capacity or a limit may be lowered below the load.
 func checkCapacity(d *Desk, event *Folded, f *Finding) {
 	gainer := event.ticket.is.AssigneeID
 	if !d.Covers(gainer) || gainer == event.ticket.was.AssigneeID {
 		return
 	}
-	if load, capacity := d.held[gainer], d.Assignees[gainer].Capacity; f.Fails(load <= capacity) {
+	if channel := event.ticket.is.Channel; channel != "" {
+		count, _ := d.held[gainer].channels.of(channel)
+		if limit, limited := d.Assignees[gainer].ChannelLimits.of(channel); limited && f.Fails(count <= limit) {
+			f.Say("event %d took %s to %d tickets of the channel %s, with a limit of %d", event.Sequence, gainer, count, channel, limit)
+		}
+	}
+	if load, capacity := d.held[gainer].weight, d.Assignees[gainer].Capacity; f.Fails(load <= capacity) {
 		f.Say("event %d took %s to a load of %d, with a capacity of %d", event.Sequence, gainer, load, capacity)
 	}
 }
@@ -45,15 +51,16 @@ func checkSingleHolder(d *Desk, event *Folded, f *Finding) {
 	touched := []string{holder, ticket.AssigneeID, event.assignee.is.ID, event.previous.is.ID}
 	slices.Sort(touched)
 	for _, id := range slices.Compact(touched) {
-		if load := d.Assignees[id].Load; d.Covers(id) && f.Fails(load == d.held[id]) {
-			f.Say("after event %d, %s has a load of %d but holds tickets that weigh %d", event.Sequence, id, load, d.held[id])
+		if assignee, held := d.Assignees[id], d.held[id]; d.Covers(id) && f.Fails(holding{assignee.Load, assignee.ChannelLoads} == held) {
+			f.Say("after event %d, %s has a load of %d and the channel loads %q, but holds tickets that make %d and %q",
+				event.Sequence, id, assignee.Load, assignee.ChannelLoads, held.weight, held.channels)
 		}
 	}
 }
 
 // checkRevisions has a version start at 1 and an update_id at 0, and each rise by one.
 func checkRevisions(event *Folded, f *Finding) {
-	for _, c := range []*change{&event.ticket, &event.queue} {
+	for _, c := range []*change{&event.ticket, &event.queue, &event.schedule} {
 		if c.is.Exists() && f.Fails(c.is.Version == c.was.Version+1) {
 			f.Say("event %d took %s from version %d to %d", event.Sequence, c.is.ID, c.was.Version, c.is.Version)
 		}

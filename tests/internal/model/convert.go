@@ -10,7 +10,7 @@ import (
 
 // Served is an entity as the client decodes it.
 type Served interface {
-	client.Ticket | client.Assignee | client.Queue
+	client.Ticket | client.Assignee | client.Queue | client.Schedule
 }
 
 // EntityOf is the client's struct as an Entity, or nil for nil. Going through JSON spares a third list of the fields.
@@ -32,6 +32,7 @@ func EntityOf[T Served](from *T) (entity *Entity) {
 func EventOf(e client.Event) Event {
 	return Event{
 		Sequence: e.Sequence, ID: e.ID, Type: e.Type, RecordedAt: e.RecordedAt, Actor: e.Actor, CorrelationID: e.CorrelationID,
-		Entities: Entities{EntityOf(e.Ticket), EntityOf(e.Assignee), EntityOf(e.PreviousAssignee), EntityOf(e.Queue)},
+		Command: e.Command, Settings: e.Settings,
+		Entities: Entities{EntityOf(e.Ticket), EntityOf(e.Assignee), EntityOf(e.PreviousAssignee), EntityOf(e.Queue), EntityOf(e.Schedule)},
 	}
 }

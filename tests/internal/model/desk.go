@@ -2,8 +2,8 @@ package model
 
 import (
 	"cmp"
+	"maps"
 	"strings"
-	"time"
 
 	"allot/tests/internal/client"
 )
@@ -11,8 +11,10 @@ import (
 // Desk is what folding the log gives: the last version of each entity whose id has a prefix.
 type Desk struct {
 	// Head is the sequence of the last event folded.
-	Head                       int64
-	Tickets, Assignees, Queues map[string]Entity
+	Head                                  int64
+	Tickets, Assignees, Queues, Schedules map[string]Entity
+	// Order is that of the settings.
+	Order client.Order
 	// Events counts those folded, whoever they are about.
 	Events map[client.EventType]int64
 	// PeakLoad is the most weight that one assignee has held.
@@ -20,24 +22,47 @@ type Desk struct {
 
 	prefix string
 	// held is each assignee's load as the tickets tell it, whatever the service claims.
-	held map[string]int
-	// gaveBack says when an assignee last gave a ticket back.
-	gaveBack map[Pairing]time.Time
+	held map[string]holding
+	past
+}
+
+// holding is the weight of some tickets, and how many there are of each channel.
+type holding struct {
+	weight   int
+	channels Numbers
+}
+
+// with adds a ticket once, or with -1 takes it away.
+func (h holding) with(ticket *Entity, times int) holding {
+	if h.weight += times * ticket.Weight; ticket.Channel != "" {
+		h.channels = h.channels.plus(ticket.Channel, times)
+	}
+	return h
 }
 
 // NewDesk starts empty, after the sequence head.
 func NewDesk(prefix string, head int64) *Desk {
 	return &Desk{
 		Head: head, prefix: prefix, Tickets: map[string]Entity{}, Assignees: map[string]Entity{}, Queues: map[string]Entity{},
-		Events: map[client.EventType]int64{}, held: map[string]int{}, gaveBack: map[Pairing]time.Time{},
+		Schedules: map[string]Entity{}, Events: map[client.EventType]int64{}, held: map[string]holding{}, past: newPast(),
 	}
+}
+
+// Clone is a desk that folds apart from this one.
+func (d *Desk) Clone() *Desk {
+	c := *d
+	c.Tickets, c.Assignees, c.Queues, c.Schedules = maps.Clone(d.Tickets), maps.Clone(d.Assignees), maps.Clone(d.Queues), maps.Clone(d.Schedules)
+	c.Events, c.held, c.past = maps.Clone(d.Events), maps.Clone(d.held), d.clone()
+	return &c
 }
 
 // Covers is true of the ids that the desk keeps.
 func (d *Desk) Covers(id string) bool { return id != "" && strings.HasPrefix(id, d.prefix) }
 
 // Get finds an entity of any kind.
-func (d *Desk) Get(id string) Entity { return cmp.Or(d.Tickets[id], d.Assignees[id], d.Queues[id]) }
+func (d *Desk) Get(id string) Entity {
+	return cmp.Or(d.Tickets[id], d.Assignees[id], d.Queues[id], d.Schedules[id])
+}
 
 // change is an entity before and after an event.
 type change struct{ was, is Entity }
@@ -46,8 +71,8 @@ type change struct{ was, is Entity }
 type Folded struct {
 	Event
 	// follows is the sequence of the event before it.
-	follows                           int64
-	ticket, assignee, previous, queue change
+	follows                                     int64
+	ticket, assignee, previous, queue, schedule change
 }
 
 // Routed is true if the router gave a waiting ticket to someone.
@@ -66,18 +91,26 @@ func (d *Desk) Fold(event Event) *Folded {
 	folded := &Folded{
 		event, d.Head,
 		keep(d.Tickets, event.Ticket), keep(d.Assignees, event.Assignee), keep(d.Assignees, event.Previous), keep(d.Queues, event.Queue),
+		keep(d.Schedules, event.Schedule),
 	}
 	d.Head = event.Sequence
 	d.Events[event.Type]++
 
-	was, is := &folded.ticket.was, &folded.ticket.is
-	d.held[was.AssigneeID] -= was.Weight
-	d.held[is.AssigneeID] += is.Weight
-	if d.Covers(is.AssigneeID) {
-		d.PeakLoad = max(d.PeakLoad, d.held[is.AssigneeID])
+	if event.Settings != nil {
+		d.Order = event.Settings.Order
 	}
-	if was.AssigneeID != "" && is.Status == Open {
-		d.gaveBack[Pairing{is.ID, was.AssigneeID}] = event.RecordedAt
+
+	if was, is := &folded.ticket.was, &folded.ticket.is; was.AssigneeID != is.AssigneeID {
+		if was.AssigneeID != "" {
+			d.held[was.AssigneeID] = d.held[was.AssigneeID].with(was, -1)
+		}
+		if is.AssigneeID != "" {
+			d.held[is.AssigneeID] = d.held[is.AssigneeID].with(is, 1)
+		}
+		if d.Covers(is.AssigneeID) {
+			d.PeakLoad = max(d.PeakLoad, d.held[is.AssigneeID].weight)
+		}
 	}
+	d.remember(folded)
 	return folded
 }

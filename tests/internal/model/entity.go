@@ -28,7 +28,7 @@ const (
 	Closed    Status = "closed"
 )
 
-// Entity is one version of an assignee, ticket or queue.
+// Entity is one version of an assignee, ticket, queue or schedule.
 // It compares with ==, and the zero value is one that doesn't exist.
 type Entity struct {
 	ID             string          `json:"id"`
@@ -54,6 +54,42 @@ type Entity struct {
 	ReviewOf       string          `json:"review_of,omitzero"`
 	Strategy       client.Strategy `json:"strategy,omitzero"`
 	Deleted        bool            `json:"deleted,omitzero"`
+
+	SkillLevels            Numbers   `json:"skill_levels,omitzero"`
+	ChannelLimits          Numbers   `json:"channel_limits,omitzero"`
+	ChannelLoads           Numbers   `json:"channel_loads,omitzero"`
+	PresenceTimeoutSeconds int       `json:"presence_timeout_seconds,omitzero"`
+	Present                bool      `json:"present,omitzero"`
+	OnShift                bool      `json:"on_shift,omitzero"`
+	ScheduleID             string    `json:"schedule_id,omitzero"`
+	AwayUntil              time.Time `json:"away_until,omitzero"`
+	WrapUpUntil            time.Time `json:"wrap_up_until,omitzero"`
+	MissedOffers           int       `json:"missed_offers,omitzero"`
+
+	Channel     string    `json:"channel,omitzero"`
+	Steps       Steps     `json:"steps,omitzero"`
+	QueuedAt    time.Time `json:"queued_at,omitzero"`
+	DueAt       time.Time `json:"due_at,omitzero"`
+	Overdue     bool      `json:"overdue,omitzero"`
+	ParkedUntil time.Time `json:"parked_until,omitzero"`
+
+	QueueRules
+	Hours JSON `json:"hours,omitzero"`
+}
+
+// QueueRules are the settings that only a queue has.
+type QueueRules struct {
+	Mode                 client.Mode     `json:"mode,omitzero"`
+	OfferTimeoutSeconds  int             `json:"offer_timeout_seconds,omitzero"`
+	OverflowQueueID      string          `json:"overflow_queue_id,omitzero"`
+	OverflowAfterSeconds int             `json:"overflow_after_seconds,omitzero"`
+	Targets              Numbers         `json:"targets,omitzero"`
+	PaceSeconds          int             `json:"pace_seconds,omitzero"`
+	WrapUpSeconds        int             `json:"wrap_up_seconds,omitzero"`
+	ReleaseWhenAway      client.AwayRule `json:"release_when_away,omitzero"`
+	AwayGraceSeconds     int             `json:"away_grace_seconds,omitzero"`
+	IdleReleaseSeconds   int             `json:"idle_release_seconds,omitzero"`
+	HoldRoomAfterSeconds int             `json:"hold_room_after_seconds,omitzero"`
 }
 
 // Escalation ties a ticket to its review.
@@ -87,7 +123,15 @@ func (e Entity) String() string {
 	return string(text)
 }
 
-func (e *Entity) hasRoom(weight int) bool { return e.Load+weight <= e.Capacity }
+// OnDuty is true of an assignee who is available, present and on shift.
+func (e *Entity) OnDuty() bool { return e.Status == Available && e.Present && e.OnShift }
+
+// Waits is true of an open ticket in a queue.
+func (e *Entity) Waits() bool { return e.Status == Open && e.QueueID != "" }
+
+func after(start time.Time, seconds int) time.Time {
+	return start.Add(time.Duration(seconds) * time.Second)
+}
 
 // Entities are what an event changed, or an answer shows.
 type Entities struct {
@@ -95,12 +139,13 @@ type Entities struct {
 	Assignee *Entity `json:"assignee,omitzero"`
 	Previous *Entity `json:"previous_assignee,omitzero"`
 	Queue    *Entity `json:"queue,omitzero"`
+	Schedule *Entity `json:"schedule,omitzero"`
 }
 
 // All yields those that are present.
 func (e Entities) All() iter.Seq[*Entity] {
 	return func(yield func(*Entity) bool) {
-		for _, entity := range [...]*Entity{e.Ticket, e.Assignee, e.Previous, e.Queue} {
+		for _, entity := range [...]*Entity{e.Ticket, e.Assignee, e.Previous, e.Queue, e.Schedule} {
 			if entity != nil && !yield(entity) {
 				return
 			}
@@ -108,8 +153,10 @@ func (e Entities) All() iter.Seq[*Entity] {
 	}
 }
 
-// First is the ticket, or else the assignee, or else the queue.
-func (e Entities) First() Entity { return *cmp.Or(e.Ticket, e.Assignee, e.Queue, &Entity{}) }
+// First is the ticket, or else the assignee, the queue or the schedule.
+func (e Entities) First() Entity {
+	return *cmp.Or(e.Ticket, e.Assignee, e.Queue, e.Schedule, &Entity{})
+}
 
 // Event is an entry of the log.
 type Event struct {
@@ -119,6 +166,8 @@ type Event struct {
 	RecordedAt    time.Time        `json:"recorded_at"`
 	Actor         string           `json:"actor"`
 	CorrelationID string           `json:"correlation_id"`
+	Command       string           `json:"command"`
+	Settings      *client.Settings `json:"settings,omitzero"`
 	Entities
 }
 

@@ -2,6 +2,9 @@ package model
 
 import (
 	"net/http"
+	"time"
+
+	"github.com/go-json-experiment/json"
 
 	"allot/tests/internal/client"
 )
@@ -29,39 +32,73 @@ const (
 	Accept         Verb = "accept"
 	Decline        Verb = "decline"
 	Escalate       Verb = "escalate"
+	Touch          Verb = "touch"
+	Heartbeat      Verb = "heartbeat"
+	Next           Verb = "next"
+	ReleaseHeld    Verb = "release_held"
+	CreateSchedule Verb = "create_schedule"
+	UpdateSchedule Verb = "update_schedule"
 )
 
-// Patches is true of the commands that may succeed with no event.
-func (v Verb) Patches() bool { return v == UpdateAssignee || v == UpdateTicket || v == UpdateQueue }
+// MayChangeNothing is true of the commands that may succeed with no event.
+func (v Verb) MayChangeNothing() bool {
+	return v == UpdateAssignee || v == UpdateTicket || v == UpdateQueue || v == UpdateSchedule || v == Heartbeat || v == Next || v == ReleaseHeld
+}
 
 // AnswersOffer is true of the commands that hold only until the offer expires.
 func (v Verb) AnswersOffer() bool { return v == Accept || v == Decline }
 
 // Body has the fields of every command's JSON.
 type Body struct {
-	ID                   string          `json:"id,omitzero"`
-	AssigneeID           string          `json:"assignee_id,omitzero"`
-	UpdateID             *int64          `json:"update_id,omitzero"`
-	IfRoom               bool            `json:"if_room,omitzero"`
-	Version              int64           `json:"version,omitzero"`
-	ToLastAssignee       *bool           `json:"to_last_assignee,omitzero"`
-	Status               Status          `json:"status,omitzero"`
-	Capacity             *int            `json:"capacity,omitzero"`
-	Name                 string          `json:"name,omitzero"`
-	Attributes           JSON            `json:"attributes,omitzero"`
-	Subject              string          `json:"subject,omitzero"`
-	Priority             client.Priority `json:"priority,omitzero"`
-	Weight               int             `json:"weight,omitzero"`
-	QueueID              string          `json:"queue_id,omitzero"`
-	Queues               Set             `json:"queues,omitzero"`
-	Skills               Set             `json:"skills,omitzero"`
-	Strategy             client.Strategy `json:"strategy,omitzero"`
-	TimeoutSeconds       int             `json:"timeout_seconds,omitzero"`
-	DeadlineSeconds      int             `json:"deadline_seconds,omitzero"`
-	OfferTimeoutSeconds  int             `json:"offer_timeout_seconds,omitzero"`
-	OverflowQueueID      string          `json:"overflow_queue_id,omitzero"`
-	OverflowAfterSeconds int             `json:"overflow_after_seconds,omitzero"`
+	ID                     string          `json:"id,omitzero"`
+	AssigneeID             string          `json:"assignee_id,omitzero"`
+	UpdateID               *int64          `json:"update_id,omitzero"`
+	IfRoom                 bool            `json:"if_room,omitzero"`
+	Version                int64           `json:"version,omitzero"`
+	ToLastAssignee         *bool           `json:"to_last_assignee,omitzero"`
+	Status                 Status          `json:"status,omitzero"`
+	Capacity               *int            `json:"capacity,omitzero"`
+	Name                   string          `json:"name,omitzero"`
+	Attributes             JSON            `json:"attributes,omitzero"`
+	Subject                string          `json:"subject,omitzero"`
+	Priority               client.Priority `json:"priority,omitzero"`
+	Weight                 int             `json:"weight,omitzero"`
+	QueueID                string          `json:"queue_id,omitzero"`
+	Queues                 Set             `json:"queues,omitzero"`
+	Skills                 Set             `json:"skills,omitzero"`
+	Strategy               client.Strategy `json:"strategy,omitzero"`
+	TimeoutSeconds         int             `json:"timeout_seconds,omitzero"`
+	DeadlineSeconds        int             `json:"deadline_seconds,omitzero"`
+	IfEligible             bool            `json:"if_eligible,omitzero"`
+	SkillLevels            Numbers         `json:"skill_levels,omitzero"`
+	ChannelLimits          Numbers         `json:"channel_limits,omitzero"`
+	PresenceTimeoutSeconds int             `json:"presence_timeout_seconds,omitzero"`
+	ScheduleID             string          `json:"schedule_id,omitzero"`
+	AwayUntil              time.Time       `json:"away_until,omitzero"`
+	WrapUpUntil            time.Time       `json:"wrap_up_until,omitzero"`
+	Channel                string          `json:"channel,omitzero"`
+	Steps                  Steps           `json:"steps,omitzero"`
+	CreatedAt              time.Time       `json:"created_at,omitzero"`
+	DueAt                  time.Time       `json:"due_at,omitzero"`
+	Until                  time.Time       `json:"until,omitzero"`
+	Hours                  JSON            `json:"hours,omitzero"`
+	// QueueRules are for CreateQueue.
+	QueueRules
+	// Null is a field to send as null.
+	Null Nullable `json:"-"`
 }
+
+// Nullable is a field that the model can put back to its default.
+type Nullable string
+
+// The fields.
+const (
+	NoPresenceTimeout Nullable = "presence_timeout_seconds"
+	NoSchedule        Nullable = "schedule_id"
+	NoWrapUp          Nullable = "wrap_up_until"
+	NoChannelLimits   Nullable = "channel_limits"
+	NoSteps           Nullable = "steps"
+)
 
 // Request is a command on the entity with the id Target.
 type Request struct {
@@ -72,7 +109,7 @@ type Request struct {
 
 // NewRequest also puts the id of what is created in the body.
 func NewRequest(verb Verb, target string, body Body) Request {
-	if verb == CreateAssignee || verb == CreateTicket || verb == CreateQueue {
+	if verb == CreateAssignee || verb == CreateTicket || verb == CreateQueue || verb == CreateSchedule {
 		body.ID = target
 	}
 	return Request{verb, target, body}
@@ -93,6 +130,14 @@ func (r Request) Route() (method, path string) {
 		return http.MethodPatch, client.QueuePath(r.Target)
 	case DeleteQueue:
 		return http.MethodDelete, client.QueuePath(r.Target)
+	case CreateSchedule:
+		return http.MethodPost, "/v1/schedules"
+	case UpdateSchedule:
+		return http.MethodPatch, client.SchedulePath(r.Target)
+	case Heartbeat, Next:
+		return http.MethodPost, client.AssigneePath(r.Target) + "/" + string(r.Verb)
+	case ReleaseHeld:
+		return http.MethodPost, client.AssigneePath(r.Target) + "/release"
 	case CreateTicket:
 		return http.MethodPost, "/v1/tickets"
 	case UpdateTicket:
@@ -102,9 +147,22 @@ func (r Request) Route() (method, path string) {
 	}
 }
 
+// Payload is the request's JSON.
+func (r Request) Payload() []byte {
+	payload, _ := json.Marshal(&r.Body) // Every field encodes.
+	if r.Body.Null == "" {
+		return payload
+	}
+	if payload = payload[:len(payload)-1]; len(payload) > 1 {
+		payload = append(payload, ',')
+	}
+	return append(payload, `"`+r.Body.Null+`":null}`...)
+}
+
 // Answer is the body of a success or a refusal.
 type Answer struct {
-	Code     client.Code `json:"code"`
-	Sequence int64       `json:"sequence"`
+	Code      client.Code `json:"code"`
+	Sequence  int64       `json:"sequence"`
+	BlockedBy []string    `json:"blocked_by"`
 	Entities
 }

@@ -2,7 +2,6 @@ package model
 
 import (
 	"cmp"
-	"slices"
 	"time"
 
 	"allot/tests/internal/client"
@@ -10,145 +9,132 @@ import (
 
 const defaultCapacity = 4
 
-// Step is one event of a command, with its target after it. Revisions and loads are left to Desk.Apply.
-type Step struct {
-	Type   client.EventType
-	Target Entity
+// decision is a command's body, and the desk and the time that it meets.
+type decision struct {
+	*Desk
+	body Body
+	now  time.Time
 }
 
-// Decide is the contract for one command alone on a desk: its refusal, or what becomes of its target.
-// No id may name two kinds of entity, and every queue that is named must exist.
-func Decide(request Request, get func(id string) Entity) ([]Step, client.Code) {
-	steps, refusal := decide(request.Verb, get(request.Target), request.Body, get)
-	if request.Body.AssigneeID != "" && !request.Verb.AnswersOffer() && !get(request.Body.AssigneeID).Exists() {
-		refusal = client.NotFound
-	}
-	if refusal != "" {
-		return nil, refusal
-	}
-	return steps, ""
-}
-
-func decide(verb Verb, was Entity, body Body, get func(id string) Entity) ([]Step, client.Code) {
+func (d decision) decide(verb Verb, was Entity) ([]effect, client.Code) {
 	live := was.Exists() && !was.Deleted
 	switch verb {
 	case CreateAssignee:
-		created := edited(Entity{ID: body.ID, Status: Available, Capacity: defaultCapacity}, body)
-		return []Step{{client.EventAssigneeCreated, created}}, when(live && was.Status != Removed, client.AlreadyExists)
+		created := d.edited(Entity{ID: d.body.ID, Status: Available, Capacity: defaultCapacity, Present: true})
+		created.OnShift = d.onShift(created.ScheduleID, d.now)
+		return []effect{{client.EventAssigneeCreated, created}}, when(live && was.Status != Removed, client.AlreadyExists)
 	case CreateQueue:
-		return []Step{{client.EventQueueCreated, edited(Entity{ID: body.ID, Strategy: client.LeastLoaded}, body)}}, when(live, client.AlreadyExists)
+		queue := d.edited(Entity{ID: d.body.ID, Strategy: client.LeastLoaded, QueueRules: d.body.QueueRules})
+		queue.Mode, queue.ReleaseWhenAway = cmp.Or(queue.Mode, client.Push), cmp.Or(queue.ReleaseWhenAway, client.ReleaseNone)
+		return []effect{{client.EventQueueCreated, queue}}, when(live, client.AlreadyExists)
+	case CreateSchedule:
+		return []effect{{client.EventScheduleCreated, d.edited(Entity{ID: d.body.ID})}}, when(live, client.AlreadyExists)
 	case CreateTicket:
-		ticket := edited(Entity{ID: body.ID, Status: Open, Priority: client.Normal, Weight: cmp.Or(body.Weight, 1)}, body)
-		steps, taken := []Step{{client.EventTicketCreated, ticket}}, when(live, client.AlreadyExists)
-		if body.AssigneeID == "" {
-			return steps, taken
-		}
-		to := get(body.AssigneeID)
-		return append(steps, Step{client.EventTicketAssigned, moved(ticket, Assigned, to.ID)}), cmp.Or(taken, staleUpdateID(to, body), noRoom(to, ticket))
+		effects, refusal := d.createTicket()
+		return effects, cmp.Or(when(live, client.AlreadyExists), refusal)
 	default:
 	}
 	if !live {
 		return nil, client.NotFound
 	}
-	unchangeable := cmp.Or(staleUpdateID(was, body), when(was.Status == Removed, client.AssigneeRemoved))
 	switch verb {
-	case UpdateAssignee:
-		return patched(client.EventAssigneeUpdated, was, body), unchangeable
-	case RemoveAssignee:
-		was.Status = Removed
-		return []Step{{client.EventAssigneeRemoved, was}}, unchangeable
+	case UpdateAssignee, RemoveAssignee, Heartbeat, Next, ReleaseHeld:
+		effects, refusal := d.onAssignee(verb, was)
+		return effects, cmp.Or(d.staleUpdateID(was), when(was.Status == Removed, client.AssigneeRemoved), refusal)
 	case UpdateQueue:
-		return patched(client.EventQueueUpdated, was, body), ""
+		return changed(client.EventQueueUpdated, was, d.edited(was)), ""
+	case UpdateSchedule:
+		return changed(client.EventScheduleUpdated, was, d.edited(was)), ""
 	case DeleteQueue:
 		was.Deleted = true
-		return []Step{{client.EventQueueDeleted, was}}, ""
+		return []effect{{client.EventQueueDeleted, was}}, ""
 	default:
-		return decideOnTicket(verb, was, body, get)
+		return d.onTicket(verb, was)
 	}
 }
 
-// decideOnTicket lists a command's conflicts in the contract's order.
-func decideOnTicket(verb Verb, ticket Entity, body Body, get func(id string) Entity) ([]Step, client.Code) {
-	stale := when(body.Version != 0 && body.Version != ticket.Version, client.StaleVersion)
-	from := func(statuses ...Status) client.Code {
-		return cmp.Or(stale, when(!slices.Contains(statuses, ticket.Status), client.InvalidState))
-	}
-	move := func(event client.EventType, status Status, holder string) []Step {
-		return []Step{{event, moved(ticket, status, holder)}}
-	}
-	give := func(event client.EventType, status Status, statuses ...Status) ([]Step, client.Code) {
-		to := get(body.AssigneeID)
-		held := ticket.AssigneeID == to.ID || ticket.AssigneeID != "" && verb != Transfer
-		return move(event, status, to.ID),
-			cmp.Or(staleUpdateID(to, body), stale, when(held, client.AlreadyAssigned), from(statuses...), noRoom(to, ticket))
-	}
-	answer := cmp.Or(from(Offered), when(ticket.AssigneeID != body.AssigneeID, client.InvalidState))
+func (d decision) onAssignee(verb Verb, was Entity) (effects []effect, refusal client.Code) {
+	next := was
 	switch verb {
-	case Assign:
-		return give(client.EventTicketAssigned, Assigned, Open, Parked)
-	case Transfer:
-		return give(client.EventTicketTransferred, Assigned, Assigned, Offered)
-	case Offer:
-		return give(client.EventTicketOffered, Offered, Open)
-	case Accept:
-		return move(client.EventTicketAccepted, Assigned, ticket.AssigneeID), answer
-	case Decline:
-		return move(client.EventTicketDeclined, Open, ""), answer
-	case Release:
-		return move(client.EventTicketReleased, Open, ""), from(Assigned, Offered)
-	case Park:
-		return move(client.EventTicketParked, Parked, ""), from(Open, Offered, Assigned)
-	case Close:
-		return move(client.EventTicketClosed, Closed, ""), from(Open, Offered, Assigned, Parked)
-	case Reopen:
-		steps, last := move(client.EventTicketReopened, Open, ""), get(ticket.LastAssigneeID)
-		if (body.ToLastAssignee == nil || *body.ToLastAssignee) && last.Status == Available && last.hasRoom(ticket.Weight) {
-			steps = append(steps, move(client.EventTicketAssigned, Assigned, last.ID)...)
+	case Heartbeat:
+		next.Present = true
+		return changed(client.EventAssigneePresent, was, next), ""
+	case Next:
+		if tickets := d.Takeable(was.ID, d.body.QueueID, d.now); len(tickets) > 0 {
+			effects = []effect{{client.EventTicketAssigned, moved(tickets[0], Assigned, was.ID)}}
 		}
-		return steps, from(Parked, Closed)
-	case Escalate:
-		return []Step{{client.EventTicketEscalated, ticket}},
-			cmp.Or(from(Open, Offered, Assigned, Parked), when(ticket.Escalation.Active(), client.InvalidState))
+		return effects, ""
+	case UpdateAssignee:
+		return d.updateAssignee(was)
 	default:
-		return patched(client.EventTicketUpdated, ticket, body), stale
 	}
+	for _, ticket := range byID(d.Tickets) {
+		if ticket.AssigneeID == was.ID && (d.body.QueueID == "" || ticket.QueueID == d.body.QueueID) {
+			effects = append(effects, effect{client.EventTicketReleased, moved(ticket, Open, "")})
+		}
+	}
+	if next.Status = Removed; verb == RemoveAssignee {
+		effects = append(effects, effect{client.EventAssigneeRemoved, next})
+	}
+	return effects, ""
 }
 
-// Predicted clears the fields that the rules say nothing of.
-func (e Entity) Predicted() Entity {
-	e.CreatedAt, e.UpdatedAt, e.OfferExpiresAt, e.Escalation, e.Attributes = time.Time{}, time.Time{}, time.Time{}, Escalation{}, ""
-	return e
+// updateAssignee changes on_shift and present by events of their own, after that of the PATCH.
+func (d decision) updateAssignee(was Entity) ([]effect, client.Code) {
+	next := d.edited(was)
+	if next.Status == Available {
+		next.AwayUntil = time.Time{}
+	}
+	effects := changed(client.EventAssigneeUpdated, was, next)
+	if !next.Present && next.PresenceTimeoutSeconds == 0 {
+		next.Present = true
+		effects = append(effects, effect{client.EventAssigneePresent, next})
+	}
+	if next.ScheduleID != was.ScheduleID && d.onShift(next.ScheduleID, d.now) != next.OnShift {
+		event := client.EventShiftEnded
+		if next.OnShift = !next.OnShift; next.OnShift {
+			event = client.EventShiftStarted
+		}
+		effects = append(effects, effect{event, next})
+	}
+	return effects, when(!d.body.AwayUntil.IsZero() && next.Status != Away, client.InvalidState)
 }
 
-// edited replaces the fields that a body has.
-func edited(e Entity, body Body) Entity {
+// edited replaces the fields that the body has.
+func (d decision) edited(e Entity) Entity {
+	body := d.body
 	e.Status, e.Capacity, e.Strategy = cmp.Or(body.Status, e.Status), *cmp.Or(body.Capacity, &e.Capacity), cmp.Or(body.Strategy, e.Strategy)
 	e.Name, e.Subject, e.Priority = cmp.Or(Text(body.Name), e.Name), cmp.Or(Text(body.Subject), e.Subject), cmp.Or(body.Priority, e.Priority)
 	e.QueueID, e.Queues, e.Skills = cmp.Or(body.QueueID, e.QueueID), cmp.Or(body.Queues, e.Queues), cmp.Or(body.Skills, e.Skills)
+	e.SkillLevels, e.ChannelLimits = cmp.Or(body.SkillLevels, e.SkillLevels), cmp.Or(body.ChannelLimits, e.ChannelLimits)
+	e.PresenceTimeoutSeconds, e.ScheduleID = cmp.Or(body.PresenceTimeoutSeconds, e.PresenceTimeoutSeconds), cmp.Or(body.ScheduleID, e.ScheduleID)
+	e.AwayUntil, e.WrapUpUntil, e.DueAt = cmp.Or(body.AwayUntil, e.AwayUntil), cmp.Or(body.WrapUpUntil, e.WrapUpUntil), cmp.Or(body.DueAt, e.DueAt)
+	e.Steps, e.Hours = cmp.Or(body.Steps, e.Steps), cmp.Or(body.Hours, e.Hours)
+	switch body.Null {
+	case NoPresenceTimeout:
+		e.PresenceTimeoutSeconds = 0
+	case NoSchedule:
+		e.ScheduleID = ""
+	case NoWrapUp:
+		e.WrapUpUntil = time.Time{}
+	case NoChannelLimits:
+		e.ChannelLimits = ""
+	case NoSteps:
+		e.Steps = Steps{}
+	}
 	return e
 }
 
-// patched has no step if the body changes nothing.
-func patched(event client.EventType, was Entity, body Body) []Step {
-	if next := edited(was, body); next != was {
-		return []Step{{event, next}}
+// changed has no effect if there is no difference.
+func changed(event client.EventType, was, next Entity) []effect {
+	if next != was {
+		return []effect{{event, next}}
 	}
 	return nil
 }
 
-func moved(ticket Entity, status Status, holder string) Entity {
-	if ticket.Status, ticket.AssigneeID = status, holder; status == Assigned {
-		ticket.LastAssigneeID = holder
-	}
-	return ticket
-}
-
-func staleUpdateID(assignee Entity, body Body) client.Code {
-	return when(body.UpdateID != nil && *body.UpdateID != assignee.UpdateID, client.StaleUpdateID)
-}
-
-func noRoom(assignee, ticket Entity) client.Code {
-	return cmp.Or(when(assignee.Status == Removed, client.AssigneeRemoved), when(!assignee.hasRoom(ticket.Weight), client.AtCapacity))
+func (d decision) staleUpdateID(assignee Entity) client.Code {
+	return when(d.body.UpdateID != nil && *d.body.UpdateID != assignee.UpdateID, client.StaleUpdateID)
 }
 
 func when(holds bool, code client.Code) client.Code {

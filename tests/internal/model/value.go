@@ -3,7 +3,9 @@ package model
 import (
 	"cmp"
 	"iter"
+	"maps"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -34,13 +36,13 @@ func (s Set) has(id string) bool {
 	return false
 }
 
-func (s Set) covers(other Set) bool {
+func (s Set) meets(other Set) bool {
 	for id := range other.ids() {
-		if !s.has(id) {
-			return false
+		if s.has(id) {
+			return true
 		}
 	}
-	return true
+	return false
 }
 
 // MarshalJSONTo writes a JSON array.
@@ -53,6 +55,59 @@ func (s *Set) UnmarshalJSONFrom(in *jsontext.Decoder) error {
 	var ids []string
 	err := json.UnmarshalDecode(in, &ids)
 	*s = SetOf(ids...)
+	return err
+}
+
+// Numbers is a map of ids to numbers that compares with ==. It has a line for each, in order.
+type Numbers string
+
+// NumbersOf copies a map.
+func NumbersOf(from map[string]int) (n Numbers) {
+	for _, id := range slices.Sorted(maps.Keys(from)) {
+		n += Numbers(id + "\t" + strconv.Itoa(from[id]) + "\n")
+	}
+	return n
+}
+
+func (n Numbers) all() iter.Seq2[string, int] {
+	return func(yield func(string, int) bool) {
+		for line := range Set(n).ids() {
+			id, digits, _ := strings.Cut(line, "\t")
+			if number, _ := strconv.Atoi(digits); !yield(id, number) {
+				return
+			}
+		}
+	}
+}
+
+func (n Numbers) of(id string) (number int, found bool) {
+	for name, number := range n.all() {
+		if name == id {
+			return number, true
+		}
+	}
+	return 0, false
+}
+
+// plus adds to one of the numbers, and drops it at zero.
+func (n Numbers) plus(id string, more int) Numbers {
+	numbers := maps.Collect(n.all())
+	if numbers[id] += more; numbers[id] == 0 {
+		delete(numbers, id)
+	}
+	return NumbersOf(numbers)
+}
+
+// MarshalJSONTo writes a JSON object.
+func (n Numbers) MarshalJSONTo(out *jsontext.Encoder) error {
+	return json.MarshalEncode(out, maps.Collect(n.all()), json.Deterministic(true))
+}
+
+// UnmarshalJSONFrom reads a JSON object.
+func (n *Numbers) UnmarshalJSONFrom(in *jsontext.Decoder) error {
+	var numbers map[string]int
+	err := json.UnmarshalDecode(in, &numbers)
+	*n = NumbersOf(numbers)
 	return err
 }
 

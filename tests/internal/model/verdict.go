@@ -22,6 +22,7 @@ const (
 	Convergence     Guarantee = "Convergence"
 	NoIdleWait      Guarantee = "NoIdleWait"
 	Isolation       Guarantee = "Isolation"
+	OnTime          Guarantee = "OnTime"
 
 	Linearizable Guarantee = "Linearizable"
 	Delivery     Guarantee = "Delivery"
@@ -32,7 +33,7 @@ const (
 // Guarantees lists them in the order of the report.
 var Guarantees = []Guarantee{
 	Capacity, SingleHolder, CheckThenAct, Durable, OneOutcome, OrderedLog, HonestWatermark,
-	ReadYourWrites, Convergence, NoIdleWait, Isolation, Linearizable, Delivery, Recovery,
+	ReadYourWrites, Convergence, NoIdleWait, Isolation, OnTime, Linearizable, Delivery, Recovery,
 }
 
 const maxExamples = 5
