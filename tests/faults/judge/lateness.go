@@ -17,6 +17,8 @@ const (
 	// calmLimit is how late a deadline may act, and faultLimit how long after a fault.
 	calmLimit  = time.Second
 	faultLimit = 5 * time.Second
+	// promptCommit leaves room within calmLimit for the few round trips to Postgres that a deadline takes.
+	promptCommit = 250 * time.Millisecond
 )
 
 type kind struct {
@@ -29,6 +31,8 @@ type delay struct {
 	kind
 	took  time.Duration
 	ended time.Time
+	// excused means that it was late while commands were slow too.
+	excused bool
 }
 
 // Punctuality gathers a run's delays. It is safe for concurrent use.
@@ -43,7 +47,8 @@ type Timing struct {
 	Limit  time.Duration
 	OnTime int
 	Delays []time.Duration
-	late   []delay
+	// late leaves out those that are excused.
+	late []delay
 }
 
 func (p *Punctuality) add(delays []delay) {
@@ -62,7 +67,7 @@ func (p *Punctuality) add(delays []delay) {
 		}
 		if timing.Delays = append(timing.Delays, d.took); d.took <= d.limit {
 			timing.OnTime++
-		} else {
+		} else if !d.excused {
 			timing.late = append(timing.late, d)
 		}
 	}
@@ -89,7 +94,8 @@ func (t *Timing) lateTries() (tries int) {
 	return tries
 }
 
-// Lateness takes each deadline for another try of its timer. That fails if MaxLate separate tries, and most of all, were late.
+// Lateness takes each deadline for another try of its timer. A timer fails if it was late,
+// while commands were prompt, in MaxLate separate tries and more often than it was on time.
 func (v *Verdict) Lateness() {
 	for _, t := range v.Punctuality.Kinds() {
 		v.Check(model.OnTime, func(f *model.Finding) {

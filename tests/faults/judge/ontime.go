@@ -133,7 +133,16 @@ func (r *record) delayOf(deadline model.Deadline, since, ended time.Time) delay 
 			from, limit = latest(from, over), faultLimit
 		}
 	}
-	return delay{kind{deadline.Timer, limit}, max(0, ended.Sub(from)), ended}
+	return delay{kind{deadline.Timer, limit}, max(0, ended.Sub(from)), ended, ended.Sub(from) > limit && r.sluggish(Window{from, ended})}
+}
+
+// sluggish is true if one of the cell's own commands was slow during a window, so that no node could commit promptly.
+func (r *record) sluggish(during Window) bool {
+	return slices.ContainsFunc(r.Commands, func(command *Command) bool {
+		return slices.ContainsFunc(command.Attempts, func(a Attempt) bool {
+			return a.Return.Sub(a.Call) > promptCommit && a.Call.Before(during.To) && a.Return.After(during.From)
+		})
+	})
 }
 
 func latest(a, b time.Time) time.Time {

@@ -131,8 +131,14 @@ func TestEveryTimerIsCaughtEarlyTwiceNeverAndLate(t *testing.T) {
 			requireViolation(t, onTime(acting(timer, start)), "had not acted")
 			requireViolation(t, onTime(tries(0, thrice...)...), "3 of 3 acted later than 1s")
 			requireViolation(t, onTime(tries(time.Second, thrice...)...), "3 of 3 acted later than 5s")
+			sluggish := tries(0, thrice...)
+			for _, history := range sluggish {
+				acted := history.Events[1].RecordedAt
+				history.Commands = []*Command{{Attempts: []Attempt{{Call: acted.Add(-time.Second), Return: acted}}}}
+			}
 			for name, histories := range map[string][]*History{
 				"on time":            tries(0, 0, time.Second, time.Second, time.Second),
+				"commands slow too":  sluggish,
 				"late twice":         tries(0, late, late),
 				"mostly on time":     tries(0, late, 0, late, 0, late, 0, 0),
 				"one stall":          slices.Repeat(tries(0, late), MaxLate),
