@@ -17,6 +17,7 @@ type past struct {
 	// passed is when each assignee's cool-off began, by ticket. Clones share the inner maps, so none is ever changed.
 	passed map[string]map[string]time.Time
 	// gaveBack holds those whose last hold of a ticket ended in a release that counts as their own.
+	// An offer that they never accepted doesn't undo that.
 	gaveBack map[Pairing]bool
 	// given is when an assignee was last given a ticket of a queue that paces.
 	given map[membership]time.Time
@@ -80,6 +81,7 @@ func (d *Desk) rememberTicket(event *Folded) {
 		delete(d.clocks, clock{is.ID, untouched})
 	} else if commanded || was.Status != Assigned {
 		d.clocks[clock{is.ID, untouched}] = event.RecordedAt
+		delete(d.gaveBack, Pairing{is.ID, is.AssigneeID})
 	}
 	if is.Status == Closed {
 		delete(d.passed, is.ID)
@@ -90,8 +92,6 @@ func (d *Desk) rememberTicket(event *Folded) {
 	if is.AssigneeID != "" && d.Queues[is.QueueID].PaceSeconds > 0 {
 		d.given[membership{is.QueueID, is.AssigneeID}] = event.RecordedAt
 	}
-	hold := Pairing{is.ID, was.AssigneeID}
-	delete(d.gaveBack, hold)
 	if was.AssigneeID == "" || is.Status != Open || event.Command == string(RemoveAssignee) {
 		return
 	}
@@ -102,6 +102,6 @@ func (d *Desk) rememberTicket(event *Folded) {
 	passes := map[string]time.Time{}
 	maps.Copy(passes, d.passed[is.ID])
 	if passes[was.AssigneeID], d.passed[is.ID] = event.RecordedAt, passes; released {
-		d.gaveBack[hold] = true
+		d.gaveBack[Pairing{is.ID, was.AssigneeID}] = true
 	}
 }
