@@ -176,6 +176,10 @@ func (w Workspace) AsOf(ctx context.Context, kind desk.Kind, ids []desk.ID, sequ
 	if kind == desk.KindAssignee {
 		lastEvent = "greatest(" + lastEvent + ", " + last("previous_assignee_id") + ")"
 	}
+	types, unindexed := unindexedTypes[kind]
+	if unindexed {
+		lastEvent = "NULL"
+	}
 	var current, past []Row
 	if err := w.db.each(ctx, func(rows *sql.Rows) error {
 		var (
@@ -205,6 +209,19 @@ func (w Workspace) AsOf(ctx context.Context, kind desk.Kind, ids []desk.ID, sequ
 		FROM `+tableOf(kind)+` r WHERE workspace_id = $1 AND id = ANY ($2)`, texts(ids), sequence); err != nil {
 		return nil, err
 	}
+	if unindexed {
+		wanted := map[desk.Ref]bool{}
+		for _, id := range ids {
+			wanted[desk.Ref{Kind: kind, ID: id}] = true
+		}
+		for _, row := range current {
+			delete(wanted, row.Ref)
+		}
+		var err error
+		if past, err = w.searchBack(ctx, types, wanted, sequence); err != nil {
+			return nil, err
+		}
+	}
 	if err := errors.Join(w.completeAll(ctx, current), w.complete(ctx, past)); err != nil {
 		return nil, err
 	}
@@ -215,4 +232,38 @@ func (w Workspace) AsOf(ctx context.Context, kind desk.Kind, ids []desk.ID, sequ
 		}
 	}
 	return entities, nil
+}
+
+// unindexedTypes are the events of the kinds whose ids the log has no column for.
+var unindexedTypes = map[desk.Kind][]desk.EventType{
+	desk.KindSchedule: {desk.EventScheduleCreated, desk.EventScheduleUpdated, desk.EventScheduleDeleted},
+	desk.KindSettings: {desk.EventSettingsUpdated},
+}
+
+// searchBack finds the last version of each wanted entity in the events of some types, up to a
+// sequence. It stops at an unreadable event, which could be the last of any that are left.
+func (w Workspace) searchBack(ctx context.Context, types []desk.EventType, wanted map[desk.Ref]bool, sequence int64) (found []Row, _ error) {
+	const limit = 200
+	for more := true; more && len(wanted) > 0; {
+		page, err := w.records(ctx, selectRecords("sequence DESC")+`
+			WHERE workspace_id = $1 AND type = ANY ($2) AND sequence <= $3 ORDER BY sequence DESC LIMIT $4`, texts(types), sequence, limit)
+		if err != nil {
+			return nil, err
+		}
+		for _, record := range page.Records {
+			event, _ := record.Event()
+			if event == nil {
+				return found, nil
+			}
+			for _, change := range event.Changes() {
+				if ref := change.Is.Ref(); wanted[ref] {
+					delete(wanted, ref)
+					found = append(found, Row{Ref: ref, Entity: change.Is})
+				}
+			}
+			sequence = record.Sequence - 1
+		}
+		more = page.Cut || len(page.Records) == limit
+	}
+	return found, nil
 }

@@ -213,3 +213,26 @@ func TestReconcileRunsOnItsSchedule(t *testing.T) {
 	}
 	rig.Await(t, "both repairs to be counted", func() bool { return d.Sample(t, "allot_repairs_total") == repairs+2 })
 }
+
+func TestSchedulesAndSettingsAreRepairedAsOfTheWatermark(t *testing.T) {
+	t.Parallel()
+	d, ctx := newDesk(t), t.Context()
+	hours := []client.Hours{{Days: []string{"mon"}, From: "09:00", To: "17:00"}}
+	change := func(zone string, missed int) {
+		rig.Must(d.UpdateSchedule(ctx, "days", client.SchedulePatch{Zone: client.Set(zone)}))
+		rig.Must(d.CreateSchedule(ctx, client.NewSchedule{ID: zone, Hours: hours}))
+		rig.Must(d.UpdateSettings(ctx, client.SettingsPatch{AwayAfterMissedOffers: client.Set(missed)}))
+	}
+	rig.Must(d.CreateSchedule(ctx, client.NewSchedule{ID: "days", Hours: hours}))
+	change("Europe/Madrid", 2)
+	d.Settle()
+	damages := []damage{
+		{name: "missing schedule", do: func(d desk) { d.do("DEL", "schedule:days") }, diverged: 1},
+		{name: "schedule's bytes", do: func(d desk) { d.do("SET", "schedule:days", "garbage") }, diverged: 1},
+		{name: "settings' bytes", do: func(d desk) { d.do("SET", "setting:desk", "garbage") }, diverged: 1},
+	}
+	d.pause()
+	d.eachDamage(damages, func(desk, damage) {})
+	change("Asia/Tokyo", 3)
+	d.eachDamage(damages, func(desk, damage) {})
+}
