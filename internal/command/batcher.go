@@ -5,9 +5,11 @@ package command
 import (
 	"context"
 	"log/slog"
+	"slices"
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sync/semaphore"
 	"golang.org/x/time/rate"
 
 	"allot/internal/desk"
@@ -49,11 +51,28 @@ type Outcome struct {
 	Replayed bool
 }
 
+// Undecided reports whether the command was turned away, or lost, for a reason that will pass.
+func (o Outcome) Undecided() bool {
+	return o.Refusal != nil && slices.Contains(
+		[]desk.Code{desk.CodeUnavailable, desk.CodeOutcomeUnknown, desk.CodeOverloaded, desk.CodeRateLimited}, o.Refusal.Code)
+}
+
 type pending struct {
 	Request
 	needs   desk.Needs
 	arrived time.Time
 	done    chan Outcome
+	// series is nil for a command that came by itself.
+	series *series
+}
+
+func (p *pending) searches() bool { return len(p.needs.Searches) > 0 }
+
+func (p *pending) answer(outcome Outcome) {
+	if p.series != nil && outcome.Undecided() {
+		p.series.broken = true
+	}
+	p.done <- outcome
 }
 
 // Batcher is the one way to change a workspace's desk.
@@ -65,6 +84,8 @@ type Batcher struct {
 	queue   chan *pending
 	stopped chan struct{}
 	limiter atomic.Pointer[rate.Limiter]
+	// seriesRoom is the part of the queue that series may take.
+	seriesRoom *semaphore.Weighted
 
 	// The rest belongs to Run, which lends it to draftAhead for the length of a commit.
 	view                   view
@@ -78,7 +99,10 @@ type Batcher struct {
 
 // NewBatcher returns a Batcher that answers nothing until it is Run.
 func NewBatcher(s store.Workspace, tail *eventlog.Tail, m *metrics.Metrics, log *slog.Logger) *Batcher {
-	return &Batcher{store: s, tail: tail, metrics: m, log: log, queue: make(chan *pending, maxQueued), stopped: make(chan struct{})}
+	return &Batcher{
+		store: s, tail: tail, metrics: m, log: log,
+		queue: make(chan *pending, maxQueued), stopped: make(chan struct{}), seriesRoom: semaphore.NewWeighted(maxQueued / 2),
+	}
 }
 
 // Do returns the command's outcome once that is committed. A full queue refuses it.
@@ -99,13 +123,16 @@ func (b *Batcher) DoTogether(request Request) Outcome {
 	return b.Do(request)
 }
 
-// Shed refuses a command while the queue is full, or past the workspace's
-// rate if it has one, so that the caller needn't even decode it.
-func (b *Batcher) Shed(perSecond *int64) error {
+// Shed refuses n commands while the queue is full, or past the workspace's
+// rate if it has one, so that the caller needn't even decode them.
+func (b *Batcher) Shed(perSecond *int64, n int) *desk.Error {
 	switch {
 	case len(b.queue) >= maxQueued:
 		return b.count(overloaded).Refusal
-	case perSecond != nil && !b.limiterAt(*perSecond).Allow():
+	case perSecond != nil && int64(n) > *perSecond:
+		return b.count(Outcome{Refusal: desk.Refuse(desk.CodeRateLimited,
+			"the workspace may send a node %d commands a second, so never %d at once; nothing was applied", *perSecond, n)}).Refusal
+	case perSecond != nil && !b.limiterAt(*perSecond).AllowN(time.Now(), n):
 		return b.count(Outcome{Refusal: desk.Refuse(desk.CodeRateLimited,
 			"the workspace may send a node %d commands a second; nothing was applied, so try again shortly", *perSecond)}).Refusal
 	}
@@ -125,15 +152,19 @@ func (b *Batcher) limiterAt(perSecond int64) *rate.Limiter {
 // DoInTurn is Do for Allot's own commands, which wait for room in the queue.
 func (b *Batcher) DoInTurn(request Request) Outcome {
 	p := newPending(request)
+	b.join(p)
+	return b.await(p)
+}
+
+func (b *Batcher) join(p *pending) {
 	select {
 	case b.queue <- p:
 	case <-b.stopped:
 	}
-	return b.await(p)
 }
 
 func newPending(request Request) *pending {
-	return &pending{request, request.Command.Needs(), time.Now(), make(chan Outcome, 1)}
+	return &pending{request, request.Command.Needs(), time.Now(), make(chan Outcome, 1), nil}
 }
 
 func (b *Batcher) await(p *pending) Outcome {
@@ -206,7 +237,7 @@ func (b *Batcher) awaitCommands(ctx context.Context) bool {
 // gather waits until next has enough commands or can take no more, and adds whatever else is waiting.
 // It is false if stop came first. It has no timer, so a lone command waits for nothing.
 func (b *Batcher) gather(enough int, stop <-chan struct{}) bool {
-	for size := 0; len(b.next) < maxBatch && size < maxBatchBytes && b.aside == nil && (len(b.next) == 0 || !b.next[0].needs.Searches()); {
+	for size := 0; len(b.next) < maxBatch && size < maxBatchBytes && b.aside == nil && (len(b.next) == 0 || !b.next[0].searches()); {
 		var p *pending
 		switch {
 		case len(b.queue) > 0:
@@ -220,7 +251,7 @@ func (b *Batcher) gather(enough int, stop <-chan struct{}) bool {
 				return false
 			}
 		}
-		if len(b.next) > 0 && p.needs.Searches() {
+		if len(b.next) > 0 && p.searches() {
 			b.aside = p
 		} else {
 			b.next, size = append(b.next, p), size+p.Size

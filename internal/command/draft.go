@@ -4,7 +4,6 @@ import (
 	"context"
 	"time"
 
-	"allot/internal/desk"
 	"allot/internal/store"
 )
 
@@ -18,21 +17,22 @@ type draft struct {
 	message *store.Message
 	// loaded is nil if the view had all that was needed.
 	loaded *store.Loaded
+	found  findings
 }
 
 func (b *Batcher) draft(ctx context.Context, turn *store.Turn, batch []*pending) (d *draft, err error) {
-	wanted := store.Wanted{Needs: desk.Needs{HeldBy: batch[0].needs.HeldBy, UsersOf: batch[0].needs.UsersOf}}
-	mustLoad := wanted.Searches()
+	var wanted store.Wanted
+	mustLoad := batch[0].searches()
 	for _, p := range batch {
 		wanted.Refs = append(wanted.Refs, p.needs.Refs...)
 		wanted.Keys = p.Idempotency.appendKeys(wanted.Keys)
 		mustLoad = mustLoad || p.Idempotency.hasFormer()
 	}
-	for d = new(draft); d.plan == nil || len(d.plan.missing) > 0; d.plan = decide(batch, &b.view, d.loaded) {
+	for d = new(draft); d.plan == nil || len(d.plan.missing) > 0; d.plan = decide(batch, &b.view, d.loaded, d.found) {
 		if d.plan != nil {
 			wanted.Refs = append(wanted.Refs, d.plan.missing...)
 		}
-		if d.loaded, err = b.view.fill(ctx, turn, wanted, mustLoad); err != nil {
+		if d.loaded, d.found, err = b.view.search(ctx, turn, wanted, batch[0].needs.Searches, mustLoad); err != nil {
 			return nil, err
 		}
 	}
@@ -51,7 +51,7 @@ func (b *Batcher) mayDraftAhead(committing int) bool {
 // It waits for nearly as many commands as are being committed. With fewer, batches
 // would shrink, and those who came just after would wait one commit longer.
 func (b *Batcher) draftAhead(ctx context.Context, turn *store.Turn, committing int, landed <-chan struct{}) {
-	if b.gather(committing*3/4, landed) && !b.next[0].needs.Searches() {
+	if b.gather(committing*3/4, landed) && !b.next[0].searches() {
 		b.ahead, _ = b.draft(ctx, turn, b.next) // After an error it is decided in its turn.
 	}
 }

@@ -1,6 +1,7 @@
 package command
 
 import (
+	"maps"
 	"slices"
 	"time"
 
@@ -14,6 +15,7 @@ import (
 type plan struct {
 	view   *view
 	loaded *store.Loaded
+	found  findings
 	now    time.Time
 
 	read    map[desk.Ref]*store.Row
@@ -35,12 +37,12 @@ type result struct {
 }
 
 // decide takes a nil loaded to mean that no idempotency key has been used before.
-func decide(batch []*pending, view *view, loaded *store.Loaded) *plan {
+func decide(batch []*pending, view *view, loaded *store.Loaded, found findings) *plan {
 	if loaded == nil {
 		loaded = new(store.Loaded)
 	}
 	p := &plan{
-		view: view, loaded: loaded, now: view.now(), results: make([]result, 0, len(batch)),
+		view: view, loaded: loaded, found: found, now: view.now(), results: make([]result, 0, len(batch)),
 		read:    make(map[desk.Ref]*store.Row, 2*len(batch)),
 		changed: make(map[desk.Ref]desk.Entity, 2*len(batch)),
 		firsts:  make(map[uuid.UUID]int, len(batch)),
@@ -64,7 +66,7 @@ func (p *plan) decide(request Request) result {
 		p.missing = append(p.missing, *decision.Missing)
 		// The rules stop at the first thing that they lack. For a command on
 		// hundreds of tickets, a load for each would stall the whole queue.
-		for _, ref := range slices.Concat(request.Command.Needs().Refs, p.loaded.Found) {
+		for _, ref := range slices.Concat(request.Command.Needs().Refs, slices.Concat(slices.Collect(maps.Values(p.found))...)) {
 			p.missing = append(p.missing, p.view.links(ref)...)
 		}
 		return result{}
@@ -103,7 +105,7 @@ func (p *plan) Get(ref desk.Ref) (desk.Entity, bool) {
 }
 
 // Found implements desk.State.
-func (p *plan) Found() []desk.Ref { return p.loaded.Found }
+func (p *plan) Found(search desk.Ref) []desk.Ref { return p.found[search] }
 
 func (p *plan) batch(basis store.Basis) *store.Batch {
 	batch := &store.Batch{ID: uuid.New(), Basis: basis, Read: p.read, Records: make([]*desk.Record, len(p.events))}
@@ -121,7 +123,7 @@ func (p *plan) batch(basis store.Basis) *store.Batch {
 		}
 		batch.Outcomes = append(batch.Outcomes, store.Outcome{
 			Key: r.claims.key, Fingerprint: r.claims.fingerprint, Sequence: r.Sequence, Answer: r.Answer, Refusal: r.Refusal,
-			InEvent: r.Sequence > 0 && p.events[r.Sequence-1].Entities == r.Entities,
+			InEvent: r.Sequence > 0 && !r.Outdated && p.events[r.Sequence-1].Entities == r.Entities,
 		})
 	}
 	return batch

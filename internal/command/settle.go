@@ -31,14 +31,14 @@ func (b *Batcher) settle(ctx context.Context, batch []*pending, ahead *draft) {
 			ahead = nil
 		}
 		now := time.Now()
-		locked := now.Before(b.lockedUntil) || misses >= missesBeforeLocking || batch[0].needs.UsersOf.ID != ""
+		locked := now.Before(b.lockedUntil) || misses >= missesBeforeLocking || batch[0].needs.Locks()
 		if ahead == nil && (locked || now.Before(b.coldUntil) || !b.view.warm(b.tail.Peers())) {
 			b.view.reset()
 		}
 		outcomes, err := b.attempt(ctx, batch, ahead, locked)
 		if err == nil {
 			for i, p := range batch {
-				p.done <- outcomes[i]
+				p.answer(outcomes[i])
 			}
 			return
 		}
@@ -60,10 +60,14 @@ func (b *Batcher) settle(ctx context.Context, batch []*pending, ahead *draft) {
 }
 
 func expire(p *pending) bool {
-	if time.Since(p.arrived) < maxWait {
+	switch {
+	case p.series != nil && p.series.broken:
+		p.answer(NotTried)
+	case time.Since(p.arrived) >= maxWait:
+		p.answer(refused(desk.CodeUnavailable, "Postgres did not take the command in time; nothing was applied"))
+	default:
 		return false
 	}
-	p.done <- refused(desk.CodeUnavailable, "Postgres did not take the command in time; nothing was applied")
 	return true
 }
 
@@ -91,7 +95,7 @@ func (b *Batcher) fail(ctx context.Context, batch []*pending, err error) {
 		outcome = refused(desk.CodeInternal, "Postgres rejected the command, and the node's log says why; nothing was applied")
 	}
 	for _, p := range batch {
-		p.done <- outcome
+		p.answer(outcome)
 	}
 }
 
@@ -102,7 +106,7 @@ func (b *Batcher) attempt(ctx context.Context, batch []*pending, d *draft, locke
 		return nil, err
 	}
 	defer turn.End()
-	if batch[0].needs.HeldBy != "" {
+	if batch[0].needs.Holdings() {
 		// Holdings are loaded without their large attributes, so neither those rows nor their events may be kept.
 		defer b.view.reset()
 	}
@@ -135,7 +139,7 @@ func (b *Batcher) attempt(ctx context.Context, batch []*pending, d *draft, locke
 	for i, record := range d.batch.Records {
 		record.Number(committed.Follows.Sequence + int64(i+1))
 	}
-	if n := len(d.batch.Records); n > 0 && batch[0].needs.HeldBy != "" {
+	if n := len(d.batch.Records); n > 0 && batch[0].needs.Holdings() {
 		b.tail.Announce(d.batch.Records[n-1].Position)
 	} else {
 		b.tail.Publish(committed.Follows, d.batch.Records)

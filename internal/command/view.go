@@ -80,7 +80,7 @@ func (v *view) fill(ctx context.Context, turn *store.Turn, wanted store.Wanted, 
 		v.basis, v.rows = loaded.Basis, make(map[desk.Ref]*store.Row, len(lacking.Refs))
 	}
 	v.synced, v.used, v.skew = time.Now(), time.Now(), time.Until(loaded.Clock)
-	for _, row := range loaded.Rows {
+	for _, row := range append(loaded.Rows, loaded.Held...) {
 		if v.rows[row.Ref] == nil {
 			v.put(row)
 		}

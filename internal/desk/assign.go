@@ -25,7 +25,11 @@ func (*Transfer) verb() string { return "transfer" }
 func (c *Transfer) apply(tx *tx) *Error {
 	ticket, refusal := c.admit(tx, c.verb(), TicketAssigned, TicketOffered)
 	if refusal == nil {
-		tx.changeTicket(EventTicketTransferred, ticket, ticket.moved(TicketAssigned, c.AssigneeID))
+		tx.transfer(ticket, c.AssigneeID)
 	}
 	return refusal
+}
+
+func (tx *tx) transfer(ticket *Ticket, to ID) {
+	tx.changeTicket(EventTicketTransferred, ticket, ticket.moved(TicketAssigned, to))
 }

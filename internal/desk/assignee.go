@@ -39,6 +39,8 @@ type Assignee struct {
 	WrapUpUntil *time.Time `json:"wrap_up_until" format:"date-time" extensions:"x-nullable"`
 	// Offers in a row that they let expire, while away_after_missed_offers is set.
 	MissedOffers int64 `json:"missed_offers"`
+	// The source_version of the last PUT that had one.
+	SourceVersion *Int `json:"source_version" swaggertype:"integer" extensions:"x-nullable"`
 
 	// TimeoutSetAt stands in for a heartbeat. OffDutySince is nil if they went off duty under format 1.
 	TimeoutSetAt *time.Time `json:"timeout_set_at" served:"no" swaggerignore:"true"`

@@ -18,6 +18,7 @@ func (tx *tx) changeTicket(what EventType, was *Ticket, next Ticket) *Event {
 		next.LastAssigneeID, next.GivenBack = next.AssigneeID, false
 	}
 	tx.setClocks(what, &old, &next)
+	tx.stamp(next.Ref(), &next.SourceVersion)
 
 	event := &Event{Type: what, Was: Entities{Ticket: was}, Entities: Entities{Ticket: &next}}
 	switch from, to := old.AssigneeID, next.AssigneeID; {

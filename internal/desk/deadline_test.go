@@ -77,7 +77,7 @@ func TestNextDeadline(t *testing.T) {
 // entityList is a State in which nothing else exists.
 type entityList []Entity
 
-func (entityList) Found() []Ref { return nil }
+func (entityList) Found(Ref) []Ref { return nil }
 
 func (l entityList) Get(ref Ref) (Entity, bool) {
 	for _, entity := range l {

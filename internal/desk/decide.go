@@ -2,6 +2,7 @@ package desk
 
 import (
 	"fmt"
+	"slices"
 	"time"
 )
 
@@ -33,16 +34,23 @@ func (n Note) check() error { return CheckText("reason", n.Reason) }
 // Needs is what must be loaded for a command.
 type Needs struct {
 	Refs []Ref
-	// HeldBy asks for every ticket that this assignee holds.
-	HeldBy ID
-	// UsersOf asks what uses this queue or schedule. Finding nothing is a fact that no row
-	// guards, so it must be read under the log's lock.
-	UsersOf Ref
+	// Searches each ask for the tickets that an assignee holds, or for some of what uses a queue or a schedule.
+	// A command that has one is decided alone, as its neighbours could change what it would find.
+	Searches []Ref
 }
 
-// Searches reports whether the command rests on more than rows named by id.
-// Such a command is decided alone, as its neighbours could change what the search would find.
-func (n Needs) Searches() bool { return n.HeldBy != "" || n.UsersOf.ID != "" }
+// Locks reports whether the command must be decided under the log's lock, as no row guards the fact that nothing
+// uses a queue. One assignee's holdings need no lock: every change to them raises that assignee's update_id.
+func (n Needs) Locks() bool {
+	return len(n.Searches) > 1 || len(n.Searches) == 1 && n.Searches[0].Kind != KindAssignee
+}
+
+// Holdings reports whether the command loads all that someone holds.
+func (n Needs) Holdings() bool {
+	return slices.ContainsFunc(n.Searches, func(ref Ref) bool { return ref.Kind == KindAssignee })
+}
+
+func searchFor(ref Ref) Needs { return Needs{Refs: []Ref{ref}, Searches: []Ref{ref}} }
 
 func needs(kind Kind, ids ...ID) Needs { return Needs{}.and(kind, ids...) }
 
@@ -60,8 +68,8 @@ type State interface {
 	// Get returns the entity, or nil if it doesn't exist. Loaded is false if
 	// that isn't known yet.
 	Get(Ref) (entity Entity, loaded bool)
-	// Found answers Needs.HeldBy and Needs.UsersOf.
-	Found() []Ref
+	// Found answers one of Needs.Searches. It may name too much, among what is loaded.
+	Found(search Ref) []Ref
 }
 
 // Answer is the state that a command leaves.
@@ -69,6 +77,10 @@ type Answer struct {
 	Entities
 	// Created means that the command made the entity that it answers with.
 	Created bool
+	// Outdated means that a PUT was no newer than what is stored, and did nothing.
+	Outdated bool
+	// Parts are an Atomic's answers.
+	Parts []Part
 }
 
 // Decision is exactly one of a success, a refusal, and a request for more state.
@@ -84,7 +96,7 @@ type Decision struct {
 
 // Decide runs the rules. It leaves state as it is: the caller folds in the events.
 func Decide(command Command, state State, now time.Time) (decision Decision) {
-	tx := &tx{state: state, now: now, verb: command.verb()}
+	tx := &tx{state: state, now: now}
 	defer func() {
 		// Unwinding spares every lookup in the rules a "not loaded yet" branch,
 		// and keeps a bug in one command from failing its batch.
@@ -96,15 +108,29 @@ func Decide(command Command, state State, now time.Time) (decision Decision) {
 			decision = Decision{Refusal: &Error{Code: CodeInternal, Detail: fmt.Sprintf("%s failed: %v", command.verb(), cause)}}
 		}
 	}()
-	if refusal := command.apply(tx); refusal != nil {
+	answer, refusal := tx.run(command)
+	if refusal != nil {
 		return Decision{Refusal: refusal}
 	}
-	note := command.note()
-	for _, event := range tx.events {
-		event.Command, event.Reason = command.verb(), note.Reason
-		event.RecordedAt, event.OccurredAt = now, note.OccurredAt.Or(now)
+	return Decision{Events: tx.events, Heard: tx.heard, Answer: answer}
+}
+
+// run applies a command on top of those that the tx has run.
+func (tx *tx) run(command Command) (Answer, *Error) {
+	if all, ok := command.(*Atomic); ok {
+		return all.run(tx)
 	}
-	answer := Answer{Created: tx.answer.created, Entities: Entities{
+	first := len(tx.events)
+	tx.running = running{verb: command.verb()}
+	if refusal := command.apply(tx); refusal != nil {
+		return Answer{}, refusal
+	}
+	note := command.note()
+	for _, event := range tx.events[first:] {
+		event.Command, event.Reason = command.verb(), note.Reason
+		event.RecordedAt, event.OccurredAt = tx.now, note.OccurredAt.Or(tx.now)
+	}
+	answer := Answer{Created: tx.answer.created, Outdated: tx.answer.outdated, Entities: Entities{
 		Ticket:           tx.ticket(tx.answer.ticket),
 		Assignee:         tx.assignee(tx.answer.assignee),
 		PreviousAssignee: tx.assignee(tx.answer.previous),
@@ -114,5 +140,5 @@ func Decide(command Command, state State, now time.Time) (decision Decision) {
 	if tx.answer.settings {
 		answer.Settings = tx.settings()
 	}
-	return Decision{Events: tx.events, Heard: tx.heard, Answer: answer}
+	return answer, nil
 }

@@ -48,6 +48,8 @@ type Error struct {
 	Settings *Settings `json:"settings,omitzero"`
 	// BlockedBy comes with not_eligible.
 	BlockedBy []Blocker `json:"blocked_by,omitzero"`
+	// Index is which command of an atomic batch was refused, from 0.
+	Index *int64 `json:"index,omitzero"`
 }
 
 func (e *Error) Error() string { return e.Detail }

@@ -167,16 +167,6 @@ func exists(entity Entity) *Error {
 	return Refuse(CodeAlreadyExists, "%s already exists: choose another id", entity.Ref())
 }
 
-func withUsers(ref Ref) Needs { return Needs{Refs: []Ref{ref}, UsersOf: ref} }
-
-// inUse is for a command that needs withUsers.
-func (tx *tx) inUse(entity Entity) *Error {
-	if users := tx.state.Found(); len(users) > 0 {
-		return Refuse(CodeInvalidState, "%s is in use, by %s for one", entity.Ref(), users[0])
-	}
-	return nil
-}
-
 // notFoundFirst picks between a refusal about a command's target and one about
 // something its body names: that either is missing comes before a conflict.
 func notFoundFirst(target, named *Error) *Error {

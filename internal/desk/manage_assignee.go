@@ -31,11 +31,11 @@ func (f *AssigneeFields) needs(id ID) Needs {
 }
 
 func (f *AssigneeFields) checkFields() error {
-	switch f.Status.Value = cmp.Or(f.Status.Value, AssigneeAvailable); {
-	case f.Status.Value == AssigneeRemoved:
+	if f.Status.Value = cmp.Or(f.Status.Value, AssigneeAvailable); f.Status.Value == AssigneeRemoved {
 		return Invalid("status must be available or away: only DELETE removes an assignee")
-	case f.Status.Given && f.Status.Value != AssigneeAway && f.AwayUntil.Value != nil:
-		return Invalid(`away_until needs "status": "away"`)
+	}
+	if refusal := f.checkAway(); refusal != nil {
+		return refusal
 	}
 	return cmp.Or(
 		CheckText("name", f.Name.Value),
@@ -46,6 +46,13 @@ func (f *AssigneeFields) checkFields() error {
 		f.ChannelLimits.check("channel_limits", 0, MaxCapacity),
 		CheckRange("presence_timeout_seconds", f.PresenceTimeoutSeconds.Value, 1, MaxSeconds),
 	)
+}
+
+func (f *AssigneeFields) checkAway() *Error {
+	if f.Status.Given && f.Status.Value != AssigneeAway && f.AwayUntil.Value != nil {
+		return Invalid(`away_until needs "status": "away"`)
+	}
+	return nil
 }
 
 // missing refuses a field that names something that doesn't exist.
@@ -85,8 +92,19 @@ func (c *CreateAssignee) Check() error {
 	if c.ID == "" {
 		c.ID = NewID()
 	}
+	if err := cmp.Or(c.checkFields(), c.check()); err != nil {
+		return err
+	}
+	if refusal := c.checkNew(); refusal != nil {
+		return refusal
+	}
+	return nil
+}
+
+// checkNew comes after checkFields, which has filled in the status.
+func (c *CreateAssignee) checkNew() *Error {
 	c.Status.Given = true
-	return cmp.Or(c.checkFields(), c.check())
+	return c.checkAway()
 }
 
 func (c *CreateAssignee) apply(tx *tx) *Error {
@@ -117,11 +135,7 @@ func (c *OnAssignee) Target(id ID) { c.AssigneeID = id }
 
 func (c *OnAssignee) Needs() Needs { return needs(KindAssignee, c.AssigneeID) }
 
-// withHoldings takes no lock: every change to what they hold raises their update_id,
-// so that one guard covers the search.
-func (c *OnAssignee) withHoldings() Needs {
-	return Needs{Refs: []Ref{{KindAssignee, c.AssigneeID}}, HeldBy: c.AssigneeID}
-}
+func (c *OnAssignee) withHoldings() Needs { return searchFor(Ref{KindAssignee, c.AssigneeID}) }
 
 func (c *OnAssignee) Check() error {
 	return cmp.Or(checkRevision("update_id", c.UpdateID), c.check())
@@ -182,7 +196,7 @@ func (c *RemoveAssignee) apply(tx *tx) *Error {
 	if _, refusal := c.find(tx); refusal != nil {
 		return refusal
 	}
-	for _, ref := range tx.state.Found() {
+	for _, ref := range tx.found(Ref{KindAssignee, c.AssigneeID}) {
 		tx.takeAway(tx.ticket(ref.ID))
 	}
 	was := tx.assignee(c.AssigneeID)

@@ -185,7 +185,7 @@ type DeleteQueue struct{ OnQueue }
 
 func (*DeleteQueue) verb() string { return "delete_queue" }
 
-func (c *DeleteQueue) Needs() Needs { return withUsers(Ref{KindQueue, c.QueueID}) }
+func (c *DeleteQueue) Needs() Needs { return searchFor(Ref{KindQueue, c.QueueID}) }
 
 func (c *DeleteQueue) apply(tx *tx) *Error {
 	was, refusal := c.find(tx)

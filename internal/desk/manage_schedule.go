@@ -141,7 +141,7 @@ func (c *UpdateSchedule) apply(tx *tx) *Error {
 type DeleteSchedule struct{ OnSchedule }
 
 func (*DeleteSchedule) verb() string   { return "delete_schedule" }
-func (c *DeleteSchedule) Needs() Needs { return withUsers(Ref{KindSchedule, c.ScheduleID}) }
+func (c *DeleteSchedule) Needs() Needs { return searchFor(Ref{KindSchedule, c.ScheduleID}) }
 
 func (c *DeleteSchedule) apply(tx *tx) *Error {
 	was, refusal := c.find(tx)

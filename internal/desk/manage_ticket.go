@@ -36,16 +36,28 @@ func (f *TicketFields) over(t Ticket) Ticket {
 	return t
 }
 
-// CreateTicket adds a ticket. With assignee_id it is assigned too, or not created at all.
-type CreateTicket struct {
-	// Generated if omitted.
-	ID ID `json:"id" validate:"optional"`
-	TicketFields
+// Birth is what is set on a ticket only as it is created.
+type Birth struct {
 	// For a ticket that is older than this request. The router serves the oldest first.
 	CreatedAt *Time `json:"created_at" validate:"optional" swaggertype:"string" format:"date-time"`
 	Weight    *Int  `json:"weight" validate:"optional" swaggertype:"integer" minimum:"1" maximum:"100" default:"1"`
 	// Such as chat. It counts toward its holder's limit for that.
 	Channel ID `json:"channel" validate:"optional"`
+}
+
+func (b Birth) checkBirth() error { return CheckRange("weight", b.Weight, 1, MaxWeight) }
+
+func (b Birth) newTicket(tx *tx, id ID, f *TicketFields) Ticket {
+	tx.answer.ticket, tx.answer.created = id, true
+	return f.over(Ticket{ID: id, Status: TicketOpen, CreatedAt: b.CreatedAt.Or(tx.now), Weight: b.Weight.Or(1), Channel: b.Channel})
+}
+
+// CreateTicket adds a ticket. With assignee_id it is assigned too, or not created at all.
+type CreateTicket struct {
+	// Generated if omitted.
+	ID ID `json:"id" validate:"optional"`
+	TicketFields
+	Birth
 	To
 	Note
 }
@@ -65,7 +77,7 @@ func (c *CreateTicket) Check() error {
 			return err
 		}
 	}
-	return cmp.Or(c.checkFields(), CheckRange("weight", c.Weight, 1, MaxWeight), c.check())
+	return cmp.Or(c.checkFields(), c.checkBirth(), c.check())
 }
 
 func (c *CreateTicket) apply(tx *tx) *Error {
@@ -79,10 +91,7 @@ func (c *CreateTicket) apply(tx *tx) *Error {
 	if ticket := tx.ticket(c.ID); ticket != nil {
 		return exists(ticket).about(ticket, cmp.Or(assignee, tx.assignee(ticket.AssigneeID)))
 	}
-	tx.answer.ticket, tx.answer.created = c.ID, true
-	ticket := tx.changeTicket(EventTicketCreated, nil, c.over(Ticket{
-		ID: c.ID, Status: TicketOpen, CreatedAt: c.CreatedAt.Or(tx.now), Weight: c.Weight.Or(1), Channel: c.Channel,
-	})).Ticket
+	ticket := tx.changeTicket(EventTicketCreated, nil, c.newTicket(tx, c.ID, &c.TicketFields)).Ticket
 	if assignee == nil {
 		return nil
 	}

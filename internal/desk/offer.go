@@ -75,9 +75,13 @@ func (*Accept) verb() string { return "accept" }
 func (c *Accept) apply(tx *tx) *Error {
 	ticket, refusal := c.liveOffer(tx, c.verb())
 	if refusal == nil {
-		tx.changeTicket(EventTicketAccepted, ticket, ticket.moved(TicketAssigned, ticket.AssigneeID))
+		tx.accept(ticket)
 	}
 	return refusal
+}
+
+func (tx *tx) accept(ticket *Ticket) {
+	tx.changeTicket(EventTicketAccepted, ticket, ticket.moved(TicketAssigned, ticket.AssigneeID))
 }
 
 // Decline gives an offered ticket back.

@@ -14,11 +14,15 @@ func (*Park) verb() string { return "park" }
 func (c *Park) apply(tx *tx) *Error {
 	ticket, refusal := c.from(tx, c.verb(), TicketOpen, TicketOffered, TicketAssigned)
 	if refusal == nil {
-		next := ticket.moved(TicketParked, "")
-		next.ParkedUntil = (*time.Time)(c.Until)
-		tx.changeTicket(EventTicketParked, ticket, next)
+		tx.park(ticket, (*time.Time)(c.Until))
 	}
 	return refusal
+}
+
+func (tx *tx) park(ticket *Ticket, until *time.Time) {
+	next := ticket.moved(TicketParked, "")
+	next.ParkedUntil = until
+	tx.changeTicket(EventTicketParked, ticket, next)
 }
 
 func snoozeEndsAt(ticket *Ticket, _ Related) time.Time { return timeOf(ticket.ParkedUntil) }

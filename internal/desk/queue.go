@@ -28,6 +28,8 @@ type Queue struct {
 	// Above 0, a ticket that has waited this long and lacks only room has a member keep room for it.
 	HoldRoomAfterSeconds Int   `json:"hold_room_after_seconds" swaggertype:"integer"`
 	Version              int64 `json:"version" example:"1"`
+	// The source_version of the last PUT that had one.
+	SourceVersion *Int `json:"source_version" swaggertype:"integer" extensions:"x-nullable"`
 	// True only in the answer to a deletion and in its event.
 	Deleted bool `json:"deleted" example:"false"`
 }
@@ -42,6 +44,6 @@ func RoutesAlike(was, is *Queue) bool {
 		return was == is
 	}
 	renamed := *was
-	renamed.Name, renamed.Version = is.Name, is.Version
+	renamed.Name, renamed.Version, renamed.SourceVersion = is.Name, is.Version, is.SourceVersion
 	return Differences(&renamed, is) == nil
 }

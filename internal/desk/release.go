@@ -76,7 +76,7 @@ func (c *ReleaseHeld) apply(tx *tx) *Error {
 	if refusal = notFoundFirst(refusal, tx.requireQueues(c.QueueID)); refusal != nil {
 		return refusal
 	}
-	for _, ref := range tx.state.Found() {
+	for _, ref := range tx.found(Ref{KindAssignee, c.AssigneeID}) {
 		if ticket := tx.ticket(ref.ID); c.QueueID == "" || ticket.QueueID == c.QueueID {
 			tx.release(ticket)
 		}

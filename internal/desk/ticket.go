@@ -35,6 +35,8 @@ type Ticket struct {
 	Overdue bool `json:"overdue" example:"false"`
 	// When a parked ticket reopens itself.
 	ParkedUntil *time.Time `json:"parked_until" format:"date-time" extensions:"x-nullable"`
+	// The source_version of the last PUT that had one.
+	SourceVersion *Int `json:"source_version" swaggertype:"integer" extensions:"x-nullable"`
 
 	// GivenBack means that its last assignee's last hold ended in a release of their own.
 	GivenBack bool `json:"given_back" served:"no" swaggerignore:"true"`

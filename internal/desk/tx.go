@@ -7,13 +7,23 @@ import "time"
 type tx struct {
 	state   State
 	now     time.Time
-	verb    string
 	changed map[Ref]Entity
 	events  []*Event
 	heard   *Heartbeat
-	answer  struct {
+	running
+}
+
+// running is the part of a tx that each command of an Atomic has for itself.
+type running struct {
+	verb string
+	// source is the version that a PUT brings. Whichever event changes its entity stores it.
+	source struct {
+		of      Ref
+		version *Int
+	}
+	answer struct {
 		ticket, assignee, previous, queue, schedule ID
-		created, settings                           bool
+		created, outdated, settings                 bool
 	}
 }
 
@@ -23,15 +33,19 @@ func get[E Entity](tx *tx, kind Kind, id ID) (found E) {
 	if id == "" {
 		return found
 	}
-	ref := Ref{kind, id}
-	entity, ok := tx.changed[ref]
-	if !ok {
-		if entity, ok = tx.state.Get(ref); !ok {
-			panic(notLoaded(ref))
-		}
+	entity, loaded := tx.lookUp(Ref{kind, id})
+	if !loaded {
+		panic(notLoaded{kind, id})
 	}
 	found, _ = entity.(E)
 	return found
+}
+
+func (tx *tx) lookUp(ref Ref) (entity Entity, loaded bool) {
+	if entity, changed := tx.changed[ref]; changed {
+		return entity, true
+	}
+	return tx.state.Get(ref)
 }
 
 func (tx *tx) ticket(id ID) *Ticket     { return get[*Ticket](tx, KindTicket, id) }
@@ -77,6 +91,7 @@ func (tx *tx) changeAssignee(what EventType, was *Assignee, next Assignee) {
 		next.UpdateID = was.UpdateID + 1
 	}
 	next.followDuty(was, tx.now)
+	tx.stamp(next.Ref(), &next.SourceVersion)
 	tx.emit(&Event{Type: what, Was: Entities{Assignee: was}, Entities: Entities{Assignee: &next}})
 }
 
@@ -86,5 +101,6 @@ func (tx *tx) changeQueue(what EventType, was *Queue, next Queue) {
 	if was != nil {
 		next.Version = was.Version + 1
 	}
+	tx.stamp(next.Ref(), &next.SourceVersion)
 	tx.emit(&Event{Type: what, Was: Entities{Queue: was}, Entities: Entities{Queue: &next}})
 }

@@ -1,6 +1,7 @@
 package httpapi
 
 import (
+	"cmp"
 	"net/netip"
 	"net/url"
 	"strings"
@@ -28,11 +29,16 @@ func (s *Server) admit(c *call, role auth.Role) (err error) {
 		if c.caller, err = s.Keys.Admit(s.open, c.secret(), c.Get(headerWorkspace)); err != nil {
 			return err
 		}
-		if !c.caller.Role.Includes(role) {
-			return desk.Refuse(desk.CodeForbidden, "this needs the %s role, and key %q is a %s", role, c.caller.Name, c.caller.Role)
-		}
+		return cmp.Or(c.require(role), badID)
 	}
 	return badID
+}
+
+func (c *call) require(role auth.Role) error {
+	if !c.caller.Role.Includes(role) {
+		return desk.Refuse(desk.CodeForbidden, "this needs the %s role, and key %q is a %s", role, c.caller.Name, c.caller.Role)
+	}
+	return nil
 }
 
 // ofDeployment keeps a route from the keys of a workspace.
@@ -46,8 +52,10 @@ func ofDeployment(handle func(*call) error) func(*call) error {
 }
 
 // secret returns the bearer token, which is valid only until the handler returns.
-func (c *call) secret() string {
-	if scheme, secret, _ := strings.Cut(c.Get(fiber.HeaderAuthorization), " "); strings.EqualFold(scheme, "Bearer") {
+func (c *call) secret() string { return bearer(c.Get(fiber.HeaderAuthorization)) }
+
+func bearer(authorization string) string {
+	if scheme, secret, _ := strings.Cut(authorization, " "); strings.EqualFold(scheme, "Bearer") {
 		return strings.TrimSpace(secret)
 	}
 	return ""

@@ -26,7 +26,7 @@ type AssigneeList struct {
 // @Failure 409 {object} ConflictProblem
 // @Failure default {object} Problem
 // @Router /v1/assignees [post]
-func (s *Server) createAssignee(c *call) error { return s.command(c, new(desk.CreateAssignee)) }
+func createAssignee() desk.Command { return new(desk.CreateAssignee) }
 
 // @Summary List assignees
 // @Description In byte order of id. Removed ones are listed only if asked for.
@@ -57,6 +57,22 @@ func (s *Server) listAssignees(c *call) error {
 // @Router /v1/assignees/{id} [get]
 func (s *Server) getAssignee(c *call) error { return s.get(c, desk.KindAssignee) }
 
+// @Summary Create or update an assignee
+// @Description An absent field stays, and the same state again writes no event. It also revives a removed id.
+// @ID putAssignee
+// @Tags Assignees
+// @Param id path string true "Its id" extensions(x-example=ben)
+// @Param body body desk.PutAssignee false " "
+// @x-body {"name": "Ben", "capacity": 2, "source_version": 1}
+// @Param Idempotency-Key header string false "Makes a retry safe: the first outcome is stored and replayed"
+// @Param X-Actor header string false "On whose behalf, for the events"
+// @Success 200 {object} CommandResponse
+// @Success 201 {object} CommandResponse
+// @Failure 409 {object} ConflictProblem
+// @Failure default {object} Problem
+// @Router /v1/assignees/{id} [put]
+func putAssignee() desk.Command { return new(desk.PutAssignee) }
+
 // @Summary Change an assignee
 // @Description An absent field stays, and null puts it back to its default.
 // @ID updateAssignee
@@ -70,7 +86,7 @@ func (s *Server) getAssignee(c *call) error { return s.get(c, desk.KindAssignee)
 // @Failure 409 {object} ConflictProblem
 // @Failure default {object} Problem
 // @Router /v1/assignees/{id} [patch]
-func (s *Server) updateAssignee(c *call) error { return s.command(c, new(desk.UpdateAssignee)) }
+func updateAssignee() desk.Command { return new(desk.UpdateAssignee) }
 
 // @Summary Remove an assignee
 // @Description Their tickets become open in the same commit.
@@ -84,7 +100,7 @@ func (s *Server) updateAssignee(c *call) error { return s.command(c, new(desk.Up
 // @Failure 409 {object} ConflictProblem
 // @Failure default {object} Problem
 // @Router /v1/assignees/{id} [delete]
-func (s *Server) removeAssignee(c *call) error { return s.command(c, new(desk.RemoveAssignee)) }
+func removeAssignee() desk.Command { return new(desk.RemoveAssignee) }
 
 // @Summary Say that an assignee is there
 // @Description It writes no event, and leaves update_id alone, unless they were absent.
@@ -98,7 +114,7 @@ func (s *Server) removeAssignee(c *call) error { return s.command(c, new(desk.Re
 // @Failure 409 {object} ConflictProblem
 // @Failure default {object} Problem
 // @Router /v1/assignees/{id}/heartbeat [post]
-func (s *Server) heartbeat(c *call) error { return s.command(c, new(desk.Beat)) }
+func heartbeat() desk.Command { return new(desk.Beat) }
 
 // @Summary Give an assignee their next ticket
 // @Description The first waiting ticket that every routing rule lets them have, from a push or a pull queue. With none, `ticket` is null.
@@ -112,7 +128,7 @@ func (s *Server) heartbeat(c *call) error { return s.command(c, new(desk.Beat)) 
 // @Failure 409 {object} ConflictProblem
 // @Failure default {object} Problem
 // @Router /v1/assignees/{id}/next [post]
-func (s *Server) next(c *call) error { return s.command(c, new(desk.Next)) }
+func next() desk.Command { return new(desk.Next) }
 
 // @Summary Release all that an assignee holds
 // @ID releaseHeld
@@ -125,4 +141,4 @@ func (s *Server) next(c *call) error { return s.command(c, new(desk.Next)) }
 // @Failure 409 {object} ConflictProblem
 // @Failure default {object} Problem
 // @Router /v1/assignees/{id}/release [post]
-func (s *Server) releaseHeld(c *call) error { return s.command(c, new(desk.ReleaseHeld)) }
+func releaseHeld() desk.Command { return new(desk.ReleaseHeld) }

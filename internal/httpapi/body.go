@@ -36,11 +36,8 @@ type input interface{ Check() error }
 
 // decode refuses by name whatever the input has no place for.
 func decode(body []byte, into input) error {
-	if body[0] != '{' {
-		return desk.Invalid("the body must be a JSON object in UTF-8, but starts with %s", desk.Quote(string(body[:min(len(body), 16)])))
-	}
-	if err := json.Unmarshal(body, into, json.RejectUnknownMembers(true)); err != nil {
-		return explain(err)
+	if err := unmarshal(body, into); err != nil {
+		return err
 	}
 	if bytes.Contains(body, []byte(`\u0000`)) {
 		for dec := jsontext.NewDecoder(bytes.NewReader(body)); ; {
@@ -54,6 +51,16 @@ func decode(body []byte, into input) error {
 		}
 	}
 	return into.Check()
+}
+
+func unmarshal(body []byte, into input) error {
+	if body[0] != '{' {
+		return desk.Invalid("the body must be a JSON object in UTF-8, but starts with %s", desk.Quote(string(body[:min(len(body), 16)])))
+	}
+	if err := json.Unmarshal(body, into, json.RejectUnknownMembers(true)); err != nil {
+		return explain(err)
+	}
+	return nil
 }
 
 func explain(err error) error {

@@ -46,16 +46,20 @@ func (c *call) label(header string, limit int) (string, error) {
 
 // segment decodes a parameter of the path. Fiber's UnescapePath would decode
 // before routing, which breaks an id with a slash, and would turn + into a space.
-func (c *call) segment(name string) (string, error) {
-	text, err := url.PathUnescape(strings.Clone(c.Params(name)))
+func (c *call) segment(name string) (string, error) { return unescape(name, c.Params(name)) }
+
+func unescape(name, spelled string) (string, error) {
+	text, err := url.PathUnescape(strings.Clone(spelled))
 	if err != nil {
 		return "", desk.Invalid("the %s in the path is not percent-encoded properly: %v", name, err)
 	}
 	return text, nil
 }
 
-func (c *call) id() (desk.ID, error) {
-	text, err := c.segment("id")
+func (c *call) id() (desk.ID, error) { return parsePathID(c.Params("id")) }
+
+func parsePathID(spelled string) (desk.ID, error) {
+	text, err := unescape("id", spelled)
 	if err != nil {
 		return "", err
 	}

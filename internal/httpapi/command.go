@@ -8,6 +8,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/gofiber/fiber/v2"
 
+	"allot/internal/auth"
 	"allot/internal/command"
 	"allot/internal/desk"
 	"allot/internal/fields"
@@ -20,52 +21,87 @@ type CommandResponse struct {
 	desk.Entities
 	// The token: the sequence of the command's last event. Pass it to a query as min_sequence.
 	Sequence int64 `json:"sequence" example:"4"`
+	// False only for a PUT whose source_version is not above the stored one.
+	Applied bool `json:"applied" example:"true"`
 }
 
 // targeted is a command on the entity that the path names.
 type targeted interface{ Target(desk.ID) }
 
-// command serves every route that changes the desk.
-func (s *Server) command(c *call, cmd desk.Command) error {
-	if err := c.desk.Commands.Shed(c.caller.In.CommandsPerSecond); err != nil {
-		return err
-	}
-	var (
-		id    desk.ID
-		badID error
-	)
-	if cmd, ok := cmd.(targeted); ok {
-		id, badID = c.id()
-		cmd.Target(id)
-	}
-	key, badKey := c.idempotencyKey()
-	onBehalfOf, badActor := c.label("X-Actor", maxHeaderLength)
-	body, badBody := c.body()
-	if err := cmp.Or(badID, badKey, badActor, badBody, c.params().done()); err != nil {
-		return err
-	}
-	if err := decode(body, cmd); err != nil {
-		return err
-	}
+// endpoint is a method and the pattern of a path.
+type endpoint struct{ method, route string }
 
-	request := command.Request{Command: cmd, Actor: c.caller.Name, CorrelationID: c.requestID, Size: len(body)}
-	if onBehalfOf != "" {
-		request.OnBehalfOf = &onBehalfOf
+// commandRoute is a route that changes the desk.
+type commandRoute struct {
+	endpoint
+	role auth.Role
+	// blank returns a command for a body to be decoded into.
+	blank func() desk.Command
+}
+
+// command registers one, for requests and for batches.
+func (s *Server) command(method, path string, role auth.Role, blank func() desk.Command) {
+	route := commandRoute{endpoint{method, path}, role, blank}
+	s.commands[route.endpoint] = route
+	s.route(method, path, role, route.serve)
+}
+
+func (r commandRoute) serve(c *call) error {
+	if err := c.desk.Commands.Shed(c.caller.In.CommandsPerSecond, 1); err != nil {
+		return err
 	}
-	if key != "" {
-		request.Idempotency = command.NewIdempotency(c.caller.Name, key, c.method, c.route, id, body)
+	sender, badSender := c.sender()
+	key, badKey := c.idempotencyKey()
+	body, badBody := c.body()
+	if err := cmp.Or(badKey, badSender, badBody, c.params().done()); err != nil {
+		return err
 	}
-	outcome, err := c.desk.do(request)
+	request, err := r.request(sender, c.Params("id"), key, body)
 	if err != nil {
 		return err
 	}
+	outcome, err := c.desk.do(request)
+	if err := cmp.Or(err, c.noteOutcome(outcome)); err != nil {
+		return err
+	}
+	return c.sendJSON(encodeAnswer(c.Response().SwapBody(nil)[:0], outcome))
+}
+
+// sender returns a request with all that says who it is from, and no command.
+func (c *call) sender() (command.Request, error) {
+	request := command.Request{Actor: c.caller.Name, CorrelationID: c.requestID}
+	onBehalfOf, err := c.label("X-Actor", maxHeaderLength)
+	if onBehalfOf != "" {
+		request.OnBehalfOf = &onBehalfOf
+	}
+	return request, err
+}
+
+// request adds a command to its sender. The id is as the path spells it.
+func (r commandRoute) request(request command.Request, spelledID, key string, body []byte) (_ command.Request, err error) {
+	request.Command, request.Size = r.blank(), len(body)
+	var id desk.ID
+	if cmd, ok := request.Command.(targeted); ok {
+		if id, err = parsePathID(spelledID); err != nil {
+			return request, err
+		}
+		cmd.Target(id)
+	}
+	if key != "" {
+		request.Idempotency = command.NewIdempotency(request.Actor, key, r.method, r.route, id, body)
+	}
+	return request, decode(body, request.Command)
+}
+
+// noteOutcome marks a replay, and returns the refusal if there is one.
+func (c *call) noteOutcome(outcome command.Outcome) error {
 	if outcome.Replayed {
 		c.Set("Idempotent-Replayed", "true")
 	}
 	if outcome.Refusal != nil {
 		return outcome.Refusal
 	}
-	return c.sendJSON(encodeAnswer(c.Response().SwapBody(nil)[:0], outcome))
+	return nil
 }
 
 // do takes a command to the one write path, by the way that suits it.
@@ -88,19 +124,31 @@ func (c *call) idempotencyKey() (string, error) {
 	return key, nil
 }
 
-// encodeAnswer appends a CommandResponse.
+// encodeAnswer appends a CommandResponse, or an atomic batch's BatchResponse.
 func encodeAnswer(body []byte, outcome command.Outcome) (int, []byte) {
-	body = fields.Append(body, &CommandResponse{outcome.Entities, outcome.Sequence})
+	if outcome.Parts != nil {
+		return fiber.StatusOK, encodeParts(body, outcome)
+	}
+	body = fields.Append(body, &CommandResponse{outcome.Entities, outcome.Sequence, !outcome.Outdated})
 	if outcome.Created {
 		return fiber.StatusCreated, body
 	}
 	return fiber.StatusOK, body
 }
 
-// StoredOutcome is the first answer to an idempotency key.
+// StoredOutcome is a command's answer, as its own route gives it.
 type StoredOutcome struct {
-	Status int            `json:"status" example:"200"`
+	Status int64          `json:"status" example:"200"`
 	Body   jsontext.Value `json:"body" swaggertype:"object"`
+}
+
+func encodeOutcome(outcome command.Outcome) StoredOutcome {
+	if outcome.Refusal != nil {
+		problem := problemOf(outcome.Refusal)
+		return StoredOutcome{int64(problem.Status), problem.encode()}
+	}
+	status, body := encodeAnswer(make([]byte, 0, 1024), outcome)
+	return StoredOutcome{int64(status), body}
 }
 
 // @Summary		Look up the outcome of an Idempotency-Key
@@ -123,12 +171,5 @@ func (s *Server) getCommand(c *call) error {
 	if err != nil {
 		return err
 	}
-	var stored StoredOutcome
-	if outcome.Refusal != nil {
-		problem := problemOf(outcome.Refusal)
-		stored.Status, stored.Body = problem.Status, problem.encode()
-	} else {
-		stored.Status, stored.Body = encodeAnswer(nil, outcome)
-	}
-	return send(c, fiber.StatusOK, stored)
+	return send(c, fiber.StatusOK, encodeOutcome(outcome))
 }

@@ -26,7 +26,7 @@ func everyCommand() []desk.Command {
 // state is a desk with everything loaded.
 type state map[desk.Ref]desk.Entity
 
-func (state) Found() []desk.Ref { return nil }
+func (state) Found(desk.Ref) []desk.Ref { return nil }
 
 func (s state) Get(ref desk.Ref) (desk.Entity, bool) { return s[ref], true }
 

@@ -28,6 +28,8 @@ type Problem struct {
 	Detail string `json:"detail" example:"assignee \"ana\" has changed: update_id is 1, not 0"`
 	// On a 404, the sort of thing that is missing.
 	Resource string `json:"resource,omitzero" validate:"optional"`
+	// Which command of an atomic batch was refused, from 0.
+	Index *int64 `json:"index,omitzero" validate:"optional"`
 	// On a 404 from a query.
 	Projection *query.Projection `json:"projection,omitzero" validate:"optional"`
 	// On a 409.
@@ -85,7 +87,7 @@ func problemOf(refusal *desk.Error) Problem {
 	status := statusOf(refusal.Code)
 	problem := Problem{
 		Type: "about:blank", Title: http.StatusText(status), Status: status,
-		Code: refusal.Code, Detail: strings.ToValidUTF8(refusal.Detail, "\uFFFD"), Resource: refusal.Resource,
+		Code: refusal.Code, Detail: strings.ToValidUTF8(refusal.Detail, "\uFFFD"), Resource: refusal.Resource, Index: refusal.Index,
 	}
 	if status == fiber.StatusConflict {
 		problem.Conflict = &Conflict{refusal.Ticket, refusal.Assignee, refusal.Queue, refusal.Schedule, refusal.Settings, refusal.BlockedBy}
@@ -106,8 +108,8 @@ func (c *call) sendProblem(problem Problem) {
 	c.Status(problem.Status).Response().SetBody(problem.encode())
 }
 
-// refuse is where every error becomes a response.
-func (s *Server) refuse(c *call, err error) {
+// refusalOf is where every error becomes something that a caller may see.
+func (s *Server) refusalOf(c *call, err error) *desk.Error {
 	refusal, known := errors.AsType[*desk.Error](err)
 	failure, fromFiber := errors.AsType[*fiber.Error](err)
 	switch {
@@ -122,8 +124,10 @@ func (s *Server) refuse(c *call, err error) {
 	if refusal.Code == desk.CodeInternal {
 		s.Log.Error("a request failed", "method", c.method, "route", c.route, "request_id", c.requestID, "error", err)
 	}
-	c.sendProblem(problemOf(refusal))
+	return refusal
 }
+
+func (s *Server) refuse(c *call, err error) { c.sendProblem(problemOf(s.refusalOf(c, err))) }
 
 func (c *call) translate(failure *fiber.Error) *desk.Error {
 	switch failure.Code {
@@ -132,7 +136,7 @@ func (c *call) translate(failure *fiber.Error) *desk.Error {
 	case fiber.StatusMethodNotAllowed:
 		return desk.Refuse(desk.CodeMethodNotAllowed, "this route takes %s", cmp.Or(c.GetRespHeader(fiber.HeaderAllow), "another method"))
 	case fiber.StatusRequestEntityTooLarge:
-		return desk.Refuse(desk.CodeTooLarge, "the body must be at most %d KiB", maxBodyBytes>>10)
+		return desk.Refuse(desk.CodeTooLarge, "the body must be at most %d KiB, or %d MiB for a batch", maxBodyBytes>>10, maxBatchBytes>>20)
 	case fiber.StatusRequestHeaderFieldsTooLarge:
 		return desk.Refuse(desk.CodeTooLarge, "the URL and headers must be at most %d KiB", maxHeaderBytes>>10)
 	case fiber.StatusRequestTimeout, fiber.StatusBadGateway: // Fiber calls any fault of the socket a 502.

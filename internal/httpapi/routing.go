@@ -42,7 +42,7 @@ type RoutingResponse struct {
 // @Failure 409 {object} ConflictProblem
 // @Failure default {object} Problem
 // @Router /v1/queues [post]
-func (s *Server) createQueue(c *call) error { return s.command(c, new(desk.CreateQueue)) }
+func createQueue() desk.Command { return new(desk.CreateQueue) }
 
 // @Summary List queues
 // @ID listQueues
@@ -68,6 +68,22 @@ func (s *Server) listQueues(c *call) error {
 // @Router /v1/queues/{id} [get]
 func (s *Server) getQueue(c *call) error { return s.getListed(c, desk.KindQueue) }
 
+// @Summary Create or update a queue
+// @Description An absent field stays, and the same state again writes no event.
+// @ID putQueue
+// @Tags Routing
+// @Param id path string true "Its id" extensions(x-example=billing)
+// @Param body body desk.PutQueue false " "
+// @x-body {"name": "Billing", "source_version": 1}
+// @Param Idempotency-Key header string false "Makes a retry safe: the first outcome is stored and replayed"
+// @Param X-Actor header string false "On whose behalf, for the events"
+// @Success 200 {object} CommandResponse
+// @Success 201 {object} CommandResponse
+// @Failure 409 {object} ConflictProblem
+// @Failure default {object} Problem
+// @Router /v1/queues/{id} [put]
+func putQueue() desk.Command { return new(desk.PutQueue) }
+
 // @Summary Change a queue
 // @Description An absent field stays, and null puts it back to its default. A cycle of overflows is invalid_state.
 // @ID updateQueue
@@ -81,7 +97,7 @@ func (s *Server) getQueue(c *call) error { return s.getListed(c, desk.KindQueue)
 // @Failure 409 {object} ConflictProblem
 // @Failure default {object} Problem
 // @Router /v1/queues/{id} [patch]
-func (s *Server) updateQueue(c *call) error { return s.command(c, new(desk.UpdateQueue)) }
+func updateQueue() desk.Command { return new(desk.UpdateQueue) }
 
 // @Summary Delete a queue
 // @Description Refused while it has a member, a ticket that is not closed, or a queue that overflows into it.
@@ -95,7 +111,7 @@ func (s *Server) updateQueue(c *call) error { return s.command(c, new(desk.Updat
 // @Failure 409 {object} ConflictProblem
 // @Failure default {object} Problem
 // @Router /v1/queues/{id} [delete]
-func (s *Server) deleteQueue(c *call) error { return s.command(c, new(desk.DeleteQueue)) }
+func deleteQueue() desk.Command { return new(desk.DeleteQueue) }
 
 // @Summary Offer a ticket
 // @Description From open. It holds a slot until it is accepted, declined or expired.
@@ -110,7 +126,7 @@ func (s *Server) deleteQueue(c *call) error { return s.command(c, new(desk.Delet
 // @Failure 409 {object} ConflictProblem
 // @Failure default {object} Problem
 // @Router /v1/tickets/{id}/offer [post]
-func (s *Server) offer(c *call) error { return s.command(c, new(desk.Offer)) }
+func offer() desk.Command { return new(desk.Offer) }
 
 // @Summary Accept an offer
 // @Description Only for the holder of a live offer.
@@ -125,7 +141,7 @@ func (s *Server) offer(c *call) error { return s.command(c, new(desk.Offer)) }
 // @Failure 409 {object} ConflictProblem
 // @Failure default {object} Problem
 // @Router /v1/tickets/{id}/accept [post]
-func (s *Server) accept(c *call) error { return s.command(c, new(desk.Accept)) }
+func accept() desk.Command { return new(desk.Accept) }
 
 // @Summary Decline an offer
 // @Description Only for the holder of a live offer. The router keeps the ticket from them for 30 s.
@@ -140,7 +156,7 @@ func (s *Server) accept(c *call) error { return s.command(c, new(desk.Accept)) }
 // @Failure 409 {object} ConflictProblem
 // @Failure default {object} Problem
 // @Router /v1/tickets/{id}/decline [post]
-func (s *Server) decline(c *call) error { return s.command(c, new(desk.Decline)) }
+func decline() desk.Command { return new(desk.Decline) }
 
 // @Summary Escalate a ticket
 // @Description Creates a review ticket in that queue in the same commit, and answers with the original.
@@ -155,7 +171,7 @@ func (s *Server) decline(c *call) error { return s.command(c, new(desk.Decline))
 // @Failure 409 {object} ConflictProblem
 // @Failure default {object} Problem
 // @Router /v1/tickets/{id}/escalate [post]
-func (s *Server) escalate(c *call) error { return s.command(c, new(desk.Escalate)) }
+func escalate() desk.Command { return new(desk.Escalate) }
 
 // @Summary Why a ticket waits
 // @Description Always answered by Postgres.

@@ -26,7 +26,7 @@ type ScheduleList struct {
 // @Failure 409 {object} ConflictProblem
 // @Failure default {object} Problem
 // @Router /v1/schedules [post]
-func (s *Server) createSchedule(c *call) error { return s.command(c, new(desk.CreateSchedule)) }
+func createSchedule() desk.Command { return new(desk.CreateSchedule) }
 
 // @Summary List schedules
 // @ID listSchedules
@@ -65,7 +65,7 @@ func (s *Server) getSchedule(c *call) error { return s.getListed(c, desk.KindSch
 // @Failure 409 {object} ConflictProblem
 // @Failure default {object} Problem
 // @Router /v1/schedules/{id} [patch]
-func (s *Server) updateSchedule(c *call) error { return s.command(c, new(desk.UpdateSchedule)) }
+func updateSchedule() desk.Command { return new(desk.UpdateSchedule) }
 
 // @Summary Delete a schedule
 // @Description Refused while an assignee or a queue has it.
@@ -79,4 +79,4 @@ func (s *Server) updateSchedule(c *call) error { return s.command(c, new(desk.Up
 // @Failure 409 {object} ConflictProblem
 // @Failure default {object} Problem
 // @Router /v1/schedules/{id} [delete]
-func (s *Server) deleteSchedule(c *call) error { return s.command(c, new(desk.DeleteSchedule)) }
+func deleteSchedule() desk.Command { return new(desk.DeleteSchedule) }

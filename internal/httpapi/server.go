@@ -69,14 +69,17 @@ type Server struct {
 	app *fiber.App
 	// open is done once shutdown has begun. It ends waits, streams and long jobs,
 	// never a command or a read. Fiber's own context would end those too.
-	open    context.Context
-	close   context.CancelFunc
-	streams streams
+	open     context.Context
+	close    context.CancelFunc
+	streams  streams
+	commands map[endpoint]commandRoute
+	// large has the routes that take more than maxBodyBytes, by path.
+	large map[string]largeRoute
 }
 
 // New returns a Server with every route.
 func New(services Services) *Server {
-	s := &Server{Services: services}
+	s := &Server{Services: services, commands: map[endpoint]commandRoute{}, large: map[string]largeRoute{}}
 	s.open, s.close = context.WithCancel(context.Background())
 	s.app = fiber.New(fiber.Config{
 		BodyLimit: maxBodyBytes, ReadBufferSize: maxHeaderBytes,
@@ -90,6 +93,7 @@ func New(services Services) *Server {
 	})
 	s.app.Server().CloseOnShutdown = true
 	s.app.Server().Handler = withAnyMethod(s.app.Server().Handler)
+	s.app.Server().HeaderReceived = s.admitBody
 	s.routes()
 	return s
 }
@@ -153,6 +157,9 @@ func (s *Server) serve(c *call, role auth.Role, handle func(*call) error) (err e
 		}
 	}()
 	if err := s.admit(c, role); err != nil {
+		if c.Context().Request.ConnectionClose() {
+			linger(c.Context().Conn()) // admitBody may have left a body unread.
+		}
 		return err
 	}
 	if c.desk, err = s.Hold(context.Background(), c.caller.In.ID); err != nil {

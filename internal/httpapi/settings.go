@@ -38,4 +38,4 @@ func (s *Server) getSettings(c *call) error {
 // @Failure 409 {object} ConflictProblem
 // @Failure default {object} Problem
 // @Router /v1/settings [patch]
-func (s *Server) updateSettings(c *call) error { return s.command(c, new(desk.UpdateSettings)) }
+func updateSettings() desk.Command { return new(desk.UpdateSettings) }

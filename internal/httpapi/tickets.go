@@ -28,7 +28,7 @@ type TicketList struct {
 // @Failure 409 {object} ConflictProblem
 // @Failure default {object} Problem
 // @Router /v1/tickets [post]
-func (s *Server) createTicket(c *call) error { return s.command(c, new(desk.CreateTicket)) }
+func createTicket() desk.Command { return new(desk.CreateTicket) }
 
 // @Summary List tickets
 // @Description In byte order of id, or with status=open and order=routing in the order of service, which Postgres always answers.
@@ -66,6 +66,22 @@ func (s *Server) listTickets(c *call) error {
 // @Router /v1/tickets/{id} [get]
 func (s *Server) getTicket(c *call) error { return s.get(c, desk.KindTicket) }
 
+// @Summary Create or update a ticket
+// @Description Says where it should be, and Allot takes the steps there in one commit. An absent field stays, and the same state again writes no event.
+// @ID putTicket
+// @Tags Tickets
+// @Param id path string true "Its id" extensions(x-example=T-3)
+// @Param body body desk.PutTicket false " "
+// @x-body {"subject": "Printer on fire", "status": "parked", "source_version": 1}
+// @Param Idempotency-Key header string false "Makes a retry safe: the first outcome is stored and replayed"
+// @Param X-Actor header string false "On whose behalf, for the events"
+// @Success 200 {object} CommandResponse
+// @Success 201 {object} CommandResponse
+// @Failure 409 {object} ConflictProblem
+// @Failure default {object} Problem
+// @Router /v1/tickets/{id} [put]
+func putTicket() desk.Command { return new(desk.PutTicket) }
+
 // @Summary Change a ticket
 // @Description An absent field stays, and null puts it back to its default.
 // @ID updateTicket
@@ -79,7 +95,7 @@ func (s *Server) getTicket(c *call) error { return s.get(c, desk.KindTicket) }
 // @Failure 409 {object} ConflictProblem
 // @Failure default {object} Problem
 // @Router /v1/tickets/{id} [patch]
-func (s *Server) updateTicket(c *call) error { return s.command(c, new(desk.UpdateTicket)) }
+func updateTicket() desk.Command { return new(desk.UpdateTicket) }
 
 // @Summary Assign a ticket
 // @Description From open or parked. Send exactly one of update_id, the compare-and-set, and if_room.
@@ -94,7 +110,7 @@ func (s *Server) updateTicket(c *call) error { return s.command(c, new(desk.Upda
 // @Failure 409 {object} ConflictProblem
 // @Failure default {object} Problem
 // @Router /v1/tickets/{id}/assign [post]
-func (s *Server) assign(c *call) error { return s.command(c, new(desk.Assign)) }
+func assign() desk.Command { return new(desk.Assign) }
 
 // @Summary Move a ticket to another assignee
 // @Description From assigned or offered, all or nothing. The update_id is the new holder's.
@@ -109,7 +125,7 @@ func (s *Server) assign(c *call) error { return s.command(c, new(desk.Assign)) }
 // @Failure 409 {object} ConflictProblem
 // @Failure default {object} Problem
 // @Router /v1/tickets/{id}/transfer [post]
-func (s *Server) transfer(c *call) error { return s.command(c, new(desk.Transfer)) }
+func transfer() desk.Command { return new(desk.Transfer) }
 
 // @Summary Release a ticket
 // @Description From assigned or offered, to open.
@@ -123,7 +139,7 @@ func (s *Server) transfer(c *call) error { return s.command(c, new(desk.Transfer
 // @Failure 409 {object} ConflictProblem
 // @Failure default {object} Problem
 // @Router /v1/tickets/{id}/release [post]
-func (s *Server) release(c *call) error { return s.command(c, new(desk.Release)) }
+func release() desk.Command { return new(desk.Release) }
 
 // @Summary Park a ticket
 // @Description From open, offered or assigned: it waits on the customer, and frees the slot.
@@ -138,7 +154,7 @@ func (s *Server) release(c *call) error { return s.command(c, new(desk.Release))
 // @Failure 409 {object} ConflictProblem
 // @Failure default {object} Problem
 // @Router /v1/tickets/{id}/park [post]
-func (s *Server) park(c *call) error { return s.command(c, new(desk.Park)) }
+func park() desk.Command { return new(desk.Park) }
 
 // @Summary Close a ticket
 // @Description From any status but closed. It cancels an unfinished review.
@@ -152,7 +168,7 @@ func (s *Server) park(c *call) error { return s.command(c, new(desk.Park)) }
 // @Failure 409 {object} ConflictProblem
 // @Failure default {object} Problem
 // @Router /v1/tickets/{id}/close [post]
-func (s *Server) closeTicket(c *call) error { return s.command(c, new(desk.Close)) }
+func closeTicket() desk.Command { return new(desk.Close) }
 
 // @Summary Reopen a ticket
 // @Description From parked or closed, to open; then back to the last assignee, if they are on duty and have room.
@@ -167,7 +183,7 @@ func (s *Server) closeTicket(c *call) error { return s.command(c, new(desk.Close
 // @Failure 409 {object} ConflictProblem
 // @Failure default {object} Problem
 // @Router /v1/tickets/{id}/reopen [post]
-func (s *Server) reopen(c *call) error { return s.command(c, new(desk.Reopen)) }
+func reopen() desk.Command { return new(desk.Reopen) }
 
 // @Summary Say that a ticket is being worked on
 // @Description From assigned. It restarts the time to its queue's idle release.
@@ -181,4 +197,4 @@ func (s *Server) reopen(c *call) error { return s.command(c, new(desk.Reopen)) }
 // @Failure 409 {object} ConflictProblem
 // @Failure default {object} Problem
 // @Router /v1/tickets/{id}/touch [post]
-func (s *Server) touch(c *call) error { return s.command(c, new(desk.Touch)) }
+func touch() desk.Command { return new(desk.Touch) }

@@ -30,7 +30,7 @@ func newWorld() *world {
 }
 
 func (w *world) Get(ref desk.Ref) (desk.Entity, bool) { return w.entities[ref], true }
-func (w *world) Found() []desk.Ref                    { return w.found }
+func (w *world) Found(desk.Ref) []desk.Ref            { return w.found }
 
 func all[E desk.Entity](w *world) (found []E) {
 	for _, entity := range w.entities {

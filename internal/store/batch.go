@@ -1,6 +1,7 @@
 package store
 
 import (
+	"slices"
 	"strconv"
 
 	"github.com/google/uuid"
@@ -180,7 +181,10 @@ func (e encoder) addEvent(at int64, record *desk.Record, event desk.Event) {
 func (e encoder) addOutcome(o Outcome) {
 	var body []byte
 	if !o.InEvent {
-		stored := storedOutcome{o.Entities, o.Refusal}
+		stored := storedOutcome{o.Entities, o.Outdated, slices.Clone(o.Parts), o.Refusal}
+		for i := range stored.Parts {
+			stored.Parts[i].Ticket = e.detached(stored.Parts[i].Ticket)
+		}
 		if stored.Ticket = e.detached(stored.Ticket); o.Refusal != nil {
 			stored.Refusal = new(*o.Refusal)
 			stored.Refusal.Ticket = e.detached(o.Refusal.Ticket)

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"database/sql"
+	_ "embed" // For users.sql.
 	"errors"
 	"slices"
 	"strconv"
@@ -25,8 +26,10 @@ type Basis struct {
 
 // Wanted is what a batch needs loaded.
 type Wanted struct {
-	desk.Needs
-	Keys []uuid.UUID
+	Refs []desk.Ref
+	// HeldBy asks for every ticket that this assignee holds.
+	HeldBy desk.ID
+	Keys   []uuid.UUID
 }
 
 // Loaded is one snapshot of what was wanted, and of the holders and queues of its tickets.
@@ -37,8 +40,8 @@ type Loaded struct {
 	// Clock is Postgres's time, which all nodes decide by.
 	Clock time.Time
 	Rows  []Row
-	// Found answers a search.
-	Found    []desk.Ref
+	// Held answers HeldBy.
+	Held     []Row
 	Outcomes map[uuid.UUID]*Outcome
 }
 
@@ -56,55 +59,83 @@ type Outcome struct {
 // storedOutcome has its entities where an event has them, so that an event's body can stand in for it.
 type storedOutcome struct {
 	desk.Entities
-	Refusal *desk.Error `json:"refusal,omitzero"`
+	Outdated bool        `json:"outdated,omitzero"`
+	Parts    []desk.Part `json:"parts,omitzero"`
+	Refusal  *desk.Error `json:"refusal,omitzero"`
 }
 
 func (o *Outcome) tickets() []*desk.Ticket {
 	if o.Refusal != nil {
 		return []*desk.Ticket{o.Refusal.Ticket}
 	}
-	return []*desk.Ticket{o.Ticket}
+	tickets := []*desk.Ticket{o.Ticket}
+	for _, part := range o.Parts {
+		tickets = append(tickets, part.Ticket)
+	}
+	return tickets
 }
 
 func (o *Outcome) spoil(why error) {
 	o.Answer, o.Refusal = desk.Answer{}, desk.Refuse(desk.CodeInternal, "this Idempotency-Key has an outcome, but it can't be read: %v", why)
 }
 
+type idsByKind map[desk.Kind][]desk.ID
+
+func sortIDs(refs []desk.Ref) idsByKind {
+	ids := idsByKind{}
+	for _, ref := range refs {
+		ids[ref.Kind] = append(ids[ref.Kind], ref.ID)
+	}
+	return ids
+}
+
+// of returns an array with each id of a kind once.
+func (ids idsByKind) of(kind desk.Kind) []byte {
+	slices.Sort(ids[kind])
+	return texts(slices.Compact(ids[kind]))
+}
+
+//go:embed users.sql
+var usersSQL string
+
+// Users names some of what uses a queue or a schedule, if there is any beyond what is known. The turn must be locked.
+func (t *Turn) Users(ctx context.Context, used desk.Ref, known []desk.Ref) (users []desk.Ref, err error) {
+	ids := sortIDs(known)
+	idIf := func(kind desk.Kind) sql.NullString {
+		return sql.NullString{String: string(used.ID), Valid: used.Kind == kind}
+	}
+	err = t.w.db.each(ctx, func(rows *sql.Rows) error {
+		var user desk.Ref
+		err := rows.Scan((*string)(&user.Kind), (*string)(&user.ID))
+		users = append(users, user)
+		return err
+	}, usersSQL, idIf(desk.KindQueue), idIf(desk.KindSchedule), ids.of(desk.KindAssignee), ids.of(desk.KindTicket), ids.of(desk.KindQueue))
+	return users, err
+}
+
 // load leaves out the large attributes of an assignee's holdings, which may be thousands of
 // tickets: no rule reads them, and a command on all that someone holds answers with none.
 func (w Workspace) load(ctx context.Context, wanted Wanted) (*Loaded, error) {
-	ids := map[desk.Kind][]desk.ID{}
-	for _, ref := range wanted.Refs {
-		ids[ref.Kind] = append(ids[ref.Kind], ref.ID)
-	}
-	distinct := func(kind desk.Kind) []byte {
-		slices.Sort(ids[kind])
-		return texts(slices.Compact(ids[kind]))
-	}
+	ids := sortIDs(wanted.Refs)
 	db := w.db
 	if wanted.HeldBy != "" {
 		db = db.within(holdingsTimeout)
 	}
 	loaded := &Loaded{Rows: make([]Row, 0, len(wanted.Refs)), Outcomes: map[uuid.UUID]*Outcome{}}
-	usersOf := func(kind desk.Kind) sql.NullString {
-		return sql.NullString{String: string(wanted.UsersOf.ID), Valid: wanted.UsersOf.Kind == kind}
-	}
-	err := db.each(ctx, loaded.add, `SELECT * FROM allot_load($1, $2, $3, $4, $5, $6, $7, $8, nullif($9, ''), $10, $11)`,
-		distinct(desk.KindAssignee), distinct(desk.KindTicket), distinct(desk.KindQueue), distinct(desk.KindSchedule), distinct(desk.KindSettings),
-		distinct(desk.KindHeartbeat), uuids(wanted.Keys), string(wanted.HeldBy), usersOf(desk.KindQueue), usersOf(desk.KindSchedule))
+	err := db.each(ctx, loaded.add, `SELECT * FROM allot_load($1, $2, $3, $4, $5, $6, $7, $8, nullif($9, ''))`,
+		ids.of(desk.KindAssignee), ids.of(desk.KindTicket), ids.of(desk.KindQueue), ids.of(desk.KindSchedule), ids.of(desk.KindSettings),
+		ids.of(desk.KindHeartbeat), uuids(wanted.Keys), string(wanted.HeldBy))
 	switch {
 	case err != nil:
 		return nil, err
 	case loaded.Clock.IsZero():
 		return nil, ErrGone
-	case wanted.HeldBy == "":
-		err = w.complete(ctx, loaded.Rows)
 	}
 	var tickets []*desk.Ticket
 	for _, outcome := range loaded.Outcomes {
 		tickets = append(tickets, outcome.tickets()...)
 	}
-	if err = errors.Join(err, w.attach(ctx, tickets)); err != nil {
+	if err = errors.Join(w.complete(ctx, loaded.Rows), w.attach(ctx, tickets)); err != nil {
 		return nil, err
 	}
 	for _, outcome := range loaded.Outcomes {
@@ -141,16 +172,17 @@ func (l *Loaded) add(rows *sql.Rows) error {
 		unreadable := json.Unmarshal(payload, &stored)
 		l.Outcomes[key] = &Outcome{
 			Key: key, Fingerprint: fingerprint, Sequence: n, Refusal: stored.Refusal,
-			Answer: desk.Answer{Entities: stored.Entities, Created: what == "creation"},
+			Answer: desk.Answer{Entities: stored.Entities, Created: what == "creation", Outdated: stored.Outdated, Parts: stored.Parts},
 		}
 		if unreadable != nil {
 			l.Outcomes[key].spoil(unreadable)
 		}
 		return errors.Join(badKey, badFingerprint)
 	}
-	ref := desk.Ref{Kind: desk.Kind(what), ID: desk.ID(name)}
-	if l.Rows = append(l.Rows, decodeRow(ref, payload)); detail == "found" {
-		l.Found = append(l.Found, ref)
+	if row := decodeRow(desk.Ref{Kind: desk.Kind(what), ID: desk.ID(name)}, payload); detail == "found" {
+		l.Held = append(l.Held, row)
+	} else {
+		l.Rows = append(l.Rows, row)
 	}
 	return nil
 }

@@ -205,7 +205,7 @@ func (r Reader) Entities(ctx context.Context, refs []desk.Ref) (entities []desk.
 	const part = 128
 	var taken pageBytes
 	for refs := range slices.Chunk(refs, part) {
-		loaded, err := r.w.load(ctx, Wanted{Needs: desk.Needs{Refs: refs}})
+		loaded, err := r.w.load(ctx, Wanted{Refs: refs})
 		if err != nil {
 			return nil, false, 0, err
 		}

@@ -73,7 +73,7 @@ func (w Workspace) ReadRouting(ctx context.Context, refs []desk.Ref, visit func(
 
 // Heartbeats returns those of the heartbeats that there have been.
 func (w Workspace) Heartbeats(ctx context.Context, refs []desk.Ref) ([]Row, error) {
-	loaded, err := w.load(ctx, Wanted{Needs: desk.Needs{Refs: refs}})
+	loaded, err := w.load(ctx, Wanted{Refs: refs})
 	if err != nil {
 		return nil, err
 	}

@@ -10,7 +10,7 @@
 -- is looked up in a subquery of its own, and a holder's tickets are asked for in an order that only their index has.
 CREATE OR REPLACE FUNCTION allot_load(
     workspace integer, assignee_ids text[], ticket_ids text[], queue_ids text[], schedule_ids text[], setting_ids text[], heartbeat_ids text[],
-    keys uuid[], held_by text, users_of text, users_of_schedule text
+    keys uuid[], held_by text
 ) RETURNS TABLE (what text, name text, n bigint, detail text, payload text)
 LANGUAGE plpgsql STABLE
 SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET enable_bitmapscan = off SET enable_sort = off SET jit = off
@@ -56,31 +56,10 @@ BEGIN
            coalesce(o.body, (SELECT e.body FROM allot_events e WHERE e.workspace_id = workspace AND e.sequence = o.sequence))
     FROM unnest(keys) wanted, LATERAL (SELECT * FROM allot_outcomes WHERE workspace_id = workspace AND key = wanted LIMIT 1) o
 
-    -- The rest are searches. Their arguments are null unless one is wanted, and then they cost nothing.
+    -- held_by is null unless someone's holdings are wanted, and then this costs nothing.
     UNION ALL
     (SELECT 'ticket', t.id, 0, 'found', t.doc FROM allot_tickets t
-     WHERE t.workspace_id = workspace AND t.assignee_id BETWEEN held_by AND held_by ORDER BY t.assignee_id, t.id)
-
-    UNION ALL
-    (SELECT 'assignee', a.id, 0, 'found', a.doc FROM allot_assignees a
-     WHERE users_of <> '' AND a.workspace_id = workspace AND a.queues @> ARRAY[users_of] AND a.status <> 'removed' LIMIT 1)
-
-    UNION ALL
-    (SELECT 'ticket', t.id, 0, 'found', t.doc FROM allot_tickets t
-     WHERE users_of <> '' AND t.workspace_id = workspace AND t.queue_id = users_of
-       AND t.status IN ('open', 'offered', 'assigned', 'parked') LIMIT 1)
-
-    UNION ALL
-    (SELECT 'queue', q.id, 0, 'found', q.doc FROM allot_queues q
-     WHERE users_of <> '' AND q.workspace_id = workspace AND q.overflow_queue_id = users_of AND NOT q.deleted LIMIT 1)
-
-    UNION ALL
-    (SELECT 'assignee', a.id, 0, 'found', a.doc FROM allot_assignees a
-     WHERE users_of_schedule <> '' AND a.workspace_id = workspace AND a.schedule_id = users_of_schedule AND a.status <> 'removed' LIMIT 1)
-
-    UNION ALL
-    (SELECT 'queue', q.id, 0, 'found', q.doc FROM allot_queues q
-     WHERE users_of_schedule <> '' AND q.workspace_id = workspace AND q.schedule_id = users_of_schedule AND NOT q.deleted LIMIT 1);
+     WHERE t.workspace_id = workspace AND t.assignee_id BETWEEN held_by AND held_by ORDER BY t.assignee_id, t.id);
 END $$;
 
 -- The state of a workspace's log, and the id of the event at a sequence. No row means no such workspace.
