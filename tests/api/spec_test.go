@@ -125,6 +125,7 @@ func TestEveryRouteAnswersAsTheSpecSays(t *testing.T) {
 	}
 	r.commands()
 	r.duty()
+	r.sync()
 	r.queries(desk)
 	r.subscriptions()
 	r.operating(desk)
@@ -192,6 +193,16 @@ func (r tour) duty() {
 	r.visit(200, "POST /v1/assignees/{id}/release", "cy", "")
 	r.visit(200, "GET /v1/tickets/{id}/routing?assignee_id=ana", "chat", "")
 	r.visit(200, "GET /v1/tickets?status=open&order=routing&limit=1", "", "")
+}
+
+func (r tour) sync() {
+	for _, route := range []string{"PUT /v1/tickets/{id}", "PUT /v1/assignees/{id}", "PUT /v1/queues/{id}"} {
+		r.visit(201, route, "synced", example)
+		r.visit(200, route, "synced", example)
+	}
+	r.visit(409, "PUT /v1/tickets/{id}", "synced", `{"assignee_id":"ben"}`)
+	r.visit(200, "POST /v1/batch", "", example)
+	r.visit(409, "POST /v1/batch", "", `{"atomic":true,"commands":[{"method":"POST","path":"/v1/tickets/T-4/close"}]}`)
 }
 
 func (r tour) queries(desk *rig.Desk) {

@@ -18,6 +18,7 @@ type Result struct {
 	Sequence         int64     `json:"sequence"`
 	Schedule         *Schedule `json:"schedule"`
 	Settings         *Settings `json:"settings"`
+	Applied          bool      `json:"applied"`
 }
 
 // Note is what any command may add to its events.

@@ -59,6 +59,7 @@ type Assignee struct {
 	AwayUntil              *time.Time     `json:"away_until"`
 	WrapUpUntil            *time.Time     `json:"wrap_up_until"`
 	MissedOffers           int            `json:"missed_offers"`
+	SourceVersion          *int64         `json:"source_version"`
 }
 
 // Ticket is a piece of work. An id that is null reads as "", which no id can be.
@@ -85,6 +86,7 @@ type Ticket struct {
 	DueAt          *time.Time      `json:"due_at"`
 	Overdue        bool            `json:"overdue"`
 	ParkedUntil    *time.Time      `json:"parked_until"`
+	SourceVersion  *int64          `json:"source_version"`
 }
 
 // Step is a preference that applies for part of a ticket's wait. Only the last may have no Seconds.
