@@ -52,7 +52,7 @@ linters:
         planner:
           files: ["**/internal/planner/**", "!$test"]
           list-mode: strict
-          allow: [cmp, maps, math, slices, time, github.com/google/btree, allot/internal/desk]
+          allow: [cmp, iter, maps, math, slices, time, github.com/google/btree, allot/internal/desk, allot/internal/fields]
         client:
           files: ["**/tests/internal/client/**", "**/tests/internal/model/**"]
           deny:

@@ -49,7 +49,7 @@ func TestWhoeverGaveATicketBackRanksBehind(t *testing.T) {
 	w.do(&desk.Release{OnTicket: on("T")})
 	w.now = w.now.Add(time.Hour)
 	w.do(command[desk.CreateAssignee]("", `{"id":"B","queues":["q"]}`))
-	w.do(&desk.CreateTicket{ID: "B's own", Weight: number(3), To: desk.To{AssigneeID: "B", IfRoom: true}})
+	w.do(&desk.CreateTicket{ID: "B's own", Birth: desk.Birth{Weight: number(3)}, To: desk.To{AssigneeID: "B", IfRoom: true}})
 	w.route()
 	require.EqualValues(t, "B", w.ticket("T").AssigneeID)
 }

@@ -13,7 +13,7 @@ import (
 // plainAssignee is the rest of an assignee for whom nothing has been set.
 const plainAssignee = `"name":null,"status":"available","capacity":4,"load":0,"queues":[],"skills":[],
 	"skill_levels":{},"channel_limits":{},"channel_loads":{},"presence_timeout_seconds":null,"present":true,
-	"schedule_id":null,"on_shift":true,"away_until":null,"wrap_up_until":null,"missed_offers":0`
+	"schedule_id":null,"on_shift":true,"away_until":null,"wrap_up_until":null,"missed_offers":0,"source_version":null`
 
 func TestAssigneeCommands(t *testing.T) {
 	desk, u := start(t)
@@ -21,7 +21,7 @@ func TestAssigneeCommands(t *testing.T) {
 	u.run("defaults", func(t *testing.T, u user) {
 		a := u.ok("POST /v1/assignees", "")
 		require.Equal(t, http.StatusCreated, a.HTTPStatus)
-		require.JSONEq(t, fmt.Sprintf(`{"ticket":null,"previous_assignee":null,"queue":null,"schedule":null,"settings":null,"sequence":1,
+		require.JSONEq(t, fmt.Sprintf(`{"ticket":null,"previous_assignee":null,"queue":null,"schedule":null,"settings":null,"sequence":1,"applied":true,
 			"assignee":{"id":%q,"update_id":0,%s}}`, a.Assignee.ID, plainAssignee), string(a.Body))
 		require.NotEqual(t, a.Assignee.ID, u.ok("POST /v1/assignees", "").Assignee.ID)
 	})

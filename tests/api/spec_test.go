@@ -306,7 +306,7 @@ func TestTheValidatorCatchesEachKindOfDrift(t *testing.T) {
 		good  = `{"ticket":null,"previous_assignee":null,"queue":null,"schedule":null,"settings":null,"sequence":1,
 			"assignee":{"id":"ana","name":null,"status":"away","capacity":4,"load":0,"update_id":0,"queues":[],"skills":[],
 			"skill_levels":{},"channel_limits":{},"channel_loads":{},"presence_timeout_seconds":null,"present":true,"schedule_id":null,
-			"on_shift":true,"away_until":null,"wrap_up_until":null,"missed_offers":0}}`
+			"on_shift":true,"away_until":null,"wrap_up_until":null,"missed_offers":0,"source_version":null}}`
 	)
 	s := loadSpec(t)
 	validate := func(status int, contentType, body string) error {

@@ -27,6 +27,7 @@ const (
 	AtCapacity           Code = "at_capacity"
 	TooLarge             Code = "too_large"
 	IdempotencyKeyReused Code = "idempotency_key_reused"
+	RateLimited          Code = "rate_limited"
 	Overloaded           Code = "overloaded"
 	Unavailable          Code = "unavailable"
 	OutcomeUnknown       Code = "outcome_unknown"
