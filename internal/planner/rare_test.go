@@ -45,7 +45,7 @@ func TestThoseWhomAStepAddsAreRankedByTheTicketsQueue(t *testing.T) {
 	w := staffed(4, "A", "B", "C")
 	// In turn they are C, A, B, and by load A, B, C.
 	for i, id := range []desk.ID{"C", "A", "B"} {
-		w.do(&desk.CreateTicket{ID: id, Weight: number([]int{3, 1, 2}[i]), To: desk.To{AssigneeID: id, IfRoom: true}})
+		w.do(&desk.CreateTicket{ID: id, Birth: desk.Birth{Weight: number([]int{3, 1, 2}[i])}, To: desk.To{AssigneeID: id, IfRoom: true}})
 	}
 	w.do(command[desk.CreateQueue]("", `{"id":"own","strategy":"round_robin","steps":[{"queues":["q"]}]}`))
 	w.do(command[desk.CreateTicket]("", `{"id":"T","queue_id":"own"}`))

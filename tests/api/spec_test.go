@@ -303,7 +303,7 @@ func TestTheValidatorCatchesEachKindOfDrift(t *testing.T) {
 	t.Parallel()
 	const (
 		route = "POST /v1/assignees"
-		good  = `{"ticket":null,"previous_assignee":null,"queue":null,"schedule":null,"settings":null,"sequence":1,
+		good  = `{"ticket":null,"previous_assignee":null,"queue":null,"schedule":null,"settings":null,"sequence":1,"applied":true,
 			"assignee":{"id":"ana","name":null,"status":"away","capacity":4,"load":0,"update_id":0,"queues":[],"skills":[],
 			"skill_levels":{},"channel_limits":{},"channel_loads":{},"presence_timeout_seconds":null,"present":true,"schedule_id":null,
 			"on_shift":true,"away_until":null,"wrap_up_until":null,"missed_offers":0,"source_version":null}}`
