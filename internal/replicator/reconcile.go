@@ -91,7 +91,8 @@ func (c *reconciliation) round(ctx context.Context) error {
 		return err
 	}
 	// Each entity is met twice: among the keys, and among the rows.
-	c.progress.Total = 2 * (stats.Events[desk.EventTicketCreated] + stats.Events[desk.EventAssigneeCreated] + stats.Events[desk.EventQueueCreated])
+	c.progress.Total = 2 * (stats.Events[desk.EventTicketCreated] + stats.Events[desk.EventAssigneeCreated] + stats.Events[desk.EventQueueCreated] +
+		stats.Events[desk.EventScheduleCreated] + min(1, stats.Events[desk.EventSettingsUpdated]))
 
 	indexes, err := c.scan(ctx, start)
 	if err != nil {

@@ -81,6 +81,11 @@ func (d desk) read(query string) (string, client.Projection) {
 // requireTrueAnswers compares every query with the owner, and counts those that fell back to it.
 func (d desk) requireTrueAnswers() (fallbacks int) {
 	d.t.Helper()
+	return d.requireTrue(queries...)
+}
+
+func (d desk) requireTrue(queries ...string) (fallbacks int) {
+	d.t.Helper()
 	for _, query := range queries {
 		got, projection := d.read(query)
 		want, _ := d.read(query + "consistency=strong")

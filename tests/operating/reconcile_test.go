@@ -22,25 +22,27 @@ type damage struct {
 	hidden bool
 }
 
+func replace(name, old, with string) func(desk) {
+	return func(d desk) {
+		require.Contains(d.t, d.get(name), old)
+		d.do("SET", name, strings.Replace(d.get(name), old, with, 1))
+	}
+}
+
+func run(command, name string, args ...any) func(desk) {
+	return func(d desk) { d.do(command, name, args...) }
+}
+
 // damages changes T-2, to have a value that was once true.
 func (d desk) damages() []damage {
 	outdated := d.get("ticket:T-2")
 	rig.Must(d.UpdateTicket(d.t.Context(), "T-2", client.TicketPatch{Subject: client.Set("Changed")}))
 	d.Settle()
-	replace := func(name, old, with string) func(desk) {
-		return func(d desk) {
-			require.Contains(d.t, d.get(name), old)
-			d.do("SET", name, strings.Replace(d.get(name), old, with, 1))
-		}
-	}
 	retype := func(name string) func(desk) {
 		return func(d desk) {
 			d.do("DEL", name)
 			d.do("RPUSH", name, "x")
 		}
-	}
-	run := func(command, name string, args ...any) func(desk) {
-		return func(d desk) { d.do(command, name, args...) }
 	}
 	return []damage{
 		{name: "ticket's bytes", do: replace("ticket:T-1", "Cannot", "Can"), diverged: 1},
