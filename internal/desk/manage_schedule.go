@@ -9,8 +9,8 @@ import (
 type ScheduleFields struct {
 	Name Patch[*string] `json:"name" validate:"optional" swaggertype:"string" maxLength:"1000" extensions:"x-nullable"`
 	// An IANA name. The default is UTC.
-	Zone  Patch[string] `json:"zone" validate:"optional" swaggertype:"string" extensions:"x-nullable"`
-	Hours Week          `json:"hours" validate:"optional" extensions:"x-nullable"`
+	Zone  Patch[*string] `json:"zone" validate:"optional" swaggertype:"string" extensions:"x-nullable"`
+	Hours Week           `json:"hours" validate:"optional" extensions:"x-nullable"`
 	// Days whose hours are not worked, as YYYY-MM-DD.
 	Closed Dates `json:"closed" validate:"optional" swaggertype:"array,string" extensions:"x-nullable"`
 }
@@ -18,8 +18,10 @@ type ScheduleFields struct {
 // zoneSpelling keeps out the files that lie beside the zones on some systems, and names that only some would take for one.
 var zoneSpelling = regexp.MustCompile(`^[A-Z][\w+-]{0,30}(/[A-Z][\w+-]{0,30}){0,2}$`)
 
+func (f *ScheduleFields) zone() string { return *cmp.Or(f.Zone.Value, new("UTC")) }
+
 func (f *ScheduleFields) checkFields() error {
-	zone := cmp.Or(f.Zone.Value, "UTC")
+	zone := f.zone()
 	known := zone != "Local" && zoneSpelling.MatchString(zone)
 	if known {
 		_, err := loadZone(zone)
@@ -33,10 +35,9 @@ func (f *ScheduleFields) checkFields() error {
 
 func (f *ScheduleFields) over(s Schedule) Schedule {
 	f.Name.ApplyTo(&s.Name)
-	f.Zone.ApplyTo(&s.Zone)
+	Patch[string]{f.Zone.Given || s.Zone == "", f.zone()}.ApplyTo(&s.Zone)
 	Patch[Week]{f.Hours != nil, f.Hours}.ApplyTo(&s.Hours)
 	Patch[Dates]{f.Closed != nil, f.Closed}.ApplyTo(&s.Closed)
-	s.Zone = cmp.Or(s.Zone, "UTC")
 	return s
 }
 

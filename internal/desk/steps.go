@@ -2,10 +2,12 @@ package desk
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
 
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 )
 
@@ -21,6 +23,15 @@ type Step struct {
 	SkillLevels Numbers `json:"skill_levels" validate:"optional"`
 	// Their members count as members.
 	Queues []ID `json:"queues" validate:"optional"`
+}
+
+// UnmarshalJSONFrom refuses null, which would otherwise be a step that never ends.
+func (s *Step) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
+	if dec.PeekKind() == 'n' {
+		return errors.New("must be an object")
+	}
+	type plain Step
+	return json.UnmarshalDecode(dec, (*plain)(s))
 }
 
 // Steps apply in turn, from a ticket's queued_at.

@@ -124,7 +124,7 @@ var damageStories = map[string]damageStory{
 		"ticket", "held",
 		map[string]harm{"garbled": garbled, "emptied": emptied, "misnumbered": misnumbered},
 		func(s *scene) {
-			s.member("A", 2, absent)
+			s.member("A", 2, away)
 			s.submitAll("held", "fine")
 		},
 		arrive, client.EventTicketAssigned,
@@ -133,8 +133,8 @@ var damageStories = map[string]damageStory{
 		"assignee", "A",
 		map[string]harm{"garbled": garbled, "emptied": emptied},
 		func(s *scene) {
-			s.member("A", 1, present)
-			s.member("B", 1, present)
+			s.member("A", 1, available)
+			s.member("B", 1, available)
 		},
 		func(s *scene) { s.submitAll("fine", "held") }, client.EventTicketAssigned,
 	},
@@ -223,7 +223,7 @@ func TestATicketWaitsForTheUnreadableRowThatItRestsOn(t *testing.T) {
 		s := d.scene("offer")
 		s.queue("q", client.NewQueue{})
 		for holder, ticket := range map[string]string{"A": "held", "B": "then"} {
-			s.member(holder, 1, absent)
+			s.member(holder, 1, away)
 			s.submitAll(ticket)
 			s.ok(s.api.Offer(s.Context(), s.id(ticket), client.Offer{Holder: client.IfRoom(s.id(holder)), TimeoutSeconds: 1}))
 		}
@@ -231,7 +231,7 @@ func TestATicketWaitsForTheUnreadableRowThatItRestsOn(t *testing.T) {
 
 		s = d.scene("review")
 		s.queue("q", client.NewQueue{})
-		s.member("A", 3, present)
+		s.member("A", 3, available)
 		s.submitAll("before")
 		s.ok(s.api.CreateTicket(s.Context(), client.NewTicket{ID: s.id("original")}))
 		review = s.name(s.ok(s.api.Escalate(s.Context(), s.id("original"), client.Escalate{QueueID: s.id("q")})).Ticket.Escalation.ReviewTicketID)
@@ -257,7 +257,7 @@ func TestARowThatPostgresWillNotChangeHoldsUpNoOther(t *testing.T) {
 	d := newDamagedDesk(t)
 	s := d.scene("s")
 	s.queue("q", client.NewQueue{})
-	s.member("A", 3, absent)
+	s.member("A", 3, away)
 	s.submitAll("T1", "T2", "T3")
 	d.sql(`ALTER TABLE allot_tickets ADD CONSTRAINT stuck CHECK (id <> 's.T2' OR status = 'open')`)
 	arrive(s)
@@ -275,7 +275,7 @@ func TestAnUnreadableEventIsReportedAndItsTicketRouted(t *testing.T) {
 	d := newDamagedDesk(t)
 	s := d.scene("s")
 	s.queue("q", client.NewQueue{})
-	s.member("A", 2, present)
+	s.member("A", 2, available)
 	s.quiet()
 	d.sql(`
 		CREATE FUNCTION garble() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN NEW.body := '{'; RETURN NEW; END $$;

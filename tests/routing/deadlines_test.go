@@ -17,11 +17,11 @@ func TestOffersAndOverflow(t *testing.T) {
 	play(t, map[string]func(*scene){
 		"an ignored offer goes to the next": func(s *scene) {
 			s.queue("q", client.NewQueue{OfferTimeoutSeconds: 600})
-			s.member("A", 1, absent)
+			s.member("A", 1, away)
 			s.submitAll("T")
 			offer := s.ok(s.api.Offer(s.Context(), s.id("T"), client.Offer{Holder: client.IfRoom(s.id("A")), TimeoutSeconds: 1}))
 			require.Equal(s, 1, offer.Assignee.Load)
-			s.member("B", 1, present)
+			s.member("B", 1, available)
 			expiry := s.first("T", client.EventTicketOfferExpired)
 			require.False(s, expiry.RecordedAt.Before(*offer.Ticket.OfferExpiresAt))
 			s.expect(held{"T": "B"})
@@ -35,8 +35,8 @@ func TestOffersAndOverflow(t *testing.T) {
 		},
 		"the router's offers expire in turn": func(s *scene) {
 			s.queue("q", client.NewQueue{OfferTimeoutSeconds: 1})
-			s.member("A", 1, present)
-			s.member("B", 1, present)
+			s.member("A", 1, available)
+			s.member("B", 1, available)
 			s.submitAll("T")
 			var expiries []client.Event
 			rig.Await(s, "two expiries", func() bool {
@@ -49,14 +49,14 @@ func TestOffersAndOverflow(t *testing.T) {
 		},
 		"a decline cools off one ticket only": func(s *scene) {
 			s.queue("q", client.NewQueue{OfferTimeoutSeconds: 600})
-			s.member("A", 1, present)
+			s.member("A", 1, available)
 			s.submitAll("T1", "T2")
 			s.expect(held{"T1": "A", "T2": ""})
 			require.Equal(s, client.Offered, s.ticket("T1").Status)
 			s.refused(client.InvalidState)(s.api.Decline(s.Context(), s.id("T2"), s.answer("A")))
 			s.ok(s.api.Decline(s.Context(), s.id("T1"), s.answer("A")))
 			s.expect(held{"T1": "", "T2": "A"})
-			s.member("B", 1, present)
+			s.member("B", 1, available)
 			s.expect(held{"T1": "B"})
 			s.refused(client.InvalidState)(s.api.Decline(s.Context(), s.id("T1"), s.answer("A")))
 		},
@@ -93,8 +93,8 @@ func TestOffersAndOverflow(t *testing.T) {
 		"a ticket that everyone ignores overflows": func(s *scene) {
 			s.queue("spare", client.NewQueue{})
 			s.queue("q", client.NewQueue{OfferTimeoutSeconds: 1, OverflowQueueID: "spare", OverflowAfterSeconds: new(1)})
-			s.member("A", 1, present)
-			s.member("B", 1, present)
+			s.member("A", 1, available)
+			s.member("B", 1, available)
 			s.submitAll("T")
 			s.first("T", client.EventTicketOverflowed)
 			require.Len(s, s.history(s.id("T"), client.EventTicketOffered), 1, "its time was up when the first offer expired")
@@ -103,7 +103,7 @@ func TestOffersAndOverflow(t *testing.T) {
 			const tickets = 300
 			s.queue("spare", client.NewQueue{})
 			s.queue("q", client.NewQueue{OverflowQueueID: "spare", OverflowAfterSeconds: new(0)})
-			s.member("A", tickets, present)
+			s.member("A", tickets, available)
 			s.many(tickets, func(int) (client.Result, error) {
 				return s.api.CreateTicket(s.Context(), client.NewTicket{QueueID: s.id("q")})
 			})

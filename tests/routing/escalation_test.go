@@ -49,7 +49,7 @@ func TestEscalation(t *testing.T) {
 		"reviewed, and escalated again": func(s *scene) {
 			review := s.escalated(client.NewQueue{}, 600)
 			s.refused(client.InvalidState)(s.escalate(600))
-			s.member("reviewer", 1, present)
+			s.member("reviewer", 1, available)
 			s.states(client.InReview)
 			s.refused(client.InvalidState)(s.escalate(600))
 			s.ok(s.api.Close(s.Context(), review, client.Change{}))
@@ -58,14 +58,14 @@ func TestEscalation(t *testing.T) {
 		},
 		"a review that is released awaits again": func(s *scene) {
 			review := s.escalated(client.NewQueue{}, 600)
-			s.member("reviewer", 1, present)
+			s.member("reviewer", 1, available)
 			s.quiet()
 			s.ok(s.api.Release(s.Context(), review, client.Change{}))
 			s.states(client.InReview, client.AwaitingReviewer)
 		},
 		"an offer is not yet a reviewer": func(s *scene) {
 			review := s.escalated(client.NewQueue{OfferTimeoutSeconds: 600}, 600)
-			s.member("reviewer", 1, present)
+			s.member("reviewer", 1, available)
 			s.states()
 			s.ok(s.api.Accept(s.Context(), review, s.answer("reviewer")))
 			s.states(client.InReview)
@@ -74,14 +74,14 @@ func TestEscalation(t *testing.T) {
 			review := s.escalated(client.NewQueue{}, 1)
 			overdue := s.first("T", client.EventTicketEscalationChanged)
 			require.False(s, overdue.RecordedAt.Before(*overdue.Ticket.Escalation.Deadline))
-			s.member("reviewer", 1, present)
+			s.member("reviewer", 1, available)
 			s.quiet()
 			s.ok(s.api.Release(s.Context(), review, client.Change{}))
 			s.states(client.Overdue, client.InReview, client.Overdue)
 		},
 		"closing the original cancels the review": func(s *scene) {
 			review := s.escalated(client.NewQueue{}, 600)
-			s.member("reviewer", 1, present)
+			s.member("reviewer", 1, available)
 			s.quiet()
 			closed := s.ok(s.api.Close(s.Context(), s.id("T"), client.Change{}))
 			require.Equal(s, client.Cancelled, closed.Ticket.Escalation.State)
@@ -107,7 +107,7 @@ func TestDeadlinesOutliveTheNodeThatSetThem(t *testing.T) {
 	s.escalated(client.NewQueue{}, 2)
 	s.queue("slow", client.NewQueue{OverflowQueueID: "q", OverflowAfterSeconds: new(2)})
 	s.submit("waiting", client.NewTicket{QueueID: "slow"})
-	s.member("A", 1, absent)
+	s.member("A", 1, away)
 	s.submitAll("offered")
 	s.ok(d.Offer(t.Context(), s.id("offered"), client.Offer{Holder: client.IfRoom(s.id("A")), TimeoutSeconds: 2}))
 	require.NoError(t, d.App.Stop())

@@ -44,7 +44,7 @@ func TestTwoNodes(t *testing.T) {
 		"one slot, and a ticket from each": func(t *testing.T) {
 			s := newScene(t, other)
 			s.queue("q", client.NewQueue{})
-			s.member("A", 1, present)
+			s.member("A", 1, available)
 			create := func(node *rig.Node, name string) command {
 				return func() (client.Result, error) {
 					return node.CreateTicket(t.Context(), client.NewTicket{ID: s.id(name), QueueID: s.id("q")})
@@ -58,7 +58,7 @@ func TestTwoNodes(t *testing.T) {
 		"a change on the other node wakes the router": func(t *testing.T) {
 			s := newScene(t, other)
 			s.queue("q", client.NewQueue{})
-			s.member("A", 1, absent)
+			s.member("A", 1, away)
 			s.submitAll("T")
 			s.expect(held{"T": ""})
 			s.status("A", client.Available)
@@ -106,7 +106,7 @@ func TestTurnsSurviveATakeover(t *testing.T) {
 	s := newScene(t, other)
 	s.queue("q", client.NewQueue{Strategy: client.RoundRobin})
 	for _, name := range []string{"A", "B", "C"} {
-		s.member(name, 6, present)
+		s.member(name, 6, available)
 	}
 	s.submitAll("T1", "T2")
 	s.quiet()
@@ -128,7 +128,7 @@ func TestANewRouterSweepsWhatWaits(t *testing.T) {
 	free := d.WithholdLeases()
 	rig.Await(t, "the router to stand down", func() bool { return d.Sample(t, `allot_lease_held{role="router"}`) == 0 })
 	s.queue("q", client.NewQueue{})
-	s.member("A", 1, present)
+	s.member("A", 1, available)
 	s.submitAll("T1", "T2")
 	require.Equal(t, client.Routable, s.reason("T1"))
 
@@ -207,8 +207,8 @@ func TestTheRouterIsOvertaken(t *testing.T) {
 		})
 	}
 	retry("by a manual choice", func(s *scene) bool {
-		s.member("A", 1, absent)
-		s.member("B", 1, absent)
+		s.member("A", 1, away)
+		s.member("B", 1, away)
 		s.submitAll("T1", "T2")
 		if !overtake(s.T, d, func() (client.Result, error) {
 			return d.UpdateAssignee(s.Context(), s.id("A"), client.AssigneePatch{Status: client.Set(client.Available)})
@@ -222,7 +222,7 @@ func TestTheRouterIsOvertaken(t *testing.T) {
 		return true
 	})
 	retry("by its choice going away", func(s *scene) bool {
-		s.member("A", 1, present)
+		s.member("A", 1, available)
 		if !overtake(s.T, d, func() (client.Result, error) {
 			return d.CreateTicket(s.Context(), client.NewTicket{ID: s.id("T"), QueueID: s.id("q")})
 		}, func() (client.Result, error) {
@@ -231,7 +231,7 @@ func TestTheRouterIsOvertaken(t *testing.T) {
 			return false
 		}
 		s.expect(held{"T": ""})
-		s.member("B", 1, present)
+		s.member("B", 1, available)
 		s.expect(held{"T": "B"})
 		return true
 	})

@@ -28,19 +28,19 @@ func TestWhatWakesTheRouter(t *testing.T) {
 	freed := func(free func(*scene)) func(*scene) {
 		return func(s *scene) {
 			s.queue("q", client.NewQueue{})
-			s.member("A", 1, present)
-			s.member("B", 1, absent)
+			s.member("A", 1, available)
+			s.member("B", 1, away)
 			s.submitAll("T1", "T2")
 			s.expect(held{"T1": "A", "T2": ""})
 			free(s)
 			s.expect(held{"T2": "A"})
 		}
 	}
-	plain, german := client.NewTicket{}, client.NewTicket{Skills: []string{"de"}}
+	plain, inGerman := client.NewTicket{}, client.NewTicket{Skills: german}
 	play(t, map[string]func(*scene){
 		"the two oldest go to someone who comes back": func(s *scene) {
 			s.queue("q", client.NewQueue{})
-			s.member("A", 2, absent)
+			s.member("A", 2, away)
 			s.submitAll("T3", "T2", "T1")
 			s.expect(held{"T1": "", "T2": "", "T3": ""})
 			s.status("A", client.Available)
@@ -49,10 +49,10 @@ func TestWhatWakesTheRouter(t *testing.T) {
 		},
 		"a reopened ticket whose assignee is away": func(s *scene) {
 			s.queue("q", client.NewQueue{})
-			s.member("A", 2, present)
+			s.member("A", 2, available)
 			s.submitAll("T")
 			s.expect(held{"T": "A"})
-			s.member("B", 2, present)
+			s.member("B", 2, available)
 			s.close("T")
 			s.status("A", client.Away)
 			s.ok(s.api.Reopen(s.Context(), s.id("T"), client.Reopen{}))
@@ -60,26 +60,26 @@ func TestWhatWakesTheRouter(t *testing.T) {
 		},
 		"the tickets of someone removed": func(s *scene) {
 			s.queue("q", client.NewQueue{})
-			s.member("A", 2, present)
+			s.member("A", 2, available)
 			s.submitAll("T1", "T2")
 			s.expect(held{"T1": "A", "T2": "A"})
-			s.member("B", 1, present)
+			s.member("B", 1, available)
 			s.ok(s.api.RemoveAssignee(s.Context(), s.id("A"), client.Note{}))
 			s.expect(held{"T1": "B", "T2": ""})
-			s.member("A", 2, present)
+			s.member("A", 2, available)
 			s.expect(held{"T2": "A"})
 		},
-		"more capacity": woken(0, present, plain, func(s *scene) { s.change("A", client.AssigneePatch{Capacity: client.Set(1)}) }),
-		"a new skill": woken(1, present, german, func(s *scene) {
+		"more capacity": woken(0, available, plain, func(s *scene) { s.change("A", client.AssigneePatch{Capacity: client.Set(1)}) }),
+		"a new skill": woken(1, available, inGerman, func(s *scene) {
 			s.change("A", client.AssigneePatch{Skills: client.Set([]string{"de"})})
 		}),
 		"joining the queue": woken(1, client.NewAssignee{Queues: []string{"other"}}, plain, func(s *scene) {
 			s.change("A", client.AssigneePatch{Queues: client.Set(s.ids("q"))})
 		}),
-		"a ticket that needs less": woken(1, present, german, func(s *scene) {
+		"a ticket that needs less": woken(1, available, inGerman, func(s *scene) {
 			s.ok(s.api.UpdateTicket(s.Context(), s.id("T"), client.TicketPatch{Skills: client.Null[[]string]()}))
 		}),
-		"a ticket that changes queue": woken(1, present, client.NewTicket{QueueID: "other"}, func(s *scene) {
+		"a ticket that changes queue": woken(1, available, client.NewTicket{QueueID: "other"}, func(s *scene) {
 			s.ok(s.api.UpdateTicket(s.Context(), s.id("T"), client.TicketPatch{QueueID: client.Set(s.id("q"))}))
 		}),
 		"a close":   freed(func(s *scene) { s.close("T1") }),
@@ -117,20 +117,20 @@ func TestWhoGetsWhat(t *testing.T) {
 			s.submitAll("older", "newer")
 			s.ok(s.api.Park(s.Context(), s.id("older"), client.Change{}))
 			s.ok(s.api.Reopen(s.Context(), s.id("older"), client.Reopen{}))
-			s.member("A", 1, present)
+			s.member("A", 1, available)
 			s.expect(held{"older": "A", "newer": ""})
 		},
 		"least_loaded goes by share, then by turn, then by id": func(s *scene) {
 			s.queue("q", client.NewQueue{})
-			s.member("B", 4, present)
-			s.member("A", 2, present)
+			s.member("B", 4, available)
+			s.member("A", 2, available)
 			s.submitAll("T1", "T2", "T3", "T4", "T5", "T6", "T7")
 			s.expect(held{"T1": "A", "T2": "B", "T3": "B", "T4": "A", "T5": "B", "T6": "B", "T7": ""})
 		},
 		"a tie goes to whoever has waited longest": func(s *scene) {
 			s.queue("q", client.NewQueue{})
-			s.member("A", 2, present)
-			s.member("B", 2, present)
+			s.member("A", 2, available)
+			s.member("B", 2, available)
 			s.submit("by hand", client.NewTicket{Holder: client.IfRoom("A")})
 			s.close("by hand")
 			s.submitAll("T")
@@ -138,15 +138,15 @@ func TestWhoGetsWhat(t *testing.T) {
 		},
 		"round_robin ignores load, and skips the full": func(s *scene) {
 			s.queue("q", client.NewQueue{Strategy: client.RoundRobin})
-			s.member("A", 100, present)
-			s.member("B", 2, present)
-			s.member("C", 1, present)
+			s.member("A", 100, available)
+			s.member("B", 2, available)
+			s.member("C", 1, available)
 			s.submitAll("T1", "T2", "T3", "T4", "T5", "T6", "T7")
 			s.expect(held{"T1": "A", "T2": "B", "T3": "C", "T4": "A", "T5": "B", "T6": "A", "T7": "A"})
 		},
 		"a light ticket passes a heavy one only while that fits nowhere": func(s *scene) {
 			s.queue("q", client.NewQueue{})
-			s.member("A", 3, present)
+			s.member("A", 3, available)
 			s.submit("first", client.NewTicket{Weight: 2})
 			s.submit("heavy", client.NewTicket{Weight: 2})
 			s.submitAll("light", "last")
@@ -169,10 +169,10 @@ func TestWhoGetsWhat(t *testing.T) {
 			s.ok(s.api.CreateTicket(s.Context(), client.NewTicket{ID: s.id("loose")}))
 			require.Equal(s, client.NoQueue, s.reason("loose"))
 			s.submit("T", client.NewTicket{Skills: []string{"de"}})
-			s.member("gone", 1, absent)
+			s.member("gone", 1, away)
 			s.ok(s.api.RemoveAssignee(s.Context(), s.id("gone"), client.Note{}))
 			require.Equal(s, client.NoMembers, s.reason("T"))
-			s.member("A", 1, absent)
+			s.member("A", 1, away)
 			s.submit("filler", client.NewTicket{Holder: client.IfRoom("A")})
 			routing := rig.Must(s.api.Routing(s.Context(), s.id("T")))
 			require.Equal(s, client.NoneAvailable, routing.Reason)
@@ -196,7 +196,7 @@ func TestWhoGetsWhat(t *testing.T) {
 			s.many(100, func(i int) (client.Result, error) {
 				return s.api.CreateAssignee(s.Context(), client.NewAssignee{ID: s.id(fmt.Sprint("A", i)), Status: client.Away, Queues: s.ids("q")})
 			})
-			s.member("Z", 0, present)
+			s.member("Z", 0, available)
 			routing := rig.Must(s.api.Routing(s.Context(), s.id("T")))
 			require.Equal(s, client.TooHeavy, routing.Reason)
 			require.Len(s, routing.Candidates, 100)
@@ -225,7 +225,7 @@ func TestAnUnroutableBacklogHoldsNothingUp(t *testing.T) {
 	s := newScene(t, d.Node)
 	require.NoError(t, d.PauseReplicator(t.Context()))
 	s.queue("q", client.NewQueue{})
-	s.member("A", 2, present)
+	s.member("A", 2, available)
 	s.many(5000, func(int) (client.Result, error) {
 		return d.CreateTicket(t.Context(), client.NewTicket{QueueID: s.id("q"), Skills: []string{"nobody's"}})
 	})

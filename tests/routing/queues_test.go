@@ -66,11 +66,11 @@ func TestQueues(t *testing.T) {
 			})
 
 			s.queue("q", client.NewQueue{})
-			s.member("A", 1, present)
+			s.member("A", 1, available)
 			s.submitAll("T")
 			s.expect(held{"T": "A"})
 		},
-		"in use by a member": inUse(func(s *scene) { s.member("A", 1, absent) }, func(s *scene) {
+		"in use by a member": inUse(func(s *scene) { s.member("A", 1, away) }, func(s *scene) {
 			s.ok(s.api.RemoveAssignee(s.Context(), s.id("A"), client.Note{}))
 		}),
 		"in use by a parked ticket": inUse(func(s *scene) {
@@ -100,9 +100,9 @@ func TestQueues(t *testing.T) {
 		"counts and filters agree between the sources": func(s *scene) {
 			s.queue("q", client.NewQueue{})
 			s.queue("r", client.NewQueue{})
-			s.member("A", 1, present)
+			s.member("A", 1, available)
 			s.member("B", 1, client.NewAssignee{Status: client.Away, Queues: []string{"q", "r"}})
-			s.member("left", 0, present)
+			s.member("left", 0, available)
 			s.change("left", client.AssigneePatch{Queues: client.Set(s.ids("r"))})
 			s.submit("held", client.NewTicket{CreatedAt: time.Now().Add(-5 * time.Hour)})
 			s.first("held", client.EventTicketAssigned)

@@ -54,7 +54,7 @@ func TestARestingRouterSaysUntilWhen(t *testing.T) {
 	require.Zero(t, restsUntil(0))
 
 	s.queue("q", client.NewQueue{OfferTimeoutSeconds: 600})
-	s.member("A", 1, present)
+	s.member("A", 1, available)
 	s.submitAll("T")
 	offer := s.first("T", client.EventTicketOffered)
 	require.WithinDuration(t, *offer.Ticket.OfferExpiresAt, restsUntil(offer.Sequence), 0)

@@ -89,8 +89,8 @@ func (s *scene) member(name string, capacity int, who client.NewAssignee) {
 }
 
 var (
-	present = client.NewAssignee{}
-	absent  = client.NewAssignee{Status: client.Away}
+	available = client.NewAssignee{}
+	away      = client.NewAssignee{Status: client.Away}
 )
 
 func (s *scene) submit(name string, ticket client.NewTicket) client.Ticket {

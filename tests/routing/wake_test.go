@@ -122,7 +122,7 @@ func TestASleepingWorkspaceWakesForEveryKindOfDeadline(t *testing.T) {
 			s := &scene{t, d.In(id), ""}
 			s.ok(s.api.CreateSchedule(t.Context(), client.NewSchedule{ID: "s"}))
 			s.queue("q", client.NewQueue{})
-			s.member("A", 4, present)
+			s.member("A", 4, available)
 			s.submit("held", client.NewTicket{Holder: client.IfRoom("A")})
 			await := func(what, query string, args ...any) {
 				rig.Await(t, what, func() bool { return stored(t, d, id, query, args...) })
@@ -146,8 +146,8 @@ func TestNextIsNotEmptyForATicketThatARefusedCallerPicked(t *testing.T) {
 	const rounds = 40
 	s := newScene(t, rig.New(t).Node)
 	s.queue("q", client.NewQueue{Mode: client.Pull})
-	s.member("A", rounds, present)
-	s.member("stale", 1, present)
+	s.member("A", rounds, available)
+	s.member("stale", 1, available)
 
 	var refused sync.WaitGroup
 	done := make(chan struct{})
