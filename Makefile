@@ -1,7 +1,7 @@
 .DEFAULT_GOAL := help
 
 # What the tests run. Each name is a row in scripts/need.
-TEST_PROGRAMS := cc postgres redis chromium pgbouncer promtool nginx
+TEST_PROGRAMS := cc postgres redis chromium pgbouncer promtool nginx curl jq
 
 VERSION   ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
