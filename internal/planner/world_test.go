@@ -57,11 +57,10 @@ func (w *world) do(command desk.Command) []*desk.Event {
 		panic(err)
 	}
 	w.found = nil
-	if holder := command.Needs().HeldBy; holder != "" {
+	if command.Needs().Holdings() {
+		// The rules sift what a search finds.
 		for _, ticket := range all[*desk.Ticket](w) {
-			if ticket.AssigneeID == holder {
-				w.found = append(w.found, ticket.Ref())
-			}
+			w.found = append(w.found, ticket.Ref())
 		}
 	}
 	decision := desk.Decide(command, w, w.now)
