@@ -12,6 +12,7 @@ import (
 	"reflect"
 	"strings"
 	"sync"
+	"unsafe"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -26,6 +27,11 @@ type field struct {
 	optional bool
 	unserved bool
 	write    writer
+	// Most fields are zero or unchanged, and their bytes tell that several times faster than reflection.
+	offset uintptr
+	zeros  string
+	// atZero is the whole member while its value is zero.
+	atZero string
 }
 
 // tables holds a []field for each type of struct that has been met.
@@ -39,11 +45,30 @@ func tableOf(t reflect.Type) []field {
 	for _, f := range reflect.VisibleFields(t) {
 		name, options, _ := strings.Cut(f.Tag.Get("json"), ",")
 		if name != "" && name != "-" {
-			table = append(table, field{name, `"` + name + `":`, f.Index, strings.Contains(options, "omit"), f.Tag.Get("served") == "no", writerOf(f.Type)})
+			table = append(table, newField(t, f, name, strings.Contains(options, "omit")))
 		}
 	}
 	tables.Store(t, table)
 	return table
+}
+
+func newField(in reflect.Type, f reflect.StructField, name string, optional bool) field {
+	made := field{
+		name: name, key: `"` + name + `":`, index: f.Index, optional: optional, unserved: f.Tag.Get("served") == "no",
+		write: writerOf(f.Type), zeros: string(make([]byte, f.Type.Size())),
+	}
+	for _, i := range f.Index {
+		made.offset, in = made.offset+in.Field(i).Offset, in.Field(i).Type
+	}
+	if !made.optional && !made.unserved {
+		made.atZero = string(made.write([]byte(made.key), reflect.New(f.Type).Elem(), false))
+	}
+	return made
+}
+
+// bytesAt views the field's memory in the struct at an address. Equal bytes mean equal values, but not the reverse.
+func (f *field) bytesAt(object unsafe.Pointer) string {
+	return unsafe.String((*byte)(unsafe.Add(object, f.offset)), len(f.zeros)) //nolint:gosec // It only reads, within the struct.
 }
 
 func (f *field) in(object reflect.Value) reflect.Value { return object.FieldByIndex(f.index) }
@@ -65,9 +90,14 @@ func isSet(value reflect.Value) bool {
 
 func appendObject(out []byte, table []field, object reflect.Value, onlySet bool) []byte {
 	out = append(out, '{')
+	address := object.Addr().UnsafePointer()
 	for i := range table {
 		f := &table[i]
-		if value := f.in(object); (onlySet || !f.unserved) && (!onlySet && !f.optional || isSet(value)) {
+		if f.bytesAt(address) == f.zeros {
+			if !onlySet && f.atZero != "" {
+				out = startMember(out, f.atZero)
+			}
+		} else if value := f.in(object); (onlySet || !f.unserved) && (!onlySet && !f.optional || isSet(value)) {
 			out = f.write(startMember(out, f.key), value, onlySet)
 		}
 	}
@@ -91,10 +121,14 @@ func AppendSet[P any](out []byte, pointer P) []byte {
 func Changed[P any](was, is P, onlyServed bool) jsontext.Value {
 	old, next := reflect.ValueOf(was).Elem(), reflect.ValueOf(is).Elem()
 	out, table := append(make([]byte, 0, 192), '{'), tableOf(old.Type())
+	oldAt, nextAt := old.Addr().UnsafePointer(), next.Addr().UnsafePointer()
 	for i := range table {
 		f := &table[i]
+		if onlyServed && f.unserved || f.bytesAt(oldAt) == f.bytesAt(nextAt) {
+			continue
+		}
 		a, b := f.in(old), f.in(next)
-		if onlyServed && f.unserved || identical(a, b) {
+		if a.Kind() == reflect.String && a.String() == b.String() {
 			continue
 		}
 		// Two pointers, lists or times may still say the same, so their JSON decides.
@@ -112,18 +146,6 @@ func Changed[P any](was, is P, onlyServed bool) jsontext.Value {
 		return nil
 	}
 	return append(out, '}')
-}
-
-// identical is a quick test that never calls different values the same.
-func identical(a, b reflect.Value) bool {
-	switch a.Kind() {
-	case reflect.Slice, reflect.Map:
-		return a.Len() == b.Len() && (a.Len() == 0 || a.Pointer() == b.Pointer())
-	case reflect.Struct:
-		return a.Type().Comparable() && a.Equal(b)
-	default:
-		return a.Equal(b)
-	}
 }
 
 // Overlay returns a copy of base in which the members of an object replace its fields.
