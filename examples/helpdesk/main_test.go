@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os"
+	"regexp"
 	"strings"
 	"testing"
 	"time"
@@ -32,19 +33,23 @@ func TestAgainstLocalMode(t *testing.T) {
 	for range 2 {
 		var out strings.Builder
 		require.NoError(t, run(ctx, allot{url: node.URL}, &out))
-		require.Regexp(t, `^"Cannot sign in" goes to \S+-ana\n"Refund, please" goes to \S+-ben\n"The export is empty" goes to \S+-ana\n$`, out.String())
+		require.Equal(t, `"Cannot sign in" goes to ana
+"Refund, please" goes to ben
+A move to ben is refused as at_capacity, so it stays with ana
+It is closed, and a late copy of its first message has applied=false
+"The export is empty" goes to ana
+`, regexp.MustCompile(`demo-\w+-`).ReplaceAllString(out.String(), ""))
 	}
 }
 
-func TestTheInboxIgnoresRepeatsOldNewsAndForgeries(t *testing.T) {
+func TestTheHelpdeskIgnoresRepeatsOldNewsAndForgeries(t *testing.T) {
 	signer, err := standardwebhooks.NewWebhookRaw([]byte("the secret"))
 	require.NoError(t, err)
 	forger, err := standardwebhooks.NewWebhookRaw([]byte("a guess"))
 	require.NoError(t, err)
-	var applied []int64
-	in := &inbox{verifier: signer, versions: map[string]int64{}, apply: func(t ticket) { applied = append(applied, t.Version) }}
+	in := &helpdesk{verifier: signer, tickets: map[string]row{"T": {revision: 1}}}
 	deliver := func(from *standardwebhooks.Webhook, version int) int {
-		body, now := fmt.Sprintf(`{"ticket": {"id": "T", "version": %d}}`, version), time.Now()
+		body, now := fmt.Sprintf(`{"ticket": {"id": "T", "version": %d, "assignee_id": "holder %[1]d"}}`, version), time.Now()
 		signature, err := from.Sign("event", now, []byte(body))
 		require.NoError(t, err)
 		request := httptest.NewRequestWithContext(t.Context(), http.MethodPost, "/", strings.NewReader(body))
@@ -59,5 +64,5 @@ func TestTheInboxIgnoresRepeatsOldNewsAndForgeries(t *testing.T) {
 		require.Equal(t, http.StatusOK, deliver(signer, version))
 	}
 	require.Equal(t, http.StatusUnauthorized, deliver(forger, 8))
-	require.Equal(t, []int64{2, 6}, applied)
+	require.Equal(t, row{revision: 1, holding: holding{"T", "holder 6", 6}}, in.tickets["T"])
 }

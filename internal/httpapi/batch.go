@@ -190,6 +190,14 @@ func (s *Server) doInOrder(c *call, sender command.Request, items []BatchCommand
 		}
 	}
 	flush()
+	// An invalid command was answered as it was read. Behind one that wasn't tried, it counts as not tried too.
+	if first := slices.IndexFunc(outcomes, command.Outcome.Undecided); first >= 0 {
+		for i := first; i < len(outcomes); i++ {
+			if !outcomes[i].Undecided() {
+				outcomes[i] = command.NotTried
+			}
+		}
+	}
 	return outcomes
 }
 

@@ -42,6 +42,9 @@ func TestRunsShareADeploymentWithoutColliding(t *testing.T) {
 
 	report, err = load(t, replay...)
 	require.NoError(t, err, report)
+	report, err = load(t, append(replay, "--put", "--batch=5", "--clients=1")...)
+	require.NoError(t, err, report)
+	require.Contains(t, report, "2 refused for lack of room")
 
 	report, err = load(t, append([]string{"race", "--clients=12", "--rounds=2"}, target...)...)
 	require.NoError(t, err, report)

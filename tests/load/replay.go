@@ -17,17 +17,22 @@ import (
 // the replay strays from the order of the trace.
 const laneDepth = 8
 
+// maxBatch is the most commands that /v1/batch takes.
+const maxBatch = 1000
+
 type replayCommand struct {
 	File     string      `arg:"" help:"CSV, or .csv.gz, with the columns at, ticket, state and assignee, and optionally team and priority."`
 	Target   targetFlags `embed:""`
 	Clients  int         `help:"Concurrent clients. Each ticket's rows go through one, in order." default:"64"`
 	Capacity int         `help:"Every assignee's capacity." default:"4"`
-	Route    bool        `help:"Make each team a queue, and let the router pick the holders."`
+	Route    bool        `help:"Make each team a queue, and let the router pick the holders." xor:"mode"`
+	Put      bool        `help:"Send each row as a PUT, in batches." xor:"mode"`
+	Batch    int         `help:"Rows in each of those batches." default:"100"`
 	Check    bool        `help:"Only read the file and describe it."`
 }
 
 func (c *replayCommand) Validate() error {
-	return cmp.Or(within("clients", c.Clients, 1, maxClients), within("capacity", c.Capacity, 0, maxCapacity))
+	return cmp.Or(within("clients", c.Clients, 1, maxClients), within("capacity", c.Capacity, 0, maxCapacity), within("batch", c.Batch, 1, maxBatch))
 }
 
 func (c *replayCommand) Run(ctx context.Context, screen console) error {
@@ -61,7 +66,7 @@ func (c *replayCommand) Run(ctx context.Context, screen console) error {
 		screen.section("Allot: "+t.String(), append([]row{
 			{"Rows", fmt.Sprintf("%s in %.1f s by %s clients; %s refused for lack of room",
 				number(len(history.Rows)), elapsed.Seconds(), number(c.Clients), number(total.atCapacity))},
-			{"Command rate", rate(len(total.commands), elapsed)},
+			{"Request rate", rate(len(total.commands), elapsed)},
 		}, total.rows()...)...)
 		return screen.verdict(t.audit)
 	})
@@ -98,9 +103,11 @@ func (c *replayCommand) play(ctx context.Context, screen console, senders crew, 
 		lanes[i] = make(chan trace.Row, laneDepth)
 		group.Go(func() error {
 			p := player{sender: s, token: token, tickets: map[string]client.Ticket{}}
-			apply := p.play
+			apply, puts := p.play, putter{sender: s, size: c.Batch}
 			if c.Route {
 				apply = p.route
+			} else if c.Put {
+				apply = puts.add
 			}
 			for change := range lanes[i] {
 				if err := apply(ctx, change); err != nil {
@@ -108,7 +115,7 @@ func (c *replayCommand) play(ctx context.Context, screen console, senders crew, 
 				}
 				bar.step()
 			}
-			return nil
+			return puts.flush(ctx)
 		})
 	}
 	group.Go(func() error {

@@ -64,6 +64,12 @@ func (c *Client) SendBatch(ctx context.Context, body Batch, headers ...Header) (
 	return send[BatchResult](ctx, c, http.MethodPost, "/v1/batch", body, headers)
 }
 
+// Unfinished reports whether some commands have to be sent again. Those always include the last.
+func (r BatchResult) Unfinished() bool {
+	n := len(r.Results)
+	return n > 0 && (r.Results[n-1].Status == http.StatusServiceUnavailable || r.Results[n-1].Status == http.StatusTooManyRequests)
+}
+
 // Result returns what the command's own route would have.
 func (o Outcome) Result() (result Result, _ error) {
 	if result.HTTPStatus = o.Status; o.Status >= http.StatusMultipleChoices {
