@@ -124,7 +124,11 @@ func (w Workspace) page(ctx context.Context, kind desk.Kind, after desk.ID, wher
 // walk visits every page.
 func (w Workspace) walk(ctx context.Context, kind desk.Kind, where string, args []any, visit func([]Row) error) error {
 	for after := desk.ID(""); ; {
-		rows, err := w.page(ctx, kind, after, where, args...)
+		var rows []Row
+		err := w.db.impatiently(ctx, func(db session) (err error) {
+			rows, err = w.using(db).page(ctx, kind, after, where, args...)
+			return err
+		})
 		if err != nil || len(rows) == 0 {
 			return err
 		}

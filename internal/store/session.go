@@ -102,6 +102,18 @@ func (s session) each(ctx context.Context, row func(*sql.Rows) error, query stri
 	}, query, args)
 }
 
+// impatiently is for a read that is nearly always quick, although the session allows it long. It is given an
+// ordinary call's time at first and more on each try, so a link that has gone silent doesn't hold it for all of that.
+func (s session) impatiently(ctx context.Context, read func(session) error) error {
+	for limit := callTimeout; limit < s.timeout && s.on == s.pool; limit *= 3 {
+		began := time.Now()
+		if err := read(s.within(limit)); err == nil || ctx.Err() != nil || time.Since(began) < limit {
+			return err
+		}
+	}
+	return read(s)
+}
+
 // all returns a query's rows, as structs or as the values of its one column.
 func all[T any](ctx context.Context, s session, query string, args ...any) (found []T, err error) {
 	err = s.query(ctx, func(rows *sql.Rows) error { return orm.ScanRows(ctx, rows, &found) }, query, args)

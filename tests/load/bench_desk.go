@@ -8,6 +8,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
+
 	"allot/tests/internal/client"
 	"allot/tests/internal/stack"
 )
@@ -142,10 +144,14 @@ func (s *system) settle(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	stats, err := s.api.Stats(ctx, client.Freshness{MinSequence: head, Wait: new(30 * time.Second)})
-	if err == nil && stats.Projection.Source != "read_model" {
-		err = fmt.Errorf("the read model did not reach %d", head)
-	}
+	// Postgres answers at once while the node distrusts Redis, as it may just after an overload.
+	_, err = backoff.Retry(ctx, func() (client.Stats, error) {
+		stats, err := s.api.Stats(ctx, client.Freshness{MinSequence: head, Wait: new(patience)})
+		if err == nil && stats.Projection.Source != "read_model" {
+			err = fmt.Errorf("the read model did not reach %d", head)
+		}
+		return stats, err
+	}, backoff.WithMaxElapsedTime(patience))
 	return err
 }
 
