@@ -10,6 +10,7 @@ services:
       REDIS_URL: redis://redis:6379
       ALLOT_ADMIN_KEY:
       ALLOT_WEBHOOK_ALLOW:
+      ALLOT_CORS_ORIGINS:
     ports:
       - "127.0.0.1:${ALLOT_PORT:-8080}:8080"
     networks: [default, stores]

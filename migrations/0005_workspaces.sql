@@ -160,10 +160,12 @@ CREATE TABLE allot_workspaces (
     name                text,
     commands_per_second bigint,
     created_at          timestamptz NOT NULL DEFAULT now(),
-    deleting            boolean NOT NULL DEFAULT false
+    deleting            boolean NOT NULL DEFAULT false,
+    keys_at_most        bigint NOT NULL DEFAULT 0 -- its live keys when they were last counted, and all that were made since
 );
 
-INSERT INTO allot_workspaces (id, slug, created_at) SELECT 0, 'default', coalesce(min(applied_at), now()) FROM allot_migrations;
+INSERT INTO allot_workspaces (id, slug, created_at, keys_at_most)
+SELECT 0, 'default', coalesce(min(applied_at), now()), (SELECT count(*) FROM allot_keys) FROM allot_migrations;
 
 CREATE TABLE allot_nodes (
     id         uuid CONSTRAINT allot_nodes_pkey PRIMARY KEY,
@@ -181,8 +183,14 @@ CREATE INDEX allot_leases_by_wake ON allot_leases (wake_at);
 INSERT INTO allot_leases VALUES (0, 'epoch', NULL);
 
 -- Keys, jobs and audit entries that are the deployment's are filed under workspace 0.
-ALTER TABLE allot_keys ADD of_deployment boolean NOT NULL DEFAULT false, ADD expires_at timestamptz;
+ALTER TABLE allot_keys ADD of_deployment boolean NOT NULL DEFAULT false, ADD expires_at timestamptz,
+    ADD assignee_id text COLLATE "C",
+    ADD revivals bigint NOT NULL DEFAULT 0, -- the assignee's, when the key was made
+    DROP CONSTRAINT api_keys_role_known,
+    ADD CONSTRAINT allot_keys_role_known CHECK (role IN ('agent', 'reader', 'writer', 'admin')),
+    ADD CONSTRAINT allot_keys_agent_has_assignee CHECK ((role = 'agent') = (assignee_id IS NOT NULL) AND NOT (role = 'agent' AND of_deployment));
 CREATE INDEX allot_keys_by_workspace ON allot_keys (workspace_id, id);
+CREATE INDEX allot_keys_by_assignee ON allot_keys (workspace_id, assignee_id) WHERE assignee_id IS NOT NULL AND revoked_at IS NULL;
 
 CREATE TABLE allot_jobs (
     workspace_id  integer NOT NULL,
@@ -211,22 +219,54 @@ CREATE TABLE allot_audit (
     CONSTRAINT allot_audit_pkey PRIMARY KEY (workspace_id, at, id)
 );
 
--- Nodes keep a copy of the keys and the workspaces, and read them again only when this changes.
+-- Its one row is the lock that puts the changes to the keys and the workspaces in order.
 CREATE TABLE allot_directory (
-    only_row boolean CONSTRAINT allot_directory_pkey PRIMARY KEY CONSTRAINT allot_directory_has_one_row CHECK (only_row),
-    revision uuid NOT NULL
+    only_row boolean CONSTRAINT allot_directory_pkey PRIMARY KEY CONSTRAINT allot_directory_has_one_row CHECK (only_row)
 );
 
-INSERT INTO allot_directory VALUES (true, gen_random_uuid());
+INSERT INTO allot_directory VALUES (true);
 
-CREATE FUNCTION allot_revise_directory() RETURNS trigger LANGUAGE plpgsql AS $$
+-- The latest of those changes. Nodes keep a copy of the keys and the workspaces, and read again only what is
+-- named here. They read everything for a change that names nothing, or if the last one that they took is gone.
+CREATE TABLE allot_directory_changes (
+    number    bigint CONSTRAINT allot_directory_changes_pkey PRIMARY KEY,
+    id        uuid NOT NULL DEFAULT gen_random_uuid(),
+    key_hash  text,
+    workspace integer
+);
+
+INSERT INTO allot_directory_changes (number) VALUES (0);
+
+-- The plans of these two are kept, and may be made while the table has one row.
+CREATE FUNCTION allot_lock_directory() RETURNS trigger LANGUAGE plpgsql SET enable_seqscan = off SET jit = off AS $$
 BEGIN
-    UPDATE allot_directory SET revision = gen_random_uuid();
+    PERFORM FROM allot_directory FOR UPDATE;
+    DELETE FROM allot_directory_changes WHERE number < (SELECT max(number) - 10000 FROM allot_directory_changes);
     RETURN NULL;
 END $$;
 
--- BEFORE, so that this row is always locked ahead of a key's or a workspace's, and two changes can't deadlock.
-CREATE TRIGGER revise_directory BEFORE INSERT OR UPDATE OR DELETE OR TRUNCATE ON allot_keys
-    FOR EACH STATEMENT EXECUTE FUNCTION allot_revise_directory();
-CREATE TRIGGER revise_directory BEFORE INSERT OR UPDATE OR DELETE OR TRUNCATE ON allot_workspaces
-    FOR EACH STATEMENT EXECUTE FUNCTION allot_revise_directory();
+CREATE FUNCTION allot_note_change() RETURNS trigger LANGUAGE plpgsql SET enable_seqscan = off SET jit = off AS $$
+DECLARE
+    latest bigint := (SELECT number FROM allot_directory_changes ORDER BY number DESC LIMIT 1);
+BEGIN
+    IF TG_OP = 'TRUNCATE' THEN
+        INSERT INTO allot_directory_changes (number) VALUES (latest + 1);
+    ELSIF TG_TABLE_NAME = 'allot_workspaces' THEN
+        INSERT INTO allot_directory_changes (number, workspace) VALUES (latest + 1, coalesce(NEW.id, OLD.id));
+    ELSE
+        INSERT INTO allot_directory_changes (number, key_hash) VALUES (latest + 1, CASE WHEN OLD.hash <> NEW.hash THEN NULL ELSE coalesce(NEW.hash, OLD.hash) END);
+    END IF;
+    RETURN NULL;
+END $$;
+
+-- BEFORE, so that the lock is always taken ahead of a key's or a workspace's, and two changes can't deadlock.
+CREATE TRIGGER lock_directory BEFORE INSERT OR UPDATE OR DELETE OR TRUNCATE ON allot_keys
+    FOR EACH STATEMENT EXECUTE FUNCTION allot_lock_directory();
+CREATE TRIGGER lock_directory BEFORE INSERT OR UPDATE OR DELETE OR TRUNCATE ON allot_workspaces
+    FOR EACH STATEMENT EXECUTE FUNCTION allot_lock_directory();
+CREATE TRIGGER note_change AFTER INSERT OR UPDATE OR DELETE ON allot_keys
+    FOR EACH ROW EXECUTE FUNCTION allot_note_change();
+CREATE TRIGGER note_change AFTER INSERT OR UPDATE OF slug, name, commands_per_second, deleting OR DELETE ON allot_workspaces
+    FOR EACH ROW EXECUTE FUNCTION allot_note_change();
+CREATE TRIGGER note_truncation AFTER TRUNCATE ON allot_keys
+    FOR EACH STATEMENT EXECUTE FUNCTION allot_note_change();

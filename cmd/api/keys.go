@@ -25,12 +25,13 @@ type keysCommand struct {
 type createKey struct {
 	Named         string `arg:"" name:"name" optional:"" help:"The actor of its events, and the scope of its idempotency keys."`
 	Name          string `help:"The same, as a flag."`
-	Role          string `default:"writer" help:"reader, writer or admin."`
+	Role          string `default:"writer" help:"reader, writer, admin or agent."`
+	Assignee      string `placeholder:"ID" aliases:"assignee-id" help:"With the role agent: whom it acts as. Its name is then this by default."`
 	AllWorkspaces bool   `help:"Make it a key of the deployment, which may act on any workspace."`
 }
 
 func (c createKey) Run(ctx context.Context, settings *Settings) error {
-	if (c.Name == "") == (c.Named == "") {
+	if c.Name != "" && c.Named != "" || c.Name+c.Named+c.Assignee == "" {
 		return errors.New("give the key one name, as in: keys create helpdesk --role writer")
 	}
 	if c.AllWorkspaces && settings.Workspace != "" && settings.Workspace != store.DefaultSlug {
@@ -40,7 +41,19 @@ func (c createKey) Run(ctx context.Context, settings *Settings) error {
 	if err != nil {
 		return fmt.Errorf("--role %w", err)
 	}
-	key, secret, err := auth.NewKey(c.Name+c.Named, role)
+	switch {
+	case (role == auth.Agent) != (c.Assignee != ""):
+		return errors.New("--role agent and --assignee go together, as in: keys create --role agent --assignee ana")
+	case role == auth.Agent && c.AllWorkspaces:
+		return errors.New("an agent key belongs to its assignee's workspace, so leave out --all-workspaces")
+	}
+	request := auth.CreateKey{Name: c.Name + c.Named, Role: role}
+	if c.Assignee != "" {
+		if request.AssigneeID, err = desk.ParseID(c.Assignee); err != nil {
+			return fmt.Errorf("--assignee %w", err)
+		}
+	}
+	key, secret, err := request.New()
 	if err != nil {
 		return err
 	}
@@ -49,7 +62,7 @@ func (c createKey) Run(ctx context.Context, settings *Settings) error {
 		if _, err := db.AddKey(ctx, store.ActorAllot, key, auth.MaxKeys); err != nil {
 			return err
 		}
-		fmt.Fprintf(os.Stderr, "Made %s, a %s key named %q. It is shown only now:\n", key.ID, key.Role, key.Name)
+		fmt.Fprintf(os.Stderr, "Made %s, named %q, with the role %s. It is shown only now:\n", key.ID, key.Name, key.Role)
 		fmt.Println(secret)
 		return nil
 	})
@@ -59,7 +72,7 @@ type listKeys struct{}
 
 func (listKeys) Run(ctx context.Context, settings *Settings) error {
 	return withWorkspace(ctx, settings, func(db store.Workspace) error {
-		keys, err := db.Keys(ctx, true, "", math.MaxInt32)
+		keys, err := db.Bulk().Keys(ctx, true, "", math.MaxInt32)
 		if err != nil {
 			return err
 		}
@@ -69,6 +82,9 @@ func (listKeys) Run(ctx context.Context, settings *Settings) error {
 			row := []string{key.ID, key.Name, key.Role, timeCell(&key.CreatedAt), timeCell(key.RevokedAt)}
 			if key.OfDeployment {
 				row = append(row, "for all workspaces")
+			}
+			if key.AssigneeID != "" {
+				row = append(row, "as "+string(key.AssigneeID))
 			}
 			if key.ExpiresAt != nil {
 				row = append(row, "until "+timeCell(key.ExpiresAt))
@@ -102,7 +118,7 @@ type revokeKey struct {
 
 func (c revokeKey) Run(ctx context.Context, settings *Settings) error {
 	return withWorkspace(ctx, settings, func(db store.Workspace) error {
-		keys, err := db.Keys(ctx, true, "", math.MaxInt32)
+		keys, err := db.Bulk().Keys(ctx, true, "", math.MaxInt32)
 		if err != nil {
 			return err
 		}

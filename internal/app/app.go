@@ -80,9 +80,17 @@ func (a *App) start(ctx context.Context, config Config, log *slog.Logger) error 
 	if err != nil {
 		return err
 	}
+	origins, err := config.origins()
+	if err != nil {
+		return err
+	}
 	listener, err := a.listen(ctx, config)
 	if err != nil {
 		return err
+	}
+	if a.Keyless && origins != nil {
+		log.Warn("ALLOT_CORS_ORIGINS is ignored while requests need no key, as those pages would be admins; set ALLOT_ADMIN_KEY")
+		origins = nil
 	}
 	db, redis, err := a.openStores(ctx, config.Stores, log)
 	if err != nil {
@@ -97,7 +105,7 @@ func (a *App) start(ctx context.Context, config Config, log *slog.Logger) error 
 	if err := n.start(ctx); err != nil {
 		return err
 	}
-	a.serve(listener, httpapi.New(n.services()))
+	a.serve(listener, httpapi.New(n.services(origins)))
 	return nil
 }
 

@@ -28,7 +28,8 @@ func (n *node) attend(ctx context.Context, id store.WorkspaceID) {
 	defer n.metrics.Attended.Dec()
 
 	var expiring atomic.Bool
-	defer run(ctx, r.replicator.Run, r.Router.Run, r.Webhooks.Run, func(ctx context.Context) { r.expire(ctx, &expiring) })()
+	followRemovals := func(ctx context.Context) { n.keys.FollowRemovals(ctx, r.db, r.Events, r.Router.Log) }
+	defer run(ctx, r.replicator.Run, r.Router.Run, r.Webhooks.Run, followRemovals, func(ctx context.Context) { r.expire(ctx, &expiring) })()
 	if id != store.Default {
 		r.awaitSleep(ctx, n.config.IdleAfter, &expiring)
 		return

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"net/netip"
+	"net/url"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -46,6 +47,7 @@ type Config struct {
 	Addr           string        `env:"ALLOT_ADDR" placeholder:"HOST:PORT" help:"Where to listen. The default is 127.0.0.1:8080."`
 	AdminKey       string        `env:"ALLOT_ADMIN_KEY" placeholder:"KEY" help:"An admin key of 16 characters or more, accepted beside the stored keys."`
 	WebhookAllow   string        `env:"ALLOT_WEBHOOK_ALLOW" placeholder:"CIDR,..." help:"Networks that webhooks may reach although they are not public."`
+	CORSOrigins    string        `name:"cors-origins" env:"ALLOT_CORS_ORIGINS" placeholder:"ORIGIN,..." help:"Origins whose pages may call the API with a key, such as https://desk.example."`
 	MaxLag         time.Duration `env:"ALLOT_MAX_LAG" placeholder:"1m" help:"The default of a query's max_lag_ms."`
 	ReconcileEvery time.Duration `env:"ALLOT_RECONCILE_EVERY" placeholder:"5m" help:"The time between reconciliations."`
 	// IdleAfter is how long a workspace goes unused before it is put to sleep. Only tests set it.
@@ -88,4 +90,29 @@ func (c *Config) webhookNetworks() (networks []netip.Prefix, err error) {
 		networks = append(networks, network)
 	}
 	return networks, nil
+}
+
+const maxOrigins = 100
+
+// origins spells each as a browser does: in lower case, and without the scheme's own port.
+func (c *Config) origins() (origins []string, err error) {
+	for text := range strings.SplitSeq(c.CORSOrigins, ",") {
+		if text = strings.TrimSpace(text); text == "" {
+			continue
+		}
+		origin := strings.TrimSuffix(strings.ToLower(text), "/")
+		parsed, err := url.Parse(origin)
+		if err != nil || parsed.Hostname() == "" || origin != parsed.Scheme+"://"+parsed.Host || strings.ContainsFunc(origin, func(r rune) bool { return r == '*' || r >= utf8.RuneSelf }) {
+			return nil, fmt.Errorf("ALLOT_CORS_ORIGINS must list origins such as https://desk.example:8443, in ASCII and separated by commas, with no path or wildcard, not %q", text)
+		}
+		switch parsed.Scheme + ":" + parsed.Port() {
+		case "http:80", "https:443":
+			origin = strings.TrimSuffix(origin, ":"+parsed.Port())
+		}
+		origins = append(origins, origin)
+	}
+	if len(origins) > maxOrigins {
+		return nil, fmt.Errorf("ALLOT_CORS_ORIGINS may list %d origins, not %d", maxOrigins, len(origins))
+	}
+	return origins, nil
 }

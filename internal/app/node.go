@@ -78,9 +78,9 @@ func (n *node) stop() error {
 	return n.clients.Close()
 }
 
-func (n *node) services() httpapi.Services {
+func (n *node) services(origins []string) httpapi.Services {
 	return httpapi.Services{
-		Node: n.operator, Workspaces: n.workspaces, Keys: n.keys, Metrics: n.metrics, Log: n.log, Local: n.config.Local(),
+		Node: n.operator, Workspaces: n.workspaces, Keys: n.keys, Metrics: n.metrics, Log: n.log, Local: n.config.Local(), Origins: origins,
 		Hold: func(ctx context.Context, id store.WorkspaceID) (*httpapi.Desk, error) {
 			r, err := n.runtimes.hold(ctx, id)
 			if err != nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"allot/internal/command"
+	"allot/internal/desk"
 	"allot/internal/httpapi"
 	"allot/internal/operate"
 	"allot/internal/query"
@@ -35,6 +36,7 @@ func (n *node) openRuntime(ctx context.Context, id store.WorkspaceID) (*runtime,
 		Store: db, Model: model, Tail: tail, Metrics: n.metrics, Log: log, ReconcileEvery: n.config.ReconcileEvery, Scans: &n.scans,
 	}
 	commands := command.NewBatcher(db, tail, n.metrics, log)
+	commands.OnRemoval = func(ids []desk.ID) { n.keys.RevokeRemoved(context.Background(), id, ids) }
 	routing := &router.Router{Store: db, Tail: tail, Commands: commands, ServingSince: n.keeper.ServingSince, Metrics: n.metrics, Log: log}
 	queries := &query.Service{
 		Owner: db.Reader(), History: db.Log(), Model: reader, Tail: tail, Board: routing, Suspect: replica.Suspect, Metrics: n.metrics, Log: log,

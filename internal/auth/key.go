@@ -12,20 +12,33 @@ import (
 	"allot/internal/store"
 )
 
-// Role is what a key may do. Each includes the ones before it.
+// Role is what a key may do. A writer may do all that a reader may, and an admin all that a writer may.
+// An agent acts only as its assignee.
 type Role string
 
 const (
+	Agent  Role = "agent"
 	Reader Role = "reader"
 	Writer Role = "writer"
 	Admin  Role = "admin"
 )
 
 // Roles runs from the least to the most.
-var Roles = []Role{Reader, Writer, Admin}
+var Roles = []Role{Agent, Reader, Writer, Admin}
 
-// Includes reports whether the role may do what the other may.
-func (r Role) Includes(other Role) bool { return slices.Index(Roles, r) >= slices.Index(Roles, other) }
+const orAgent = " or agent"
+
+// OrAgent is the role of a route that agents may use too, as far as desk.Agent permits.
+func (r Role) OrAgent() Role { return r + orAgent }
+
+// Includes reports whether the role may use a route that needs the other.
+func (r Role) Includes(needed Role) bool {
+	least, agentsToo := strings.CutSuffix(string(needed), orAgent)
+	if r == Agent {
+		return agentsToo
+	}
+	return slices.Index(Roles, r) >= slices.Index(Roles, Role(least))
+}
 
 // Caller is who a request is from.
 type Caller struct {
@@ -34,6 +47,8 @@ type Caller struct {
 	Role Role   `json:"role"`
 	// The workspace that the key belongs to. Null for a key of the deployment.
 	Workspace *string `json:"workspace" example:"default" extensions:"x-nullable"`
+	// Agent is nil for any other role.
+	Agent *desk.Agent `json:"-" swaggerignore:"true"`
 	// In is the workspace that the request acts on.
 	In store.Listing `json:"-" swaggerignore:"true"`
 }
@@ -48,7 +63,7 @@ const (
 	AdminName = "admin"
 
 	// MaxKeys is the most live keys that a workspace may have. Every node keeps them all in memory.
-	MaxKeys = 10_000
+	MaxKeys = 100_000
 
 	secretPrefix = "allot_"
 )
@@ -67,4 +82,4 @@ func NewKey(name string, role Role) (key store.Key, secret string, err error) {
 }
 
 // A secret has 130 random bits, so a fast hash is enough.
-func hash(secret string) [sha256.Size]byte { return sha256.Sum256([]byte(secret)) }
+func hash(secret string) digest { return sha256.Sum256([]byte(secret)) }

@@ -3,7 +3,6 @@ package auth
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -19,6 +18,7 @@ const (
 	maxAge = 4 * time.Second
 	// minRefreshGap bounds the queries that unknown keys and workspaces can cause.
 	minRefreshGap = 10 * time.Millisecond
+	expireEvery   = time.Minute
 )
 
 var errUnchecked = desk.Refuse(desk.CodeUnavailable, "the key can't be checked while Postgres is unavailable; nothing was applied")
@@ -26,7 +26,7 @@ var errUnchecked = desk.Refuse(desk.CodeUnavailable, "the key can't be checked w
 // Keyring admits requests by a copy of the keys and the workspaces.
 type Keyring struct {
 	store   *store.Store
-	admin   *[sha256.Size]byte
+	admin   *digest
 	keyless bool
 	current atomic.Pointer[reading]
 	wanted  chan struct{}
@@ -35,6 +35,7 @@ type Keyring struct {
 // reading is the result of one refresh.
 type reading struct {
 	*directory
+	revision store.Revision
 	// asked is when the last query began that found the directory to be so.
 	asked time.Time
 	// failed means that a later one has failed.
@@ -49,7 +50,7 @@ func NewKeyring(ctx context.Context, s *store.Store, adminKey string, keyless bo
 	if adminKey != "" {
 		k.admin = new(hash(adminKey))
 	}
-	k.current.Store(&reading{directory: new(directory), replaced: make(chan struct{})})
+	k.current.Store(&reading{directory: newDirectory(), replaced: make(chan struct{})})
 	return k, k.refresh(ctx)
 }
 
@@ -58,20 +59,24 @@ func (k *Keyring) Keyless() bool { return k.keyless }
 
 // Run keeps the copy fresh until ctx is done.
 func (k *Keyring) Run(ctx context.Context) {
-	for cadence.Sleep(ctx, minRefreshGap) && cadence.Wait(ctx, refreshInterval, k.wanted) {
+	for expired := time.Now(); cadence.Sleep(ctx, minRefreshGap) && cadence.Wait(ctx, refreshInterval, k.wanted); {
 		_ = k.refresh(ctx) // Callers hear of it once the copy is too old.
+		if time.Since(expired) >= expireEvery {
+			k.current.Load().dropExpired()
+			expired = time.Now()
+		}
 	}
 }
 
 func (k *Keyring) refresh(ctx context.Context) error {
 	old, asked := k.current.Load(), time.Now()
 	defer close(old.replaced)
-	next := &reading{directory: old.directory, asked: asked, replaced: make(chan struct{})}
+	next := &reading{directory: old.directory, revision: old.revision, asked: asked, replaced: make(chan struct{})}
 	changed, err := k.store.Directory(ctx, old.revision)
 	if err != nil {
 		next.asked, next.failed = old.asked, true
 	} else if changed != nil {
-		next.directory = newDirectory(changed)
+		next.directory, next.revision = old.with(changed), changed.Revision
 	}
 	k.current.Store(next)
 	return err
@@ -128,11 +133,8 @@ func (k *Keyring) identify(ctx context.Context, secret string) (caller Caller, e
 	case secret == "":
 		return caller, desk.Refuse(desk.CodeUnauthenticated, "send an API key in the header Authorization: Bearer KEY")
 	case stored:
-		// The key and its workspace come from one copy, as a later workspace may have the same slug.
 		known, err = k.lookUp(ctx, func(d *directory) (found bool) {
-			if caller, found = d.caller(sum); found && !caller.OfDeployment() {
-				caller.In = d.workspaces[*caller.Workspace]
-			}
+			caller, found = d.caller(sum)
 			return found
 		})
 	}
@@ -142,25 +144,28 @@ func (k *Keyring) identify(ctx context.Context, secret string) (caller Caller, e
 	return caller, err
 }
 
-func (k *Keyring) find(ctx context.Context, slug string) (listing store.Listing, err error) {
+func (k *Keyring) find(ctx context.Context, slug string) (store.Listing, error) {
 	if slug == store.DefaultSlug {
-		return k.current.Load().workspaces[slug], nil // It can't be deleted, so a copy of any age will do.
+		return *k.current.Load().named(slug), nil // It can't be deleted, so a copy of any age will do.
 	}
-	known, err := k.lookUp(ctx, func(d *directory) (found bool) {
-		listing, found = d.workspaces[slug]
-		return found
+	var listing *store.Listing
+	known, err := k.lookUp(ctx, func(d *directory) bool {
+		listing = d.named(slug)
+		return listing != nil
 	})
-	if !known && err == nil {
-		err = &desk.Error{Code: desk.CodeNotFound, Resource: "workspace", Detail: "workspace " + desk.Quote(slug) + " does not exist"}
+	if known {
+		return *listing, nil
 	}
-	return listing, err
+	return store.Listing{}, cmp.Or(err, error(&desk.Error{Code: desk.CodeNotFound, Resource: "workspace", Detail: "workspace " + desk.Quote(slug) + " does not exist"}))
 }
 
 // Slug returns a workspace's id in the API, for logs. It is empty if that can't be found out.
 func (k *Keyring) Slug(ctx context.Context, id store.WorkspaceID) (slug string) {
-	_, _ = k.lookUp(ctx, func(d *directory) (found bool) {
-		slug, found = d.slugs[id]
-		return found
+	_, _ = k.lookUp(ctx, func(d *directory) bool {
+		if listing := d.numbered(id); listing != nil {
+			slug = listing.Slug
+		}
+		return slug != ""
 	})
 	return slug
 }

@@ -14,6 +14,8 @@ type Key struct {
 	ID   desk.ID `json:"id" example:"key_4tq7mzx2ab"`
 	Name string  `json:"name" example:"helpdesk"`
 	Role Role    `json:"role"`
+	// Whom an agent key acts as. Null for any other role.
+	AssigneeID desk.ID `json:"assignee_id" extensions:"x-nullable"`
 	// Null for a key of the deployment.
 	Workspace *string    `json:"workspace" example:"default" extensions:"x-nullable"`
 	CreatedAt time.Time  `json:"created_at" format:"date-time"`
@@ -23,10 +25,10 @@ type Key struct {
 
 // CreateKey is a request for a key.
 type CreateKey struct {
-	// The actor of its events, and the scope of its idempotency keys.
-	Name string `json:"name"`
+	// The actor of its events, and the scope of its idempotency keys. An agent key may leave it out: it is then the assignee's id.
+	Name string `json:"name" validate:"optional"`
 	Role Role   `json:"role" validate:"optional" default:"writer"`
-	// No role takes one, so it must be null.
+	// With the role agent, and only then: whom it acts as.
 	AssigneeID desk.ID `json:"assignee_id" validate:"optional" extensions:"x-nullable"`
 	// It stops working then. The default is never.
 	ExpiresAt *desk.Time `json:"expires_at" validate:"optional" swaggertype:"string" format:"date-time" extensions:"x-nullable"`
@@ -37,16 +39,25 @@ func (c *CreateKey) Check() (err error) {
 	switch c.Role, err = desk.ParseEnum(string(cmp.Or(c.Role, Writer)), Roles); {
 	case err != nil:
 		return desk.Invalid("role %v", err)
-	case c.AssigneeID != "":
-		return desk.Invalid("assignee_id must be left out: a %s key is not tied to an assignee", c.Role)
+	case c.Role == Agent && c.AssigneeID == "":
+		return desk.Invalid("assignee_id is required: an agent key acts as one assignee")
+	case c.Role != Agent && c.AssigneeID != "":
+		return desk.Invalid("assignee_id needs the role agent: a %s key is not tied to an assignee", c.Role)
 	case c.ExpiresAt != nil && time.Time(*c.ExpiresAt).Before(time.Now()):
 		return desk.Invalid("expires_at must be in the future")
 	}
 	return nil
 }
 
+// New makes the key of a checked request.
+func (c *CreateKey) New() (key store.Key, secret string, err error) {
+	key, secret, err = NewKey(cmp.Or(c.Name, string(c.AssigneeID)), c.Role)
+	key.AssigneeID, key.ExpiresAt = c.AssigneeID, (*time.Time)(c.ExpiresAt)
+	return key, secret, err
+}
+
 func shown(key store.Key, by Caller) Key {
-	k := Key{desk.ID(key.ID), key.Name, Role(key.Role), &by.In.Slug, key.CreatedAt, key.ExpiresAt, key.RevokedAt}
+	k := Key{desk.ID(key.ID), key.Name, Role(key.Role), key.AssigneeID, &by.In.Slug, key.CreatedAt, key.ExpiresAt, key.RevokedAt}
 	if key.OfDeployment {
 		k.Workspace = nil
 	}
@@ -59,11 +70,10 @@ func (k *Keyring) storeOf(by Caller) store.Workspace {
 
 // Create makes a key of the caller's workspace, and returns it with its secret.
 func (k *Keyring) Create(ctx context.Context, by Caller, request CreateKey) (Key, string, error) {
-	key, secret, err := NewKey(request.Name, request.Role)
+	key, secret, err := request.New()
 	if err != nil {
 		return Key{}, "", err
 	}
-	key.ExpiresAt = (*time.Time)(request.ExpiresAt)
 	key, err = k.storeOf(by).AddKey(ctx, by.Name, key, MaxKeys)
 	return shown(key, by), secret, err
 }

@@ -36,10 +36,20 @@ type Request struct {
 	Actor         string
 	OnBehalfOf    *string
 	CorrelationID string
+	// Agent is set if the sender may act only as that assignee.
+	Agent *desk.Agent
 	// Size is that of the command's body, in bytes.
 	Size int
 	// Idempotency is zero if the command has no key.
 	Idempotency Idempotency
+}
+
+// Scope is whose the request's idempotency key is. No actor's name has a control character, so none is an assignee's scope.
+func (r Request) Scope() string {
+	if r.Agent != nil {
+		return "\x01" + string(r.Agent.AssigneeID)
+	}
+	return r.Actor
 }
 
 // Outcome is a command's answer or its refusal.
@@ -77,6 +87,9 @@ func (p *pending) answer(outcome Outcome) {
 
 // Batcher is the one way to change a workspace's desk.
 type Batcher struct {
+	// OnRemoval, if set, is told of removed assignees after the commit and before the answer. It holds up no other command.
+	OnRemoval func([]desk.ID)
+
 	store   store.Workspace
 	tail    *eventlog.Tail
 	metrics *metrics.Metrics
@@ -110,9 +123,21 @@ func (b *Batcher) Do(request Request) Outcome {
 	p := newPending(request)
 	select {
 	case b.queue <- p:
-		return b.await(p)
 	default:
 		return b.count(overloaded)
+	}
+	outcome := b.await(p)
+	b.noteRemovals(outcome)
+	return outcome
+}
+
+func (b *Batcher) noteRemovals(outcomes ...Outcome) {
+	var removed []desk.ID
+	for _, outcome := range outcomes {
+		removed = outcome.Removed(removed)
+	}
+	if removed != nil && b.OnRemoval != nil {
+		b.OnRemoval(removed)
 	}
 }
 
@@ -164,6 +189,9 @@ func (b *Batcher) join(p *pending) {
 }
 
 func newPending(request Request) *pending {
+	if request.Agent != nil {
+		request.Command = request.Agent.Confine(request.Command)
+	}
 	return &pending{request, request.Command.Needs(), time.Now(), make(chan Outcome, 1), nil}
 }
 

@@ -43,8 +43,8 @@ type Idempotency struct {
 
 // NewIdempotency takes the request's route and the id in its path, decoded, so
 // that two spellings of one request agree.
-func NewIdempotency(actor, key, method, route string, id desk.ID, body []byte) Idempotency {
-	i := hashKey(actor, key)
+func NewIdempotency(scope, key, method, route string, id desk.ID, body []byte) Idempotency {
+	i := hashKey(scope, key)
 	i.fingerprint = hash(desk.Canonical(body), method, route, string(id))
 	return i
 }

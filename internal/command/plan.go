@@ -82,10 +82,15 @@ func (p *plan) decide(request Request) result {
 	}
 	p.events = append(p.events, decision.Events...)
 	r := result{Outcome: Outcome{Answer: decision.Answer, Refusal: decision.Refusal, Sequence: int64(len(p.events))}, relative: true}
-	if key.given() && (r.Refusal == nil || r.Refusal.Code != desk.CodeInternal && r.Refusal != desk.ErrOvertaken) {
+	if key.given() && isFinal(r.Refusal) {
 		r.claims, p.firsts[key.key] = key, len(p.results)
 	}
 	return r
+}
+
+// isFinal is false of a refusal that says nothing of the command, and so must not be replayed for it.
+func isFinal(refusal *desk.Error) bool {
+	return refusal == nil || refusal != desk.ErrOvertaken && refusal.Code != desk.CodeInternal && refusal.Code != desk.CodeUnauthenticated
 }
 
 // Get implements desk.State. It notes every row that is read, changed or not, for the commit to guard.

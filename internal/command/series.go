@@ -24,6 +24,7 @@ func (b *Batcher) DoInOrder(requests []Request) []Outcome {
 			break
 		}
 	}
+	b.noteRemovals(outcomes...)
 	return append(outcomes, slices.Repeat([]Outcome{NotTried}, len(requests)-len(outcomes))...)
 }
 

@@ -47,6 +47,8 @@ type Assignee struct {
 	OffDutySince *time.Time `json:"off_duty_since" served:"no" swaggerignore:"true"`
 	// Turns runs from the oldest, and has only queues that rotate or keep a pace.
 	Turns []Turn `json:"turns" served:"no" swaggerignore:"true"`
+	// Revivals counts the times that the id has been created again after a removal.
+	Revivals int64 `json:"revivals" served:"no" swaggerignore:"true"`
 }
 
 // Turn records when an assignee was last given a ticket of one queue.

@@ -83,6 +83,17 @@ type Answer struct {
 	Parts []Part
 }
 
+// Removed appends the assignees whom the command may have removed.
+func (a Answer) Removed(ids []ID) []ID {
+	for _, part := range a.Parts {
+		ids = part.Answer().Removed(ids)
+	}
+	if a.Assignee != nil && a.Assignee.Status == AssigneeRemoved {
+		ids = append(ids, a.Assignee.ID)
+	}
+	return ids
+}
+
 // Decision is exactly one of a success, a refusal, and a request for more state.
 type Decision struct {
 	Answer Answer

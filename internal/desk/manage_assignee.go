@@ -116,7 +116,9 @@ func (c *CreateAssignee) apply(tx *tx) *Error {
 		return exists(was).about(nil, was)
 	}
 	next := c.over(Assignee{ID: c.ID, Capacity: DefaultCapacity}, tx.now)
-	next.OnShift = tx.onShift(&next)
+	if next.OnShift = tx.onShift(&next); was != nil {
+		next.Revivals = was.Revivals + 1
+	}
 	tx.answer.assignee, tx.answer.created = c.ID, true
 	tx.changeAssignee(EventAssigneeCreated, was, next)
 	return nil

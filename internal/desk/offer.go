@@ -42,7 +42,7 @@ func (tx *tx) expireOffer(ticket *Ticket) {
 
 // Reply is an assignee's answer to an offer.
 type Reply struct {
-	// The holder of the offer.
+	// The holder of the offer. An agent key may leave it out.
 	AssigneeID ID `json:"assignee_id"`
 	OnTicket
 }

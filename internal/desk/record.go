@@ -2,7 +2,6 @@ package desk
 
 import (
 	"fmt"
-	"slices"
 	"sync"
 
 	"github.com/google/uuid"
@@ -71,21 +70,6 @@ func (r *Record) Payload() []byte {
 		return r.stored
 	}
 	return r.Line()
-}
-
-// EventFilter selects records. Its zero value selects all.
-type EventFilter struct {
-	Types    []EventType
-	TicketID ID
-	// AssigneeID matches both sides of a transfer.
-	AssigneeID ID
-}
-
-// Matches reports whether the filter selects the record.
-func (f EventFilter) Matches(r *Record) bool {
-	return (len(f.Types) == 0 || slices.Contains(f.Types, r.Type)) &&
-		(f.TicketID == "" || f.TicketID == r.TicketID) &&
-		(f.AssigneeID == "" || f.AssigneeID == r.AssigneeID || f.AssigneeID == r.PreviousAssigneeID)
 }
 
 // Line returns the record as one line of JSON. For an event that can't be read

@@ -7,6 +7,13 @@ import (
 
 	"allot/internal/cadence"
 	"allot/internal/desk"
+	"allot/internal/store"
+)
+
+// A page of the list ends once it has searched for this long or this many events, for a filter that reads each.
+const (
+	maxSearchTime = 500 * time.Millisecond
+	maxSearched   = 500_000
 )
 
 // Cursor follows the log through a filter.
@@ -43,7 +50,7 @@ func (t *Tail) From(at desk.Position, filter desk.EventFilter) *Cursor {
 func (c *Cursor) Follows(t *Tail) bool { return c.tail == t }
 
 // Next returns up to limit records, waiting until there is one or wait has
-// passed. It returns none when it has reached the head.
+// passed. It returns none when it has reached the head, or has spent the wait reading bodies.
 func (c *Cursor) Next(ctx context.Context, limit int, wait time.Duration) ([]*desk.Record, error) {
 	for deadline := time.Now().Add(wait); ; {
 		head, moved := c.tail.Head()
@@ -51,9 +58,9 @@ func (c *Cursor) Next(ctx context.Context, limit int, wait time.Duration) ([]*de
 		switch {
 		case err != nil || len(records) > 0:
 			return records, err
-		case c.At.Sequence < head.Sequence:
-		case !time.Now().Before(deadline):
+		case !time.Now().Before(deadline) && (c.At.Sequence >= head.Sequence || c.Filter.ReadsBodies()):
 			return nil, nil
+		case c.At.Sequence < head.Sequence:
 		case !cadence.Wait(ctx, time.Until(deadline), moved):
 			return nil, ctx.Err()
 		}
@@ -63,13 +70,17 @@ func (c *Cursor) Next(ctx context.Context, limit int, wait time.Duration) ([]*de
 func (c *Cursor) step(ctx context.Context, head desk.Position, limit int) (selected []*desk.Record, err error) {
 	if head.Sequence-c.At.Sequence > PageSize {
 		// Far behind, an index beats reading every record.
-		page, err := c.tail.logFor(c.request).Search(ctx, c.Filter, c.At.Sequence, head.Sequence, limit)
-		if selected = page.Records; len(selected) > 0 {
-			c.At = selected[len(selected)-1].Position
-		} else if err == nil {
+		found, err := c.tail.logFor(c.request).Search(ctx, c.Filter, c.At.Sequence, head.Sequence, limit)
+		switch n := len(found.Records); {
+		case err != nil:
+		case n > 0:
+			c.At = found.Records[n-1].Position
+		case found.Through < head.Sequence:
+			c.At = desk.Position{Sequence: found.Through}
+		default:
 			err = c.skipTo(ctx, head)
 		}
-		return selected, err
+		return found.Records, err
 	}
 	records, err := c.tail.read(ctx, c.At, c.request)
 	for _, record := range records {
@@ -109,19 +120,9 @@ func (t *Tail) List(ctx context.Context, after int64, filter desk.EventFilter, l
 	if after > head.Sequence {
 		return Page{}, desk.UnknownSequence("after", after, head.Sequence)
 	}
-	page := Page{NextAfter: head.Sequence, Head: head.Sequence}
-	if after < head.Sequence {
-		found, err := t.public.Search(reading, filter, after, head.Sequence, limit)
-		n := len(found.Records)
-		if page.Records = found.Records; found.Cut || n == limit {
-			page.NextAfter = found.Records[n-1].Sequence
-		}
-		if err != nil || n > 0 {
-			return page, err
-		}
-	}
-	if wait == 0 {
-		return page, nil
+	page, err := t.search(reading, filter, after, head.Sequence, limit)
+	if err != nil || wait == 0 || len(page.Records) > 0 || page.NextAfter < page.Head {
+		return page, err
 	}
 	cursor := &Cursor{head, filter, t, true}
 	page.Records, err = cursor.Next(ctx, limit, wait)
@@ -134,4 +135,28 @@ func (t *Tail) List(ctx context.Context, after int64, filter desk.EventFilter, l
 	head, _ = t.Head()
 	page.NextAfter, page.Head = cursor.At.Sequence, max(head.Sequence, cursor.At.Sequence)
 	return page, nil
+}
+
+// search fills a page from (after, head], as far as its limits let it.
+func (t *Tail) search(ctx context.Context, filter desk.EventFilter, after, head int64, limit int) (Page, error) {
+	from, to, err := t.public.Span(ctx, filter, after, head)
+	page, size := Page{NextAfter: from, Head: head}, 0
+	for began := time.Now(); err == nil && page.NextAfter < to; {
+		var found store.Findings
+		found, err = t.public.Search(ctx, filter, page.NextAfter, to, limit-len(page.Records))
+		page.NextAfter = found.Through
+		for _, record := range found.Records {
+			if page.Records, size = append(page.Records, record), size+record.Size; size >= desk.MaxPageBytes {
+				page.NextAfter = record.Sequence
+				break
+			}
+		}
+		if len(page.Records) == limit || size >= desk.MaxPageBytes || time.Since(began) >= maxSearchTime || page.NextAfter-from >= maxSearched {
+			break
+		}
+	}
+	if page.NextAfter == to {
+		page.NextAfter = head
+	}
+	return page, err
 }

@@ -17,7 +17,7 @@ const headerWorkspace = "Allot-Workspace"
 // admit finds out who is calling, and refuses them unless they have the role.
 func (s *Server) admit(c *call, role auth.Role) (err error) {
 	badID := c.identify()
-	if s.Keys.Keyless() {
+	if s.share(c); s.Keys.Keyless() {
 		if err := c.requireSameSite(role == public); err != nil {
 			return err
 		}
@@ -36,7 +36,10 @@ func (s *Server) admit(c *call, role auth.Role) (err error) {
 
 func (c *call) require(role auth.Role) error {
 	if !c.caller.Role.Includes(role) {
-		return desk.Refuse(desk.CodeForbidden, "this needs the %s role, and key %q is a %s", role, c.caller.Name, c.caller.Role)
+		return desk.Refuse(desk.CodeForbidden, "this needs the %s role, and key %q has the role %s", role, c.caller.Name, c.caller.Role)
+	}
+	if c.caller.Agent != nil && c.Get("X-Actor") != "" {
+		return desk.Refuse(desk.CodeForbidden, "an agent key acts for nobody else, so it may not send X-Actor")
 	}
 	return nil
 }
@@ -80,6 +83,8 @@ func (c *call) requireSameSite(linkable bool) error {
 // Me is the caller, and what kind of server this is.
 type Me struct {
 	auth.Caller
+	// Whom an agent key acts as. Null for any other role.
+	AssigneeID desk.ID `json:"assignee_id" extensions:"x-nullable"`
 	// True in local mode.
 	Local bool `json:"local"`
 }
@@ -94,5 +99,9 @@ func (s *Server) me(c *call) error {
 	if err := c.params().done(); err != nil {
 		return err
 	}
-	return send(c, fiber.StatusOK, Me{c.caller, s.Local})
+	me := Me{Caller: c.caller, Local: s.Local}
+	if c.caller.Agent != nil {
+		me.AssigneeID = c.caller.Agent.AssigneeID
+	}
+	return send(c, fiber.StatusOK, me)
 }

@@ -82,7 +82,7 @@ func (s *Server) batch(c *call) error {
 	}
 	if batch.Atomic && len(batch.Commands) > 0 {
 		if sender.Size = len(body); key != "" {
-			sender.Idempotency = command.NewIdempotency(sender.Actor, key, c.method, c.route, "", body)
+			sender.Idempotency = command.NewIdempotency(sender.Scope(), key, c.method, c.route, "", body)
 		}
 		return s.doAtomic(c, sender, batch.Commands)
 	}

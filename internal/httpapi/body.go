@@ -39,6 +39,11 @@ func decode(body []byte, into input) error {
 	if err := unmarshal(body, into); err != nil {
 		return err
 	}
+	return check(body, into)
+}
+
+// check takes an input with the body that it was unmarshalled from.
+func check(body []byte, into input) error {
 	if bytes.Contains(body, []byte(`\u0000`)) {
 		for dec := jsontext.NewDecoder(bytes.NewReader(body)); ; {
 			token, err := dec.ReadToken()

@@ -69,7 +69,7 @@ func (r commandRoute) serve(c *call) error {
 
 // sender returns a request with all that says who it is from, and no command.
 func (c *call) sender() (command.Request, error) {
-	request := command.Request{Actor: c.caller.Name, CorrelationID: c.requestID}
+	request := command.Request{Actor: c.caller.Name, Agent: c.caller.Agent, CorrelationID: c.requestID}
 	onBehalfOf, err := c.label("X-Actor", maxHeaderLength)
 	if onBehalfOf != "" {
 		request.OnBehalfOf = &onBehalfOf
@@ -88,9 +88,15 @@ func (r commandRoute) request(request command.Request, spelledID, key string, bo
 		cmd.Target(id)
 	}
 	if key != "" {
-		request.Idempotency = command.NewIdempotency(request.Actor, key, r.method, r.route, id, body)
+		request.Idempotency = command.NewIdempotency(request.Scope(), key, r.method, r.route, id, body)
 	}
-	return request, decode(body, request.Command)
+	if err = unmarshal(body, request.Command); err == nil && request.Agent != nil {
+		err = request.Agent.Permit(request.Command)
+	}
+	if err != nil {
+		return request, err
+	}
+	return request, check(body, request.Command)
 }
 
 // noteOutcome marks a replay, and returns the refusal if there is one.

@@ -77,6 +77,17 @@ func (p *params) id(name string) desk.ID {
 	return id
 }
 
+func (p *params) time(name string) *time.Time {
+	text, at := p.text(name), new(desk.Time)
+	if text == "" {
+		return nil
+	}
+	if err := at.UnmarshalText([]byte(text)); err != nil {
+		p.fail("%s %v; a + in a URL is written %%2B", name, err)
+	}
+	return (*time.Time)(at)
+}
+
 func (p *params) number(name string, fallback, low, high int64) int64 {
 	return p.parseNumber(name, p.text(name), fallback, low, high)
 }
@@ -162,7 +173,7 @@ func (p *params) cursor(list string) desk.ID {
 
 // eventFilter takes types separated by commas, or as a repeated parameter.
 func (p *params) eventFilter() desk.EventFilter {
-	filter := desk.EventFilter{TicketID: p.id("ticket_id"), AssigneeID: p.id("assignee_id")}
+	filter := desk.EventFilter{TicketID: p.id("ticket_id"), AssigneeID: p.id("assignee_id"), Involving: p.id("involving"), QueueID: p.id("queue_id")}
 	for text := range strings.SplitSeq(strings.Join(p.all("type"), ","), ",") {
 		if text = strings.TrimSpace(text); text == "" {
 			continue

@@ -68,6 +68,9 @@ func (s *Server) target(c *call) (desk.ID, query.Freshness, error) {
 
 func (s *Server) get(c *call, kind desk.Kind) error {
 	id, freshness, err := s.target(c)
+	if err == nil && c.caller.Agent != nil {
+		err = c.caller.Agent.PermitOwn(desk.Ref{Kind: kind, ID: id})
+	}
 	if err != nil {
 		return err
 	}
@@ -95,6 +98,7 @@ func (s *Server) list(c *call, p *params, listing desk.Listing) error {
 	if err := p.done(); err != nil {
 		return err
 	}
+	freshness.Strong = freshness.Strong || c.caller.Agent != nil // As for one ticket: see getHeld.
 	page, projection, err := c.desk.Queries.List(s.open, listing, freshness)
 	members := append(make([][]byte, 0, 2*len(page.Items)+4), []byte(`"items":[`))
 	comma := []byte(",")

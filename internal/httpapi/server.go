@@ -50,6 +50,8 @@ type Services struct {
 	Log        *slog.Logger
 	// Local is true in local mode.
 	Local bool
+	// Origins are those whose pages may call the API.
+	Origins []string
 }
 
 // Desk is one workspace's services. A handler is given its request's, and can reach no other.
@@ -172,16 +174,23 @@ func (s *Server) serve(c *call, role auth.Role, handle func(*call) error) (err e
 // unrouted answers what reached no route: an unknown path or method, or a request that couldn't be read.
 func (s *Server) unrouted(ctx *fiber.Ctx, err error) error {
 	c := &call{Ctx: ctx}
-	if failure, ok := errors.AsType[*fiber.Error](err); ok && (failure.Code == fiber.StatusNotFound || failure.Code == fiber.StatusMethodNotAllowed) {
+	failure, ok := errors.AsType[*fiber.Error](err)
+	switch {
+	case !ok || failure.Code != fiber.StatusNotFound && failure.Code != fiber.StatusMethodNotAllowed:
+		_ = c.identify() // The request's own fault is the one to report.
+		s.share(c)
+		linger(c.Context().Conn())
+	case s.isPreflight(c):
+		err = s.preflight(c)
+	default:
 		role := public
 		if strings.HasPrefix(c.Path(), "/v1/") {
 			role = auth.Reader
 		}
 		err = cmp.Or(s.admit(c, role), err)
-	} else {
-		_ = c.identify() // The request's own fault is the one to report.
-		linger(c.Context().Conn())
 	}
-	s.refuse(c, err)
+	if err != nil {
+		s.refuse(c, err)
+	}
 	return nil
 }

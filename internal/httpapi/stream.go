@@ -75,6 +75,8 @@ func (s *streams) wait() {
 // @Param type query string false "Event types, separated by commas"
 // @Param ticket_id query string false " "
 // @Param assignee_id query string false "Matches both sides of a transfer"
+// @Param involving query string false "An assignee: events that change them, or a ticket that they hold just before or after. An agent key must name its own"
+// @Param queue_id query string false "The queue's own events, and those of a ticket that is in it just before or after"
 // @Param Last-Event-ID header int false "Resumes after this sequence, in place of after"
 // @Success 200 {string} string "The stream"
 // @Failure default {object} Problem
@@ -86,7 +88,8 @@ func (s *Server) streamEvents(c *call) error {
 		field = "Last-Event-ID"
 		after = p.parseNumber(field, last, 0, 0, math.MaxInt64)
 	}
-	if err := p.done(); err != nil {
+	line, forbidden := c.permitEvents(filter)
+	if err := cmp.Or(p.done(), forbidden); err != nil {
 		return err
 	}
 	if s.streams.full() {
@@ -102,19 +105,19 @@ func (s *Server) streamEvents(c *call) error {
 	}
 	// The body runs until the connection closes.
 	opening := "HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\nCache-Control: no-store\r\nX-Accel-Buffering: no\r\n" +
-		"Connection: close\r\nX-Request-ID: " + c.requestID + "\r\n\r\n: open\n\n"
+		"Connection: close\r\nX-Request-ID: " + c.requestID + "\r\n" + c.corsLines() + "\r\n: open\n\n"
 	secret, workspace := strings.Clone(c.secret()), c.caller.In
 	c.Context().HijackSetNoResponse(true)
 	socket := c.Context().Conn()
 	c.Context().Hijack(func(net.Conn) {
-		s.streams.run(func() { s.stream(socket, []byte(opening), cursor, secret, workspace) })
+		s.streams.run(func() { s.stream(socket, []byte(opening), cursor, line, secret, workspace) })
 	})
 	return nil
 }
 
 // stream writes until the reader leaves or stalls, its key or workspace is gone, the log
 // can't be read, or the node shuts down. The reader then resumes, on any node.
-func (s *Server) stream(socket net.Conn, out []byte, cursor *eventlog.Cursor, secret string, workspace store.Listing) {
+func (s *Server) stream(socket net.Conn, out []byte, cursor *eventlog.Cursor, line func(*desk.Record) []byte, secret string, workspace store.Listing) {
 	// The request's own hold has just ended. If the desk has been replaced since, the cursor's tail is dead.
 	held, err := s.Hold(s.open, workspace.ID)
 	if err != nil {
@@ -151,7 +154,7 @@ func (s *Server) stream(socket net.Conn, out []byte, cursor *eventlog.Cursor, se
 		}
 		out = nil
 		for _, record := range records {
-			out = fmt.Appendf(out, "id: %d\nevent: %s\ndata: %s\n\n", record.Sequence, record.Type, record.Line())
+			out = fmt.Appendf(out, "id: %d\nevent: %s\ndata: %s\n\n", record.Sequence, record.Type, line(record))
 		}
 	}
 }

@@ -49,6 +49,11 @@ func (s *Server) listTickets(c *call) error {
 	listing := desk.Listing{
 		Kind: desk.KindTicket, Status: string(enum(p, "status", desk.TicketStatuses...)), AssigneeID: p.id("assignee_id"), QueueID: p.id("queue_id"),
 	}
+	if agent := c.caller.Agent; agent != nil {
+		if err := agent.PermitListing(listing); err != nil {
+			return err
+		}
+	}
 	if enum(p, "order", "id", "routing") == "routing" {
 		return s.listInOrder(c, p, listing)
 	}
@@ -64,7 +69,12 @@ func (s *Server) listTickets(c *call) error {
 // @Success 202 {object} Fresh "Behind, and on_lag is not_ready"
 // @Failure default {object} Problem
 // @Router /v1/tickets/{id} [get]
-func (s *Server) getTicket(c *call) error { return s.get(c, desk.KindTicket) }
+func (s *Server) getTicket(c *call) error {
+	if c.caller.Agent != nil {
+		return s.getHeld(c, c.caller.Agent)
+	}
+	return s.get(c, desk.KindTicket)
+}
 
 // @Summary Create or update a ticket
 // @Description Says where it should be, and Allot takes the steps there in one commit. An absent field stays, and the same state again writes no event.

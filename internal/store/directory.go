@@ -4,8 +4,6 @@ import (
 	"context"
 	"time"
 
-	"github.com/google/uuid"
-
 	"allot/internal/desk"
 )
 
@@ -24,28 +22,6 @@ type Listing struct {
 
 const listingColumns = `id, slug, name, commands_per_second, created_at AT TIME ZONE 'UTC' AS created_at`
 
-// Directory is the live keys and the workspaces, as of a revision or later.
-type Directory struct {
-	Revision   uuid.UUID
-	Keys       []Key
-	Workspaces []Listing
-}
-
-// Directory reads the directory, or returns nil if it is still at the revision that is known.
-func (s *Store) Directory(ctx context.Context, known uuid.UUID) (d *Directory, err error) {
-	d = new(Directory)
-	if d.Revision, err = one[uuid.UUID](ctx, s.control, `SELECT revision FROM allot_directory`); err != nil || d.Revision == known {
-		return nil, err
-	}
-	if d.Keys, err = all[Key](ctx, s.control, `SELECT `+keyColumns+` FROM allot_keys WHERE `+liveKeySQL); err != nil {
-		return nil, err
-	}
-	if d.Workspaces, err = all[Listing](ctx, s.control, `SELECT `+listingColumns+` FROM allot_workspaces WHERE NOT deleting`); err != nil {
-		return nil, err
-	}
-	return d, nil
-}
-
 // holdWorkspace keeps a workspace from being deleted until the transaction ends, so that nothing is added behind the deletion.
 func holdWorkspace(ctx context.Context, tx session) error {
 	if n, err := tx.exec(ctx, `SELECT FROM allot_workspaces WHERE id = $1 AND NOT deleting FOR SHARE`); err != nil || n == 0 {
@@ -56,12 +32,12 @@ func holdWorkspace(ctx context.Context, tx session) error {
 
 // Listings reads the workspaces after a slug, in order.
 func (s *Store) Listings(ctx context.Context, after string, limit int) ([]Listing, error) {
-	return all[Listing](ctx, s.requests, `SELECT `+listingColumns+` FROM allot_workspaces WHERE NOT deleting AND slug > $1 ORDER BY slug LIMIT $2`, after, limit)
+	return all[Listing](ctx, s.requests, selectListings+` AND slug > $1 ORDER BY slug LIMIT $2`, after, limit)
 }
 
 // Listing reads one workspace.
 func (s *Store) Listing(ctx context.Context, slug string) (Listing, error) {
-	listing, err := one[Listing](ctx, s.requests, `SELECT `+listingColumns+` FROM allot_workspaces WHERE NOT deleting AND slug = $1`, slug)
+	listing, err := one[Listing](ctx, s.requests, selectListings+` AND slug = $1`, slug)
 	return listing, orElse(err, desk.NotFound("workspace", slug))
 }
 

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"allot/internal/desk"
@@ -17,9 +18,12 @@ type Key struct {
 	OfDeployment         bool
 	CreatedAt            time.Time
 	ExpiresAt, RevokedAt *time.Time
+	// AssigneeID and Revivals make up an agent key's desk.Agent.
+	AssigneeID desk.ID
+	Revivals   int64
 }
 
-const keyColumns = `id, name, role, hash, workspace_id, of_deployment, created_at AT TIME ZONE 'UTC' AS created_at,
+const keyColumns = `id, name, role, hash, workspace_id, of_deployment, assignee_id, revivals, created_at AT TIME ZONE 'UTC' AS created_at,
 	expires_at AT TIME ZONE 'UTC' AS expires_at, revoked_at AT TIME ZONE 'UTC' AS revoked_at`
 
 // lockDirectorySQL is what every change to the keys or the workspaces starts with, by a trigger if not by this.
@@ -27,8 +31,9 @@ const lockDirectorySQL = `SELECT FROM allot_directory FOR UPDATE`
 
 func addKey(ctx context.Context, tx session, actor string, key Key) (Key, error) {
 	key, err := one[Key](ctx, tx, `
-		INSERT INTO allot_keys (workspace_id, id, name, role, hash, of_deployment, expires_at) VALUES ($1, $2, $3, $4, $5, $6, $7) RETURNING `+keyColumns,
-		key.ID, key.Name, key.Role, key.Hash, key.OfDeployment, key.ExpiresAt)
+		INSERT INTO allot_keys (workspace_id, id, name, role, hash, of_deployment, expires_at, assignee_id, revivals)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, nullif($8, ''), $9) RETURNING `+keyColumns,
+		key.ID, key.Name, key.Role, key.Hash, key.OfDeployment, key.ExpiresAt, key.AssigneeID, key.Revivals)
 	if err != nil {
 		return key, err
 	}
@@ -37,20 +42,45 @@ func addKey(ctx context.Context, tx session, actor string, key Key) (Key, error)
 
 // AddKey stores a key, unless the workspace has limit live ones already.
 func (w Workspace) AddKey(ctx context.Context, actor string, key Key, limit int) (added Key, err error) {
+	if key.AssigneeID != "" {
+		agent, err := w.agentOf(ctx, key.AssigneeID)
+		if err != nil {
+			return added, err
+		}
+		key.Revivals = agent.Revivals
+	}
 	err = w.db.transact(ctx, func(tx session) (err error) {
-		if err := tx.unscoped().do(ctx, lockDirectorySQL); err != nil {
-			return err
+		if err = countKey(ctx, tx, limit); err == nil {
+			added, err = addKey(ctx, tx, actor, key)
 		}
-		if err := holdWorkspace(ctx, tx); err != nil {
-			return err
-		}
-		if n, err := one[int](ctx, tx, `SELECT count(*) FROM allot_keys WHERE workspace_id = $1 AND `+liveKeySQL); err != nil || n >= limit {
-			return errorOr(err, desk.Refuse(desk.CodeInvalidState, "there are already %d live keys, which is the limit", limit))
-		}
-		added, err = addKey(ctx, tx, actor, key)
 		return err
 	})
+	if err != nil || key.AssigneeID == "" {
+		return added, err
+	}
+	// A removal since the assignee was read may have looked for their keys too early to find this one.
+	revoked, err := w.RevokeRemoved(ctx, key.AssigneeID)
+	if slices.Contains(revoked, key.ID) {
+		err = desk.Refuse(desk.CodeAssigneeRemoved, "assignee %q has been removed", key.AssigneeID)
+	}
 	return added, err
+}
+
+// countKey makes room for one more. It counts the live keys only when those made since the last count could have reached the limit.
+func countKey(ctx context.Context, tx session, limit int) error {
+	if err := tx.unscoped().do(ctx, lockDirectorySQL); err != nil {
+		return err
+	}
+	atMost, err := one[int](ctx, tx, `UPDATE allot_workspaces SET keys_at_most = keys_at_most + 1 WHERE id = $1 AND NOT deleting RETURNING keys_at_most`)
+	if err != nil || atMost <= limit {
+		return orElse(err, ErrGone)
+	}
+	n, err := one[int](ctx, tx, `
+		UPDATE allot_workspaces SET keys_at_most = 1 + (SELECT count(*) FROM allot_keys WHERE workspace_id = $1 AND `+liveKeySQL+`) WHERE id = $1 RETURNING keys_at_most`)
+	if n > limit {
+		return desk.Refuse(desk.CodeInvalidState, "there are already %d live keys, which is the limit", limit)
+	}
+	return err
 }
 
 const liveKeySQL = `revoked_at IS NULL AND (expires_at IS NULL OR expires_at > now())`

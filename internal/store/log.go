@@ -8,7 +8,6 @@ import (
 
 	"github.com/google/uuid"
 	"github.com/lib/pq"
-	"github.com/uptrace/bun"
 
 	"allot/internal/desk"
 )
@@ -79,40 +78,6 @@ func (l Log) Records(ctx context.Context, after int64, limit int) (follows uuid.
 type RecordPage struct {
 	Records []*desk.Record
 	Cut     bool
-}
-
-// Search returns, in order, records in (after, until] that the filter selects.
-// Unless the page is Cut or has limit records, those are all of them.
-func (l Log) Search(ctx context.Context, filter desk.EventFilter, after, until int64, limit int) (RecordPage, error) {
-	branch := func() *bun.SelectQuery {
-		q := selectFrom("allot_events", "sequence").Where("sequence > ? AND sequence <= ?", after, until).Limit(int64(limit))
-		if filter.TicketID != "" {
-			q.Where("ticket_id = ?", filter.TicketID)
-		}
-		return q
-	}
-	ofTypes := func(q *bun.SelectQuery) *bun.SelectQuery {
-		if len(filter.Types) > 0 {
-			q.Where("type IN (?)", bun.List(filter.Types))
-		}
-		return q
-	}
-	// Each branch walks one index in order, which an OR could not.
-	var branches []*bun.SelectQuery
-	switch {
-	case filter.AssigneeID != "":
-		branches = append(branches,
-			ofTypes(branch()).Where("assignee_id = ?", filter.AssigneeID),
-			ofTypes(branch()).Where("previous_assignee_id = ?", filter.AssigneeID))
-	case filter.TicketID != "" || len(filter.Types) == 0:
-		branches = append(branches, ofTypes(branch()))
-	default:
-		for _, what := range filter.Types {
-			branches = append(branches, branch().Where("type = ?", what))
-		}
-	}
-	return l.w.records(ctx, selectRecords("sequence")+`
-		WHERE workspace_id = $1 AND sequence = ANY (ARRAY(`+union(branches)+` ORDER BY 1 LIMIT $2)) ORDER BY sequence`, limit)
 }
 
 // selectRecords starts a query, in that order, for records. The database's format comes from the same

@@ -13,6 +13,7 @@ import (
 
 // ownTables are those that a workspace may have many rows in, each with a column that one of its indexes has next.
 var ownTables = []struct{ name, order string }{
+	{"allot_keys", "id"},
 	{"allot_subscriptions", "id"},
 	{"allot_dead_letters", "id"},
 	{"allot_runs", "name"},
@@ -48,8 +49,8 @@ func (s *Store) BeginRemoval(ctx context.Context, actor, slug string) (job Job, 
 		if err != nil {
 			return orElse(err, desk.NotFound("workspace", slug))
 		}
-		// Without its log's row nothing can commit, and without its lease no node attends it.
-		for _, table := range []string{"allot_logs", "allot_leases", "allot_keys"} {
+		// Without its log's row nothing can commit, and without its lease no node attends it. Its keys admit nobody while it is deleting.
+		for _, table := range []string{"allot_logs", "allot_leases"} {
 			if err := tx.of(id).do(ctx, `DELETE FROM `+table+` WHERE workspace_id = $1`); err != nil {
 				return err
 			}

@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"strings"
 	"testing"
+	"time"
 
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 	"github.com/stretchr/testify/require"
@@ -151,4 +152,29 @@ func TestASecondWorkspaceCanUseTheSameIDs(t *testing.T) {
 	f.requireAnswers(d.Client, f.Lasting)
 	f.requireAnswers(d.Client, f.Commands)
 	d.RequireSound()
+}
+
+func TestTheNewFiltersSelectEventsOfFormat1(t *testing.T) {
+	t.Parallel()
+	f, d := upgraded(t)
+	ctx := t.Context()
+	log := rig.Must(d.Events(ctx, client.EventQuery{Limit: int(f.Head)})).Items
+	selected := func(query client.EventQuery) []client.Event {
+		query.Limit = client.MaxLimit
+		return rig.Must(d.Events(ctx, query)).Items
+	}
+	last := map[string]client.Ticket{}
+	for _, e := range log {
+		if e.Ticket == nil {
+			continue
+		}
+		for _, ticket := range []client.Ticket{last[e.Ticket.ID], *e.Ticket} {
+			filter := client.EventFilter{QueueID: ticket.QueueID, Involving: ticket.AssigneeID}
+			require.Contains(t, selected(client.EventQuery{EventFilter: filter}), e, "%+v", filter)
+		}
+		last[e.Ticket.ID] = *e.Ticket
+	}
+	require.Empty(t, selected(client.EventQuery{EventFilter: client.EventFilter{QueueID: "bill"}}))
+	since, until := log[0].RecordedAt.Format(time.RFC3339Nano), log[3].RecordedAt.Format(time.RFC3339Nano)
+	require.Equal(t, log[:3], selected(client.EventQuery{Since: since, Until: until}))
 }

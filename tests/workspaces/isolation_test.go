@@ -126,7 +126,7 @@ func (i *intruder) visit(method, path string, operation *openapi2.Operation, abs
 			if example := p.Extensions["x-example"]; example != nil {
 				own = fmt.Sprint(example)
 			}
-		case p.In == "query" && strings.HasSuffix(p.Name, "_id"):
+		case p.In == "query" && (strings.HasSuffix(p.Name, "_id") || p.Name == "involving"):
 			filters = append(filters, p.Name)
 		case p.Name == "consistency":
 			queries = append(queries, "consistency=strong")

@@ -84,6 +84,15 @@ func TestSubcommands(t *testing.T) {
 	}
 	allot.fails("verify --workspace default --admin-key "+own, "can act on no other")
 
+	rig.Must(d.In("acme").CreateAssignee(t.Context(), client.NewAssignee{ID: "ana"}))
+	agent := by(allot.succeeds("keys create --role agent --assignee ana --workspace acme", `^allot_`))
+	require.Regexp(t, `"name":"ana","role":"agent","workspace":"acme","assignee_id":"ana"`, agent.expect(200, "GET /v1/me", ""))
+	allot.succeeds("keys list --workspace acme", `ana +agent .* as ana`)
+	allot.fails("keys create --role agent --assignee ana", `"ana" does not exist`)
+	allot.fails("keys create k --role agent", "go together")
+	allot.fails("keys create k --assignee ana", "go together")
+	allot.fails("keys create --role agent --assignee ana --all-workspaces", "leave out --all-workspaces")
+
 	rig.Must(d.DB.ExecContext(t.Context(), `UPDATE allot_keys SET expires_at = now() WHERE name = 'helpdesk'`))
 	successor := rig.Must(d.In("acme").CreateKey(t.Context(), client.Key{Name: "helpdesk"})).Key.ID
 	allot.succeeds("keys revoke helpdesk --workspace acme", `Revoked `+successor)

@@ -96,6 +96,8 @@ type EventFilter struct {
 	Types      []EventType
 	TicketID   string
 	AssigneeID string
+	Involving  string
+	QueueID    string
 }
 
 func (f EventFilter) params() params {
@@ -103,7 +105,8 @@ func (f EventFilter) params() params {
 	for i, name := range f.Types {
 		types[i] = string(name)
 	}
-	return params{}.text("type", strings.Join(types, ",")).text("ticket_id", f.TicketID).text("assignee_id", f.AssigneeID)
+	return params{}.text("type", strings.Join(types, ",")).text("ticket_id", f.TicketID).text("assignee_id", f.AssigneeID).
+		text("involving", f.Involving).text("queue_id", f.QueueID)
 }
 
 // EventQuery chooses a page of the log.
@@ -112,6 +115,8 @@ type EventQuery struct {
 	After int64
 	Limit int
 	Wait  time.Duration
+	// Since and Until are RFC 3339 times.
+	Since, Until string
 }
 
 // EventPage is part of the log.
@@ -125,7 +130,8 @@ type EventPage struct {
 // Events reads a page of the log.
 func (c *Client) Events(ctx context.Context, query EventQuery) (EventPage, error) {
 	return get[EventPage](ctx, c, "/v1/events",
-		query.params().number("after", query.After).number("limit", int64(query.Limit)).number("wait_ms", query.Wait.Milliseconds()))
+		query.params().number("after", query.After).number("limit", int64(query.Limit)).number("wait_ms", query.Wait.Milliseconds()).
+			text("since", query.Since).text("until", query.Until))
 }
 
 // Head is the sequence of the latest event.

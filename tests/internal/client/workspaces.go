@@ -54,10 +54,11 @@ func (c *Client) AdminJob(ctx context.Context, id string) (AdminJobView, error) 
 
 // Key is an API key without its secret.
 type Key struct {
-	ID        string    `json:"id,omitzero"`
-	Name      string    `json:"name"`
-	Role      string    `json:"role,omitzero"`
-	ExpiresAt time.Time `json:"expires_at,omitzero"`
+	ID         string    `json:"id,omitzero"`
+	Name       string    `json:"name"`
+	Role       string    `json:"role,omitzero"`
+	AssigneeID string    `json:"assignee_id,omitzero"`
+	ExpiresAt  time.Time `json:"expires_at,omitzero"`
 }
 
 // KeyView is one key. Only CreateKey gets the Secret.
