@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	gcPercent       = 250
+	gcPercent       = 400
 	softMemoryLimit = 150 << 20
 	memoryStep      = 16 << 20
 	memoryInterval  = 250 * time.Millisecond

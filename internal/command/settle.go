@@ -126,6 +126,7 @@ func (b *Batcher) attempt(ctx context.Context, batch []*pending, d *draft, locke
 	if !locked && b.mayDraftAhead(len(batch)) {
 		drafting.Go(func() { b.draftAhead(ctx, turn, len(batch), landed) })
 	}
+	defer b.tail.Committing()()
 	committed, err := turn.Commit(ctx, d.message)
 	close(landed)
 	if drafting.Wait(); err != nil {

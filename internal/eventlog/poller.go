@@ -142,6 +142,10 @@ func (p *Poller) poll(ctx context.Context, tails []*Tail) error {
 	if err != nil {
 		return err
 	}
+	until := time.Now().Add(publishWait)
+	for _, t := range tails {
+		t.awaitPublish(heads[t.workspace].Sequence, until)
+	}
 	for i, t := range tails {
 		if head, exists := heads[t.workspace]; !exists || !t.learn(head, known[i]) {
 			p.setApart(true, t)

@@ -23,6 +23,9 @@ const (
 	// The log is crowded once it has grown by crowdSize records at a time, crowdRuns times running.
 	crowdSize = 32
 	crowdRuns = 10
+
+	// publishWait is how long news of a longer log waits for this node's own commit to explain it.
+	publishWait = 25 * time.Millisecond
 )
 
 // ErrForked means that the log doesn't hold a position: Postgres was restored to before it.
@@ -42,6 +45,8 @@ type Tail struct {
 	movedAt time.Time
 	recent  window
 	crowds  int
+	// published closes once this node's latest commit is over.
+	published chan struct{}
 
 	signal    int64
 	signalled chan struct{}
@@ -87,6 +92,7 @@ func (t *Tail) refresh(ctx context.Context, log store.Log) (desk.Position, error
 	if err != nil {
 		return desk.Position{}, err
 	}
+	t.awaitPublish(status.Head.Sequence, time.Now().Add(publishWait))
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if !status.Holds {
@@ -97,6 +103,29 @@ func (t *Tail) refresh(ctx context.Context, log store.Log) (desk.Position, error
 	}
 	t.hear(status.Signal)
 	return status.Head, nil
+}
+
+// Committing tells the tail that this node is sending a commit. Call over after Publish, or the failure.
+func (t *Tail) Committing() (over func()) {
+	published := make(chan struct{})
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.published = published
+	return func() { close(published) }
+}
+
+// awaitPublish is for a head that Postgres has told of. If it is this node's own, its records are
+// about to be published, and moving there first would have every reader fetch them.
+func (t *Tail) awaitPublish(head int64, until time.Time) {
+	t.mu.Lock()
+	published, known := t.published, t.head.Sequence
+	if t.mu.Unlock(); published == nil || head <= known {
+		return
+	}
+	select {
+	case <-published:
+	case <-time.After(time.Until(until)):
+	}
 }
 
 func (t *Tail) hear(signal int64) {
