@@ -28,6 +28,10 @@ linters:
           files: [$all, "!**/internal/readmodel/**", "!**/internal/local/**", "!${config-path}/tests/**"]
           deny:
             - { pkg: github.com/redis/go-redis, desc: only internal/readmodel talks to Redis }
+        spec:
+          files: [$all, "!${config-path}/cmd/spec/**", "!${config-path}/tests/**"]
+          deny:
+            - { pkg: github.com/getkin/kin-openapi, desc: "the spec is written before the build, and the program only embeds it" }
         command:
           files: ["**/internal/command/**"]
           deny:

@@ -51,12 +51,14 @@ format: $(GOLANGCI) $(CONSOLE_TOOLS) ## Format the code
 	$(GOLANGCI) fmt
 	cd $(CONSOLE) && npm run --silent format
 
-generate: go ## Write the OpenAPI spec from the annotations
-	go tool swag init --quiet -g doc.go -d $(SPEC_PACKAGES) --md internal/httpapi --parseInternal --parseDependency=false --requiredByDefault -o $(SPEC_DIR) --outputTypes json
+generate: go ## Write the spec, as Swagger 2.0 and OpenAPI 3, from the annotations
+	go tool swag init --quiet -g doc.go -d $(SPEC_PACKAGES) --md internal/httpapi --parseInternal --parseDependency=false --requiredByDefault -o .tools/swag --outputTypes json
+	@mkdir -p $(SPEC_DIR)
+	go run ./cmd/spec $(SPEC_DIR) <.tools/swag/swagger.json
 
-check-generated: ## Fail if the OpenAPI spec has drifted from the annotations
+check-generated: ## Fail if the spec has drifted from the annotations
 	@$(MAKE) --no-print-directory generate SPEC_DIR=.tools/spec
-	@diff -u $(SPEC_DIR)/swagger.json .tools/spec/swagger.json || { echo 'The spec has drifted: run make generate.' >&2; exit 1; }
+	@diff -ru -x '*.go' $(SPEC_DIR) .tools/spec || { echo 'The spec has drifted: run make generate.' >&2; exit 1; }
 
 bench: go ## Measure Allot beside its baselines; flags go in ARGS
 	@scripts/need postgres redis

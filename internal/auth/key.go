@@ -31,13 +31,19 @@ const orAgent = " or agent"
 // OrAgent is the role of a route that agents may use too, as far as desk.Agent permits.
 func (r Role) OrAgent() Role { return r + orAgent }
 
+// Least undoes OrAgent.
+func (r Role) Least() (_ Role, agentsToo bool) {
+	least, agentsToo := strings.CutSuffix(string(r), orAgent)
+	return Role(least), agentsToo
+}
+
 // Includes reports whether the role may use a route that needs the other.
 func (r Role) Includes(needed Role) bool {
-	least, agentsToo := strings.CutSuffix(string(needed), orAgent)
+	least, agentsToo := needed.Least()
 	if r == Agent {
 		return agentsToo
 	}
-	return slices.Index(Roles, r) >= slices.Index(Roles, Role(least))
+	return slices.Index(Roles, r) >= slices.Index(Roles, least)
 }
 
 // Caller is who a request is from.

@@ -44,7 +44,7 @@ func (c *OnTicket) from(tx *tx, verb string, statuses ...TicketStatus) (*Ticket,
 
 // To is what every command that gives a ticket to a named assignee has.
 type To struct {
-	AssigneeID ID `json:"assignee_id" validate:"optional"`
+	AssigneeID ID `json:"assignee_id" extensions:"x-optional-in=desk.CreateTicket"`
 	// The assignee's update_id as you read it. Send this or if_room.
 	UpdateID *Int `json:"update_id" validate:"optional" swaggertype:"integer"`
 	// Ask only that the assignee has room. Send this or update_id.

@@ -38,20 +38,21 @@ func (c *call) require(role auth.Role) error {
 	if !c.caller.Role.Includes(role) {
 		return desk.Refuse(desk.CodeForbidden, "this needs the %s role, and key %q has the role %s", role, c.caller.Name, c.caller.Role)
 	}
-	if c.caller.Agent != nil && c.Get("X-Actor") != "" {
+	if c.caller.Agent != nil && (c.Get(headerActor) != "" || c.Get(headerActorEncoded) != "") {
 		return desk.Refuse(desk.CodeForbidden, "an agent key acts for nobody else, so it may not send X-Actor")
 	}
 	return nil
 }
 
-// ofDeployment keeps a route from the keys of a workspace.
-func ofDeployment(handle func(*call) error) func(*call) error {
-	return func(c *call) error {
+// routeOfDeployment registers a route that is closed to the keys of a workspace.
+func (s *Server) routeOfDeployment(method, path string, role auth.Role, handle func(*call) error) {
+	s.route(method, path, role, func(c *call) error {
 		if !c.caller.OfDeployment() {
 			return desk.Refuse(desk.CodeForbidden, "this needs a key of the deployment, and key %q belongs to one workspace", c.caller.Name)
 		}
 		return handle(c)
-	}
+	})
+	s.lastRoute().OfDeployment = true
 }
 
 // secret returns the bearer token, which is valid only until the handler returns.
@@ -93,7 +94,6 @@ type Me struct {
 // @ID			me
 // @Tags		Operating
 // @Success	200		{object}	Me
-// @Failure	default	{object}	Problem
 // @Router		/v1/me [get]
 func (s *Server) me(c *call) error {
 	if err := c.params().done(); err != nil {

@@ -19,12 +19,8 @@ type AssigneeList struct {
 // @ID createAssignee
 // @Tags Assignees
 // @Param body body desk.CreateAssignee false " "
-// @x-body {"id": "ana", "name": "Ana", "capacity": 1}
-// @Param Idempotency-Key header string false "Makes a retry safe: the first outcome is stored and replayed"
-// @Param X-Actor header string false "On whose behalf, for the events"
+// @x-body {"id": "mia", "name": "Mia", "capacity": 1}
 // @Success 201 {object} CommandResponse
-// @Failure 409 {object} ConflictProblem
-// @Failure default {object} Problem
 // @Router /v1/assignees [post]
 func createAssignee() desk.Command { return new(desk.CreateAssignee) }
 
@@ -38,7 +34,6 @@ func createAssignee() desk.Command { return new(desk.CreateAssignee) }
 // @Param freshness query FreshnessParams false " "
 // @Success 200 {object} AssigneeList
 // @Success 202 {object} Fresh "Behind, and on_lag is not_ready"
-// @Failure default {object} Problem
 // @Router /v1/assignees [get]
 func (s *Server) listAssignees(c *call) error {
 	p := c.params()
@@ -49,11 +44,10 @@ func (s *Server) listAssignees(c *call) error {
 // @Description Their load comes with the update_id that vouches for it.
 // @ID getAssignee
 // @Tags Assignees
-// @Param id path string true "Its id" extensions(x-example=ana)
+// @Param id path string true "Its id" extensions(x-example=mia)
 // @Param freshness query FreshnessParams false " "
 // @Success 200 {object} AssigneeResponse
 // @Success 202 {object} Fresh "Behind, and on_lag is not_ready"
-// @Failure default {object} Problem
 // @Router /v1/assignees/{id} [get]
 func (s *Server) getAssignee(c *call) error { return s.get(c, desk.KindAssignee) }
 
@@ -61,15 +55,11 @@ func (s *Server) getAssignee(c *call) error { return s.get(c, desk.KindAssignee)
 // @Description An absent field stays, and the same state again writes no event. It also revives a removed id.
 // @ID putAssignee
 // @Tags Assignees
-// @Param id path string true "Its id" extensions(x-example=ben)
+// @Param id path string true "Its id" extensions(x-example=noor)
 // @Param body body desk.PutAssignee false " "
-// @x-body {"name": "Ben", "capacity": 2, "source_version": 1}
-// @Param Idempotency-Key header string false "Makes a retry safe: the first outcome is stored and replayed"
-// @Param X-Actor header string false "On whose behalf, for the events"
+// @x-body {"name": "Noor", "capacity": 2, "source_version": 1}
 // @Success 200 {object} CommandResponse
 // @Success 201 {object} CommandResponse
-// @Failure 409 {object} ConflictProblem
-// @Failure default {object} Problem
 // @Router /v1/assignees/{id} [put]
 func putAssignee() desk.Command { return new(desk.PutAssignee) }
 
@@ -77,14 +67,10 @@ func putAssignee() desk.Command { return new(desk.PutAssignee) }
 // @Description An absent field stays, and null puts it back to its default.
 // @ID updateAssignee
 // @Tags Assignees
-// @Param id path string true "Its id" extensions(x-example=ana)
+// @Param id path string true "Its id" extensions(x-example=noor)
 // @Param body body desk.UpdateAssignee false " "
-// @x-body {"capacity": 4, "queues": ["support"]}
-// @Param Idempotency-Key header string false "Makes a retry safe: the first outcome is stored and replayed"
-// @Param X-Actor header string false "On whose behalf, for the events"
+// @x-body {"capacity": 4, "skills": ["es"]}
 // @Success 200 {object} CommandResponse
-// @Failure 409 {object} ConflictProblem
-// @Failure default {object} Problem
 // @Router /v1/assignees/{id} [patch]
 func updateAssignee() desk.Command { return new(desk.UpdateAssignee) }
 
@@ -92,13 +78,9 @@ func updateAssignee() desk.Command { return new(desk.UpdateAssignee) }
 // @Description Their tickets become open in the same commit.
 // @ID removeAssignee
 // @Tags Assignees
-// @Param id path string true "Its id" extensions(x-example=ana)
+// @Param id path string true "Its id" extensions(x-example=noor)
 // @Param body body desk.RemoveAssignee false " "
-// @Param Idempotency-Key header string false "Makes a retry safe: the first outcome is stored and replayed"
-// @Param X-Actor header string false "On whose behalf, for the events"
 // @Success 200 {object} CommandResponse
-// @Failure 409 {object} ConflictProblem
-// @Failure default {object} Problem
 // @Router /v1/assignees/{id} [delete]
 func removeAssignee() desk.Command { return new(desk.RemoveAssignee) }
 
@@ -106,13 +88,9 @@ func removeAssignee() desk.Command { return new(desk.RemoveAssignee) }
 // @Description It writes no event, and leaves update_id alone, unless they were absent.
 // @ID heartbeat
 // @Tags Assignees
-// @Param id path string true "Its id" extensions(x-example=ana)
+// @Param id path string true "Its id" extensions(x-example=noor)
 // @Param body body desk.Beat false " "
-// @Param Idempotency-Key header string false "Makes a retry safe: the first outcome is stored and replayed"
-// @Param X-Actor header string false "On whose behalf, for the events"
 // @Success 200 {object} CommandResponse
-// @Failure 409 {object} ConflictProblem
-// @Failure default {object} Problem
 // @Router /v1/assignees/{id}/heartbeat [post]
 func heartbeat() desk.Command { return new(desk.Beat) }
 
@@ -120,25 +98,17 @@ func heartbeat() desk.Command { return new(desk.Beat) }
 // @Description The first waiting ticket that every routing rule lets them have, from a push or a pull queue. With none, `ticket` is null.
 // @ID next
 // @Tags Assignees
-// @Param id path string true "Its id" extensions(x-example=ana)
+// @Param id path string true "Its id" extensions(x-example=noor)
 // @Param body body desk.Next false " "
-// @Param Idempotency-Key header string false "Makes a retry safe: the first outcome is stored and replayed"
-// @Param X-Actor header string false "On whose behalf, for the events"
 // @Success 200 {object} CommandResponse
-// @Failure 409 {object} ConflictProblem
-// @Failure default {object} Problem
 // @Router /v1/assignees/{id}/next [post]
 func next() desk.Command { return new(desk.Next) }
 
 // @Summary Release all that an assignee holds
 // @ID releaseHeld
 // @Tags Assignees
-// @Param id path string true "Its id" extensions(x-example=ana)
+// @Param id path string true "Its id" extensions(x-example=noor)
 // @Param body body desk.ReleaseHeld false " "
-// @Param Idempotency-Key header string false "Makes a retry safe: the first outcome is stored and replayed"
-// @Param X-Actor header string false "On whose behalf, for the events"
 // @Success 200 {object} CommandResponse
-// @Failure 409 {object} ConflictProblem
-// @Failure default {object} Problem
 // @Router /v1/assignees/{id}/release [post]
 func releaseHeld() desk.Command { return new(desk.ReleaseHeld) }

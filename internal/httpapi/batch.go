@@ -62,12 +62,9 @@ func (b *Batch) Check() error {
 // @ID batch
 // @Tags Tickets
 // @Param body body Batch true " "
-// @x-body {"commands": [{"method": "PUT", "path": "/v1/tickets/T-4", "body": {"subject": "Slow report"}}, {"method": "POST", "path": "/v1/tickets/T-4/close"}]}
+// @x-body {"commands": [{"method": "PUT", "path": "/v1/queues/chat", "body": {"offer_timeout_seconds": 3600}}, {"method": "PUT", "path": "/v1/assignees/leo", "body": {"queues": ["chat"]}}, {"method": "PUT", "path": "/v1/tickets/R-1", "body": {"subject": "Slow report"}}, {"method": "PUT", "path": "/v1/tickets/R-2", "body": {"queue_id": "chat"}}]}
 // @Param Idempotency-Key header string false "Only for an atomic batch. Makes a retry safe: the first outcome is stored and replayed"
-// @Param X-Actor header string false "On whose behalf, for the events"
 // @Success 200 {object} BatchResponse
-// @Failure 409 {object} ConflictProblem
-// @Failure default {object} Problem
 // @Router /v1/batch [post]
 func (s *Server) batch(c *call) error {
 	sender, badSender := c.sender()

@@ -44,6 +44,7 @@ func (s *Server) command(method, path string, role auth.Role, blank func() desk.
 	route := commandRoute{endpoint{method, path}, role, blank}
 	s.commands[route.endpoint] = route
 	s.route(method, path, role, route.serve)
+	s.lastRoute().Command = true
 }
 
 func (r commandRoute) serve(c *call) error {
@@ -70,7 +71,7 @@ func (r commandRoute) serve(c *call) error {
 // sender returns a request with all that says who it is from, and no command.
 func (c *call) sender() (command.Request, error) {
 	request := command.Request{Actor: c.caller.Name, Agent: c.caller.Agent, CorrelationID: c.requestID}
-	onBehalfOf, err := c.label("X-Actor", maxHeaderLength)
+	onBehalfOf, err := c.actor()
 	if onBehalfOf != "" {
 		request.OnBehalfOf = &onBehalfOf
 	}
@@ -145,7 +146,7 @@ func encodeAnswer(body []byte, outcome command.Outcome) (int, []byte) {
 // StoredOutcome is a command's answer, as its own route gives it.
 type StoredOutcome struct {
 	Status int64          `json:"status" example:"200"`
-	Body   jsontext.Value `json:"body" swaggertype:"object"`
+	Body   jsontext.Value `json:"body" swaggertype:"object" extensions:"x-any-of=httpapi.CommandResponse httpapi.BatchResponse httpapi.ConflictProblem httpapi.Problem"`
 }
 
 func encodeOutcome(outcome command.Outcome) StoredOutcome {
@@ -163,7 +164,6 @@ func encodeOutcome(outcome command.Outcome) StoredOutcome {
 // @Tags			Tickets
 // @Param			key		path		string	true	"The Idempotency-Key"
 // @Success		200		{object}	StoredOutcome
-// @Failure		default	{object}	Problem
 // @Router			/v1/commands/{key} [get]
 func (s *Server) getCommand(c *call) error {
 	key, err := c.segment("key")

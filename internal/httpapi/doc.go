@@ -13,7 +13,7 @@
 //	@tag.name					Tickets
 //	@tag.description			Create, assign and close
 //	@tag.name					Routing
-//	@tag.description			Queues, offers and escalation
+//	@tag.description			Queues, offers and escalation. To try them, first send [the batch](#/Tickets/batch)
 //	@tag.name					Events
 //	@tag.description			The log, as a list, a stream or webhooks
 //	@tag.name					Workspaces
@@ -27,10 +27,10 @@
 //	@securityDefinitions.apikey	Key
 //	@in							header
 //	@name						Authorization
-//	@description				"Bearer KEY". Local mode needs none.
+//	@description				Type "Bearer", a space, and then the key. Local mode needs no key.
 //
 //	@securityDefinitions.apikey	Workspace
 //	@in							header
 //	@name						Allot-Workspace
-//	@description				The workspace that a key of the deployment acts on. The default is "default".
+//	@description				Optional: the id of the workspace that a key of the deployment acts on. The default is "default".
 package httpapi

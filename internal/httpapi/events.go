@@ -33,7 +33,6 @@ type EventList struct {
 // @Param limit query int false "The default is 100" minimum(1) maximum(1000)
 // @Param wait_ms query int false "If there is no event yet, wait this long for one" minimum(0) maximum(30000)
 // @Success 200 {object} EventList
-// @Failure default {object} Problem
 // @Router /v1/events [get]
 func (s *Server) listEvents(c *call) error {
 	p := c.params()

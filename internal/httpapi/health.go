@@ -27,20 +27,17 @@ var healthy = Health{"ok"}
 
 // @Summary Whether the process lives
 // @ID healthz
-// @Security
 // @Tags Operating
 // @Success 200 {object} Health
-// @Failure default {object} Problem
 // @Router /healthz [get]
 func (s *Server) healthz(c *call) error { return send(c, fiber.StatusOK, healthy) }
 
 // @Summary Whether commands can commit
 // @Description That takes only Postgres. A 503 has each store's state too.
 // @ID readyz
-// @Security
 // @Tags Operating
 // @Success 200 {object} Ready
-// @Failure default {object} Problem
+// @Failure 503 {object} Problem
 // @Router /readyz [get]
 func (s *Server) readyz(c *call) error {
 	stores, refusal := c.desk.Operator.Ready(context.Background())
@@ -59,7 +56,6 @@ func (s *Server) readyz(c *call) error {
 // @Tags Operating
 // @Produce plain,application/problem+json
 // @Success 200 {string} string "The text format"
-// @Failure default {object} Problem
 // @Router /metrics [get]
 func (s *Server) metrics(c *call) error {
 	sources := prometheus.Gatherers{c.desk.Operator.Gauges(context.Background(), c.caller)}

@@ -26,7 +26,6 @@ type AuditList List[operate.AuditEntry]
 // @Tags Operating
 // @Param page query PageParams false " "
 // @Success 200 {object} JobList
-// @Failure default {object} Problem
 // @Router /v1/admin/jobs [get]
 func (s *Server) listJobs(c *call) error {
 	return respondPage(c, "job", func(job operate.Job) desk.ID { return job.ID }, func(ctx context.Context, before desk.ID, limit int) ([]operate.Job, error) {
@@ -37,9 +36,8 @@ func (s *Server) listJobs(c *call) error {
 // @Summary Read a job's progress
 // @ID getJob
 // @Tags Operating
-// @Param id path string true "Its id" extensions(x-example=019b5c0e-6f3a-7c41-9d52-8e1f0a4b7c23)
+// @Param id path string true "Its id, from the list of jobs"
 // @Success 200 {object} JobResponse
-// @Failure default {object} Problem
 // @Router /v1/admin/jobs/{id} [get]
 func (s *Server) getJob(c *call) error {
 	return respondOn(c, fiber.StatusOK, new(noInput), func(ctx context.Context, id desk.ID) (JobResponse, error) {
@@ -54,7 +52,6 @@ func (s *Server) getJob(c *call) error {
 // @Tags Operating
 // @Param page query PageParams false " "
 // @Success 200 {object} AuditList
-// @Failure default {object} Problem
 // @Router /v1/admin/audit [get]
 func (s *Server) listAudit(c *call) error {
 	place := func(entry operate.AuditEntry) desk.ID { return entry.Place }

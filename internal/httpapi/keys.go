@@ -31,7 +31,6 @@ type KeyList List[auth.Key]
 // @x-body {"name": "helpdesk", "role": "writer"}
 // @Success 201 {object} NewKeyResponse
 // @Failure 409 {object} ConflictProblem
-// @Failure default {object} Problem
 // @Router /v1/admin/keys [post]
 func (s *Server) createKey(c *call) error {
 	request := new(auth.CreateKey)
@@ -47,7 +46,6 @@ func (s *Server) createKey(c *call) error {
 // @Tags Workspaces
 // @Param page query PageParams false " "
 // @Success 200 {object} KeyList
-// @Failure default {object} Problem
 // @Router /v1/admin/keys [get]
 func (s *Server) listKeys(c *call) error {
 	return respondPage(c, "key", func(key auth.Key) desk.ID { return key.ID }, func(ctx context.Context, after desk.ID, limit int) ([]auth.Key, error) {
@@ -59,9 +57,8 @@ func (s *Server) listKeys(c *call) error {
 // @Description It stops working on every node within 5 s.
 // @ID revokeKey
 // @Tags Workspaces
-// @Param id path string true "Its id" extensions(x-example=key_4tq7mzx2ab)
+// @Param id path string true "Its id, from the list of keys"
 // @Success 200 {object} KeyResponse
-// @Failure default {object} Problem
 // @Router /v1/admin/keys/{id} [delete]
 func (s *Server) revokeKey(c *call) error {
 	return respondOn(c, fiber.StatusOK, new(noInput), func(ctx context.Context, id desk.ID) (KeyResponse, error) {

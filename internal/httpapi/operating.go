@@ -34,7 +34,6 @@ type DeadLetterList List[operate.DeadLetter]
 // @ID listProjections
 // @Tags Operating
 // @Success 200 {object} operate.Projections
-// @Failure default {object} Problem
 // @Router /v1/projections [get]
 func (s *Server) listProjections(c *call) error {
 	return respond(c, fiber.StatusOK, new(noInput), func() (operate.Projections, error) { return c.desk.Operator.Projections(context.Background()) })
@@ -45,7 +44,6 @@ func (s *Server) listProjections(c *call) error {
 // @ID pause
 // @Tags Operating
 // @Success 200 {object} ReplicatorState
-// @Failure default {object} Problem
 // @Router /v1/admin/replicator/pause [post]
 func (s *Server) pause(c *call) error {
 	return respond(c, fiber.StatusOK, new(noInput), func() (ReplicatorState, error) {
@@ -57,7 +55,6 @@ func (s *Server) pause(c *call) error {
 // @ID resume
 // @Tags Operating
 // @Success 200 {object} ReplicatorState
-// @Failure default {object} Problem
 // @Router /v1/admin/replicator/resume [post]
 func (s *Server) resume(c *call) error {
 	return respond(c, fiber.StatusOK, new(noInput), func() (ReplicatorState, error) {
@@ -70,7 +67,6 @@ func (s *Server) resume(c *call) error {
 // @ID rebuild
 // @Tags Operating
 // @Success 202 {object} RebuildResponse
-// @Failure default {object} Problem
 // @Router /v1/admin/rebuild [post]
 func (s *Server) rebuild(c *call) error {
 	return respond(c, fiber.StatusAccepted, new(noInput), func() (RebuildResponse, error) {
@@ -85,7 +81,6 @@ func (s *Server) rebuild(c *call) error {
 // @Tags Operating
 // @Success 200 {object} replicator.Report
 // @Failure 409 {object} ConflictProblem
-// @Failure default {object} Problem
 // @Router /v1/admin/reconcile [post]
 func (s *Server) reconcile(c *call) error {
 	return respond(c, fiber.StatusOK, new(noInput), func() (replicator.Report, error) { return c.desk.Operator.Reconcile(s.open, c.caller.Name) })
@@ -96,7 +91,6 @@ func (s *Server) reconcile(c *call) error {
 // @ID verify
 // @Tags Operating
 // @Success 200 {object} audit.Report
-// @Failure default {object} Problem
 // @Router /v1/admin/verify [post]
 func (s *Server) verify(c *call) error {
 	return respond(c, fiber.StatusOK, new(noInput), func() (audit.Report, error) { return c.desk.Operator.Verify(s.open, c.caller.Name) })
@@ -107,7 +101,6 @@ func (s *Server) verify(c *call) error {
 // @Tags Operating
 // @Param page query PageParams false " "
 // @Success 200 {object} DeadLetterList
-// @Failure default {object} Problem
 // @Router /v1/admin/dead-letters [get]
 func (s *Server) listDeadLetters(c *call) error {
 	return respondPage(c, "dead_letter", func(l operate.DeadLetter) desk.ID { return l.ID }, c.desk.Operator.DeadLetters)
@@ -117,10 +110,9 @@ func (s *Server) listDeadLetters(c *call) error {
 // @Description If it fails again, its state stays open and its reason says why.
 // @ID replayDeadLetter
 // @Tags Operating
-// @Param id path string true "Its id" extensions(x-example=1)
+// @Param id path string true "Its id, from the list of dead letters"
 // @Success 200 {object} DeadLetterResponse
 // @Failure 409 {object} ConflictProblem
-// @Failure default {object} Problem
 // @Router /v1/admin/dead-letters/{id}/replay [post]
 func (s *Server) replayDeadLetter(c *call) error { return settleLetter(c, c.desk.Operator.Replay) }
 
@@ -128,10 +120,9 @@ func (s *Server) replayDeadLetter(c *call) error { return settleLetter(c, c.desk
 // @Description For the replicator's, a reconciliation then closes the hole.
 // @ID skipDeadLetter
 // @Tags Operating
-// @Param id path string true "Its id" extensions(x-example=1)
+// @Param id path string true "Its id, from the list of dead letters"
 // @Success 200 {object} DeadLetterResponse
 // @Failure 409 {object} ConflictProblem
-// @Failure default {object} Problem
 // @Router /v1/admin/dead-letters/{id}/skip [post]
 func (s *Server) skipDeadLetter(c *call) error { return settleLetter(c, c.desk.Operator.Skip) }
 

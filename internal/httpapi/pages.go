@@ -21,8 +21,11 @@ const swaggerPolicy = "default-src 'self'; style-src 'self' 'unsafe-inline'; img
 
 func (*Server) swagger(c *call) error {
 	name := cmp.Or(c.Params("*"), "index.html")
-	if name == "doc.json" {
-		return c.Type("json").Send(spec.Spec)
+	switch name {
+	case "doc.json":
+		return c.Type("json").Send(spec.Swagger)
+	case "openapi.json":
+		return c.Type("json").Send(spec.OpenAPI)
 	}
 	c.Set(fiber.HeaderContentSecurityPolicy, swaggerPolicy)
 	if err := c.sendFile(swaggerPage, "swagger/"+name); err == nil {

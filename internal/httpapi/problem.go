@@ -19,13 +19,13 @@ const problemMediaType = "application/problem+json"
 
 // Problem is an error, as RFC 9457 has it.
 type Problem struct {
-	Type   string `json:"type" example:"about:blank"`
-	Title  string `json:"title" example:"Conflict"`
-	Status int    `json:"status" example:"409"`
+	Type   string `json:"type"`
+	Title  string `json:"title"`
+	Status int    `json:"status"`
 	// Stable: branch on this.
 	Code desk.Code `json:"code"`
 	// For people: the cause and the field.
-	Detail string `json:"detail" example:"assignee \"ana\" has changed: update_id is 1, not 0"`
+	Detail string `json:"detail"`
 	// On a 404, the sort of thing that is missing.
 	Resource string `json:"resource,omitzero" validate:"optional"`
 	// Which command of an atomic batch was refused, from 0.

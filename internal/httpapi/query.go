@@ -151,7 +151,6 @@ type StatsResponse struct {
 // @Param		freshness	query		FreshnessParams	false	" "
 // @Success	200			{object}	StatsResponse
 // @Success	202			{object}	Fresh	"Behind, and on_lag is not_ready"
-// @Failure	default		{object}	Problem
 // @Router		/v1/stats [get]
 func (s *Server) getStats(c *call) error {
 	p := c.params()

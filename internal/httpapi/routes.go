@@ -7,29 +7,31 @@ import (
 )
 
 // routes names every route, with the least role that may use it.
+// Swagger UI lists them in this order, in which their examples must work.
 func (s *Server) routes() {
 	s.command(fiber.MethodPost, "/v1/assignees", auth.Writer, createAssignee)
 	s.route(fiber.MethodGet, "/v1/assignees", auth.Reader, s.listAssignees)
 	s.route(fiber.MethodGet, "/v1/assignees/:id", auth.Reader.OrAgent(), s.getAssignee)
 	s.command(fiber.MethodPut, "/v1/assignees/:id", auth.Writer, putAssignee)
 	s.command(fiber.MethodPatch, "/v1/assignees/:id", auth.Writer.OrAgent(), updateAssignee)
-	s.command(fiber.MethodDelete, "/v1/assignees/:id", auth.Writer, removeAssignee)
 	s.command(fiber.MethodPost, "/v1/assignees/:id/heartbeat", auth.Writer.OrAgent(), heartbeat)
 	s.command(fiber.MethodPost, "/v1/assignees/:id/next", auth.Writer.OrAgent(), next)
 	s.command(fiber.MethodPost, "/v1/assignees/:id/release", auth.Writer, releaseHeld)
+	s.command(fiber.MethodDelete, "/v1/assignees/:id", auth.Writer, removeAssignee)
 
 	s.command(fiber.MethodPost, "/v1/tickets", auth.Writer, createTicket)
 	s.route(fiber.MethodGet, "/v1/tickets", auth.Reader.OrAgent(), s.listTickets)
 	s.route(fiber.MethodGet, "/v1/tickets/:id", auth.Reader.OrAgent(), s.getTicket)
 	s.command(fiber.MethodPut, "/v1/tickets/:id", auth.Writer, putTicket)
 	s.command(fiber.MethodPatch, "/v1/tickets/:id", auth.Writer, updateTicket)
+	s.routeLarge("/v1/batch", auth.Writer, maxBatchBytes, s.batch)
 	s.command(fiber.MethodPost, "/v1/tickets/:id/assign", auth.Writer, assign)
 	s.command(fiber.MethodPost, "/v1/tickets/:id/transfer", auth.Writer, transfer)
+	s.command(fiber.MethodPost, "/v1/tickets/:id/touch", auth.Writer.OrAgent(), touch)
 	s.command(fiber.MethodPost, "/v1/tickets/:id/release", auth.Writer.OrAgent(), release)
 	s.command(fiber.MethodPost, "/v1/tickets/:id/park", auth.Writer.OrAgent(), park)
 	s.command(fiber.MethodPost, "/v1/tickets/:id/close", auth.Writer.OrAgent(), closeTicket)
 	s.command(fiber.MethodPost, "/v1/tickets/:id/reopen", auth.Writer, reopen)
-	s.command(fiber.MethodPost, "/v1/tickets/:id/touch", auth.Writer.OrAgent(), touch)
 	s.route(fiber.MethodGet, "/v1/stats", auth.Reader, s.getStats)
 	s.route(fiber.MethodGet, "/v1/commands/:key", auth.Reader, s.getCommand)
 
@@ -52,8 +54,6 @@ func (s *Server) routes() {
 	s.route(fiber.MethodGet, "/v1/settings", auth.Reader, s.getSettings)
 	s.command(fiber.MethodPatch, "/v1/settings", auth.Admin, updateSettings)
 
-	s.routeLarge("/v1/batch", auth.Writer, maxBatchBytes, s.batch)
-
 	s.route(fiber.MethodGet, "/v1/events", auth.Reader.OrAgent(), s.listEvents)
 	s.route(fiber.MethodGet, "/v1/events/stream", auth.Reader.OrAgent(), s.streamEvents)
 	s.route(fiber.MethodPost, "/v1/subscriptions", auth.Admin, s.subscribe)
@@ -75,11 +75,11 @@ func (s *Server) routes() {
 	s.route(fiber.MethodGet, "/v1/admin/jobs/:id", auth.Admin, s.getJob)
 	s.route(fiber.MethodGet, "/v1/admin/audit", auth.Admin, s.listAudit)
 
-	s.route(fiber.MethodPost, "/v1/workspaces", auth.Admin, ofDeployment(s.createWorkspace))
-	s.route(fiber.MethodGet, "/v1/workspaces", auth.Admin, ofDeployment(s.listWorkspaces))
-	s.route(fiber.MethodGet, "/v1/workspaces/:id", auth.Admin, ofDeployment(s.getWorkspace))
-	s.route(fiber.MethodPatch, "/v1/workspaces/:id", auth.Admin, ofDeployment(s.updateWorkspace))
-	s.route(fiber.MethodDelete, "/v1/workspaces/:id", auth.Admin, ofDeployment(s.deleteWorkspace))
+	s.routeOfDeployment(fiber.MethodPost, "/v1/workspaces", auth.Admin, s.createWorkspace)
+	s.routeOfDeployment(fiber.MethodGet, "/v1/workspaces", auth.Admin, s.listWorkspaces)
+	s.routeOfDeployment(fiber.MethodGet, "/v1/workspaces/:id", auth.Admin, s.getWorkspace)
+	s.routeOfDeployment(fiber.MethodPatch, "/v1/workspaces/:id", auth.Admin, s.updateWorkspace)
+	s.routeOfDeployment(fiber.MethodDelete, "/v1/workspaces/:id", auth.Admin, s.deleteWorkspace)
 	s.route(fiber.MethodPost, "/v1/admin/keys", auth.Admin, s.createKey)
 	s.route(fiber.MethodGet, "/v1/admin/keys", auth.Admin, s.listKeys)
 	s.route(fiber.MethodDelete, "/v1/admin/keys/:id", auth.Admin, s.revokeKey)

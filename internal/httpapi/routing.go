@@ -36,11 +36,7 @@ type RoutingResponse struct {
 // @Tags Routing
 // @Param body body desk.CreateQueue false " "
 // @x-body {"id": "support", "name": "Support", "strategy": "least_loaded"}
-// @Param Idempotency-Key header string false "Makes a retry safe: the first outcome is stored and replayed"
-// @Param X-Actor header string false "On whose behalf, for the events"
 // @Success 201 {object} CommandResponse
-// @Failure 409 {object} ConflictProblem
-// @Failure default {object} Problem
 // @Router /v1/queues [post]
 func createQueue() desk.Command { return new(desk.CreateQueue) }
 
@@ -51,7 +47,6 @@ func createQueue() desk.Command { return new(desk.CreateQueue) }
 // @Param freshness query FreshnessParams false " "
 // @Success 200 {object} QueueList
 // @Success 202 {object} Fresh "Behind, and on_lag is not_ready"
-// @Failure default {object} Problem
 // @Router /v1/queues [get]
 func (s *Server) listQueues(c *call) error {
 	return s.list(c, c.params(), desk.Listing{Kind: desk.KindQueue})
@@ -64,7 +59,6 @@ func (s *Server) listQueues(c *call) error {
 // @Param freshness query FreshnessParams false " "
 // @Success 200 {object} QueueResponse
 // @Success 202 {object} Fresh "Behind, and on_lag is not_ready"
-// @Failure default {object} Problem
 // @Router /v1/queues/{id} [get]
 func (s *Server) getQueue(c *call) error { return s.getListed(c, desk.KindQueue) }
 
@@ -75,12 +69,8 @@ func (s *Server) getQueue(c *call) error { return s.getListed(c, desk.KindQueue)
 // @Param id path string true "Its id" extensions(x-example=billing)
 // @Param body body desk.PutQueue false " "
 // @x-body {"name": "Billing", "source_version": 1}
-// @Param Idempotency-Key header string false "Makes a retry safe: the first outcome is stored and replayed"
-// @Param X-Actor header string false "On whose behalf, for the events"
 // @Success 200 {object} CommandResponse
 // @Success 201 {object} CommandResponse
-// @Failure 409 {object} ConflictProblem
-// @Failure default {object} Problem
 // @Router /v1/queues/{id} [put]
 func putQueue() desk.Command { return new(desk.PutQueue) }
 
@@ -91,11 +81,7 @@ func putQueue() desk.Command { return new(desk.PutQueue) }
 // @Param id path string true "Its id" extensions(x-example=support)
 // @Param body body desk.UpdateQueue false " "
 // @x-body {"offer_timeout_seconds": 60}
-// @Param Idempotency-Key header string false "Makes a retry safe: the first outcome is stored and replayed"
-// @Param X-Actor header string false "On whose behalf, for the events"
 // @Success 200 {object} CommandResponse
-// @Failure 409 {object} ConflictProblem
-// @Failure default {object} Problem
 // @Router /v1/queues/{id} [patch]
 func updateQueue() desk.Command { return new(desk.UpdateQueue) }
 
@@ -103,13 +89,9 @@ func updateQueue() desk.Command { return new(desk.UpdateQueue) }
 // @Description Refused while it has a member, a ticket that is not closed, or a queue that overflows into it.
 // @ID deleteQueue
 // @Tags Routing
-// @Param id path string true "Its id" extensions(x-example=support)
+// @Param id path string true "Its id" extensions(x-example=billing)
 // @Param body body desk.DeleteQueue false " "
-// @Param Idempotency-Key header string false "Makes a retry safe: the first outcome is stored and replayed"
-// @Param X-Actor header string false "On whose behalf, for the events"
 // @Success 200 {object} CommandResponse
-// @Failure 409 {object} ConflictProblem
-// @Failure default {object} Problem
 // @Router /v1/queues/{id} [delete]
 func deleteQueue() desk.Command { return new(desk.DeleteQueue) }
 
@@ -117,14 +99,10 @@ func deleteQueue() desk.Command { return new(desk.DeleteQueue) }
 // @Description From open. It holds a slot until it is accepted, declined or expired.
 // @ID offer
 // @Tags Routing
-// @Param id path string true "Its id" extensions(x-example=T-2)
+// @Param id path string true "Its id" extensions(x-example=R-1)
 // @Param body body desk.Offer false " "
-// @x-body {"assignee_id": "ana", "if_room": true, "timeout_seconds": 120}
-// @Param Idempotency-Key header string false "Makes a retry safe: the first outcome is stored and replayed"
-// @Param X-Actor header string false "On whose behalf, for the events"
+// @x-body {"assignee_id": "leo", "if_room": true, "timeout_seconds": 3600}
 // @Success 200 {object} CommandResponse
-// @Failure 409 {object} ConflictProblem
-// @Failure default {object} Problem
 // @Router /v1/tickets/{id}/offer [post]
 func offer() desk.Command { return new(desk.Offer) }
 
@@ -132,14 +110,10 @@ func offer() desk.Command { return new(desk.Offer) }
 // @Description Only for the holder of a live offer.
 // @ID accept
 // @Tags Routing
-// @Param id path string true "Its id" extensions(x-example=T-2)
+// @Param id path string true "Its id" extensions(x-example=R-1)
 // @Param body body desk.Accept false " "
-// @x-body {"assignee_id": "ana"}
-// @Param Idempotency-Key header string false "Makes a retry safe: the first outcome is stored and replayed"
-// @Param X-Actor header string false "On whose behalf, for the events"
+// @x-body {"assignee_id": "leo"}
 // @Success 200 {object} CommandResponse
-// @Failure 409 {object} ConflictProblem
-// @Failure default {object} Problem
 // @Router /v1/tickets/{id}/accept [post]
 func accept() desk.Command { return new(desk.Accept) }
 
@@ -147,14 +121,10 @@ func accept() desk.Command { return new(desk.Accept) }
 // @Description Only for the holder of a live offer. The router keeps the ticket from them for 30 s.
 // @ID decline
 // @Tags Routing
-// @Param id path string true "Its id" extensions(x-example=T-2)
+// @Param id path string true "Its id" extensions(x-example=R-2)
 // @Param body body desk.Decline false " "
-// @x-body {"assignee_id": "ana"}
-// @Param Idempotency-Key header string false "Makes a retry safe: the first outcome is stored and replayed"
-// @Param X-Actor header string false "On whose behalf, for the events"
+// @x-body {"assignee_id": "leo"}
 // @Success 200 {object} CommandResponse
-// @Failure 409 {object} ConflictProblem
-// @Failure default {object} Problem
 // @Router /v1/tickets/{id}/decline [post]
 func decline() desk.Command { return new(desk.Decline) }
 
@@ -162,14 +132,10 @@ func decline() desk.Command { return new(desk.Decline) }
 // @Description Creates a review ticket in that queue in the same commit, and answers with the original.
 // @ID escalate
 // @Tags Routing
-// @Param id path string true "Its id" extensions(x-example=T-1)
+// @Param id path string true "Its id" extensions(x-example=R-1)
 // @Param body body desk.Escalate false " "
 // @x-body {"queue_id": "support", "deadline_seconds": 3600}
-// @Param Idempotency-Key header string false "Makes a retry safe: the first outcome is stored and replayed"
-// @Param X-Actor header string false "On whose behalf, for the events"
 // @Success 200 {object} CommandResponse
-// @Failure 409 {object} ConflictProblem
-// @Failure default {object} Problem
 // @Router /v1/tickets/{id}/escalate [post]
 func escalate() desk.Command { return new(desk.Escalate) }
 
@@ -177,10 +143,9 @@ func escalate() desk.Command { return new(desk.Escalate) }
 // @Description Always answered by Postgres.
 // @ID explainRouting
 // @Tags Routing
-// @Param id path string true "Its id" extensions(x-example=T-2)
+// @Param id path string true "Its id" extensions(x-example=R-2)
 // @Param assignee_id query string false "List only this assignee, who needn't be a member"
 // @Success 200 {object} RoutingResponse
-// @Failure default {object} Problem
 // @Router /v1/tickets/{id}/routing [get]
 func (s *Server) explainRouting(c *call) error {
 	id, err := c.id()

@@ -20,11 +20,7 @@ type ScheduleList struct {
 // @Tags Routing
 // @Param body body desk.CreateSchedule false " "
 // @x-body {"id": "nights", "zone": "Europe/Madrid", "hours": [{"days": ["mon", "tue"], "from": "22:00", "to": "06:00"}], "closed": ["2027-01-06"]}
-// @Param Idempotency-Key header string false "Makes a retry safe: the first outcome is stored and replayed"
-// @Param X-Actor header string false "On whose behalf, for the events"
 // @Success 201 {object} CommandResponse
-// @Failure 409 {object} ConflictProblem
-// @Failure default {object} Problem
 // @Router /v1/schedules [post]
 func createSchedule() desk.Command { return new(desk.CreateSchedule) }
 
@@ -35,7 +31,6 @@ func createSchedule() desk.Command { return new(desk.CreateSchedule) }
 // @Param freshness query FreshnessParams false " "
 // @Success 200 {object} ScheduleList
 // @Success 202 {object} Fresh "Behind, and on_lag is not_ready"
-// @Failure default {object} Problem
 // @Router /v1/schedules [get]
 func (s *Server) listSchedules(c *call) error {
 	return s.list(c, c.params(), desk.Listing{Kind: desk.KindSchedule})
@@ -48,7 +43,6 @@ func (s *Server) listSchedules(c *call) error {
 // @Param freshness query FreshnessParams false " "
 // @Success 200 {object} ScheduleResponse
 // @Success 202 {object} Fresh "Behind, and on_lag is not_ready"
-// @Failure default {object} Problem
 // @Router /v1/schedules/{id} [get]
 func (s *Server) getSchedule(c *call) error { return s.getListed(c, desk.KindSchedule) }
 
@@ -59,11 +53,7 @@ func (s *Server) getSchedule(c *call) error { return s.getListed(c, desk.KindSch
 // @Param id path string true "Its id" extensions(x-example=nights)
 // @Param body body desk.UpdateSchedule false " "
 // @x-body {"closed": ["2027-01-06", "2027-05-01"]}
-// @Param Idempotency-Key header string false "Makes a retry safe: the first outcome is stored and replayed"
-// @Param X-Actor header string false "On whose behalf, for the events"
 // @Success 200 {object} CommandResponse
-// @Failure 409 {object} ConflictProblem
-// @Failure default {object} Problem
 // @Router /v1/schedules/{id} [patch]
 func updateSchedule() desk.Command { return new(desk.UpdateSchedule) }
 
@@ -73,10 +63,6 @@ func updateSchedule() desk.Command { return new(desk.UpdateSchedule) }
 // @Tags Routing
 // @Param id path string true "Its id" extensions(x-example=nights)
 // @Param body body desk.DeleteSchedule false " "
-// @Param Idempotency-Key header string false "Makes a retry safe: the first outcome is stored and replayed"
-// @Param X-Actor header string false "On whose behalf, for the events"
 // @Success 200 {object} CommandResponse
-// @Failure 409 {object} ConflictProblem
-// @Failure default {object} Problem
 // @Router /v1/schedules/{id} [delete]
 func deleteSchedule() desk.Command { return new(desk.DeleteSchedule) }

@@ -74,6 +74,7 @@ type Server struct {
 	open     context.Context
 	close    context.CancelFunc
 	streams  streams
+	table    []Route
 	commands map[endpoint]commandRoute
 	// large has the routes that take more than maxBodyBytes, by path.
 	large map[string]largeRoute
@@ -128,6 +129,7 @@ const public auth.Role = ""
 
 // route registers a handler behind everything that all requests share.
 func (s *Server) route(method, path string, role auth.Role, handle func(*call) error) {
+	s.table = append(s.table, Route{Method: method, Path: path, Role: role})
 	var latencies sync.Map // From status to prometheus.Observer: finding one by its labels is slow.
 	handler := func(ctx *fiber.Ctx) error {
 		started, c := time.Now(), &call{Ctx: ctx, method: method, route: path}

@@ -14,7 +14,6 @@ type SettingsResponse struct {
 // @Param freshness query FreshnessParams false " "
 // @Success 200 {object} SettingsResponse
 // @Success 202 {object} Fresh "Behind, and on_lag is not_ready"
-// @Failure default {object} Problem
 // @Router /v1/settings [get]
 func (s *Server) getSettings(c *call) error {
 	p := c.params()
@@ -27,15 +26,11 @@ func (s *Server) getSettings(c *call) error {
 }
 
 // @Summary Change the desk's settings
-// @Description For admins. An absent field stays, and null puts it back to its default.
+// @Description An absent field stays, and null puts it back to its default.
 // @ID updateSettings
 // @Tags Routing
 // @Param body body desk.UpdateSettings false " "
 // @x-body {"order": "due"}
-// @Param Idempotency-Key header string false "Makes a retry safe: the first outcome is stored and replayed"
-// @Param X-Actor header string false "On whose behalf, for the events"
 // @Success 200 {object} CommandResponse
-// @Failure 409 {object} ConflictProblem
-// @Failure default {object} Problem
 // @Router /v1/settings [patch]
 func updateSettings() desk.Command { return new(desk.UpdateSettings) }

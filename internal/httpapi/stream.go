@@ -67,7 +67,7 @@ func (s *streams) wait() {
 }
 
 // @Summary Follow events as they happen
-// @Description Server-sent events, each with its sequence as id and its type as event. It never ends, so try it with curl -N and not from this page.
+// @Description Server-sent events, each with its sequence as id and its type as event. It never ends, so Swagger UI shows only its first 2 s.
 // @ID streamEvents
 // @Tags Events
 // @Produce text/event-stream,application/problem+json
@@ -79,7 +79,6 @@ func (s *streams) wait() {
 // @Param queue_id query string false "The queue's own events, and those of a ticket that is in it just before or after"
 // @Param Last-Event-ID header int false "Resumes after this sequence, in place of after"
 // @Success 200 {string} string "The stream"
-// @Failure default {object} Problem
 // @Router /v1/events/stream [get]
 func (s *Server) streamEvents(c *call) error {
 	p := c.params()

@@ -32,7 +32,6 @@ type SubscriptionList List[webhook.Subscription]
 // @x-body {"id": "helpdesk", "url": "https://helpdesk.example/allot", "types": ["ticket.assigned"], "paused": true}
 // @Success 201 {object} NewSubscriptionResponse
 // @Failure 409 {object} ConflictProblem
-// @Failure default {object} Problem
 // @Router /v1/subscriptions [post]
 func (s *Server) subscribe(c *call) error {
 	request := new(webhook.Subscribe)
@@ -47,7 +46,6 @@ func (s *Server) subscribe(c *call) error {
 // @Tags Events
 // @Param page query PageParams false " "
 // @Success 200 {object} SubscriptionList
-// @Failure default {object} Problem
 // @Router /v1/subscriptions [get]
 func (s *Server) listSubscriptions(c *call) error {
 	return respondPage(c, "subscription", func(sub webhook.Subscription) desk.ID { return sub.ID }, c.desk.Webhooks.Subscriptions)
@@ -58,7 +56,6 @@ func (s *Server) listSubscriptions(c *call) error {
 // @Tags Events
 // @Param id path string true "Its id" extensions(x-example=helpdesk)
 // @Success 200 {object} SubscriptionResponse
-// @Failure default {object} Problem
 // @Router /v1/subscriptions/{id} [get]
 func (s *Server) getSubscription(c *call) error {
 	return onSubscription(c, new(noInput), c.desk.Webhooks.Subscription)
@@ -71,7 +68,6 @@ func (s *Server) getSubscription(c *call) error {
 // @Param body body webhook.Amend false " "
 // @x-body {"after": 0}
 // @Success 200 {object} SubscriptionResponse
-// @Failure default {object} Problem
 // @Router /v1/subscriptions/{id} [patch]
 func (s *Server) amendSubscription(c *call) error {
 	request := new(webhook.Amend)
@@ -85,7 +81,6 @@ func (s *Server) amendSubscription(c *call) error {
 // @Tags Events
 // @Param id path string true "Its id" extensions(x-example=helpdesk)
 // @Success 200 {object} SubscriptionResponse
-// @Failure default {object} Problem
 // @Router /v1/subscriptions/{id} [delete]
 func (s *Server) unsubscribe(c *call) error {
 	return onSubscription(c, new(noInput), func(ctx context.Context, id desk.ID) (webhook.Subscription, error) {

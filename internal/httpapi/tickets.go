@@ -21,12 +21,8 @@ type TicketList struct {
 // @ID createTicket
 // @Tags Tickets
 // @Param body body desk.CreateTicket false " "
-// @x-body {"id": "T-1", "subject": "Cannot sign in"}
-// @Param Idempotency-Key header string false "Makes a retry safe: the first outcome is stored and replayed"
-// @Param X-Actor header string false "On whose behalf, for the events"
+// @x-body {"id": "W-1", "subject": "Cannot sign in"}
 // @Success 201 {object} CommandResponse
-// @Failure 409 {object} ConflictProblem
-// @Failure default {object} Problem
 // @Router /v1/tickets [post]
 func createTicket() desk.Command { return new(desk.CreateTicket) }
 
@@ -42,7 +38,6 @@ func createTicket() desk.Command { return new(desk.CreateTicket) }
 // @Param freshness query FreshnessParams false " "
 // @Success 200 {object} TicketList
 // @Success 202 {object} Fresh "Behind, and on_lag is not_ready"
-// @Failure default {object} Problem
 // @Router /v1/tickets [get]
 func (s *Server) listTickets(c *call) error {
 	p := c.params()
@@ -63,11 +58,10 @@ func (s *Server) listTickets(c *call) error {
 // @Summary Read a ticket
 // @ID getTicket
 // @Tags Tickets
-// @Param id path string true "Its id" extensions(x-example=T-1)
+// @Param id path string true "Its id" extensions(x-example=W-1)
 // @Param freshness query FreshnessParams false " "
 // @Success 200 {object} TicketResponse
 // @Success 202 {object} Fresh "Behind, and on_lag is not_ready"
-// @Failure default {object} Problem
 // @Router /v1/tickets/{id} [get]
 func (s *Server) getTicket(c *call) error {
 	if c.caller.Agent != nil {
@@ -80,15 +74,11 @@ func (s *Server) getTicket(c *call) error {
 // @Description Says where it should be, and Allot takes the steps there in one commit. An absent field stays, and the same state again writes no event.
 // @ID putTicket
 // @Tags Tickets
-// @Param id path string true "Its id" extensions(x-example=T-3)
+// @Param id path string true "Its id" extensions(x-example=W-3)
 // @Param body body desk.PutTicket false " "
 // @x-body {"subject": "Printer on fire", "status": "parked", "source_version": 1}
-// @Param Idempotency-Key header string false "Makes a retry safe: the first outcome is stored and replayed"
-// @Param X-Actor header string false "On whose behalf, for the events"
 // @Success 200 {object} CommandResponse
 // @Success 201 {object} CommandResponse
-// @Failure 409 {object} ConflictProblem
-// @Failure default {object} Problem
 // @Router /v1/tickets/{id} [put]
 func putTicket() desk.Command { return new(desk.PutTicket) }
 
@@ -96,14 +86,10 @@ func putTicket() desk.Command { return new(desk.PutTicket) }
 // @Description An absent field stays, and null puts it back to its default.
 // @ID updateTicket
 // @Tags Tickets
-// @Param id path string true "Its id" extensions(x-example=T-1)
+// @Param id path string true "Its id" extensions(x-example=W-1)
 // @Param body body desk.UpdateTicket false " "
 // @x-body {"priority": "high"}
-// @Param Idempotency-Key header string false "Makes a retry safe: the first outcome is stored and replayed"
-// @Param X-Actor header string false "On whose behalf, for the events"
 // @Success 200 {object} CommandResponse
-// @Failure 409 {object} ConflictProblem
-// @Failure default {object} Problem
 // @Router /v1/tickets/{id} [patch]
 func updateTicket() desk.Command { return new(desk.UpdateTicket) }
 
@@ -111,14 +97,10 @@ func updateTicket() desk.Command { return new(desk.UpdateTicket) }
 // @Description From open or parked. Send exactly one of update_id, the compare-and-set, and if_room.
 // @ID assign
 // @Tags Tickets
-// @Param id path string true "Its id" extensions(x-example=T-1)
+// @Param id path string true "Its id" extensions(x-example=W-1)
 // @Param body body desk.Assign false " "
-// @x-body {"assignee_id": "ana", "update_id": 0}
-// @Param Idempotency-Key header string false "Makes a retry safe: the first outcome is stored and replayed"
-// @Param X-Actor header string false "On whose behalf, for the events"
+// @x-body {"assignee_id": "mia", "update_id": 0}
 // @Success 200 {object} CommandResponse
-// @Failure 409 {object} ConflictProblem
-// @Failure default {object} Problem
 // @Router /v1/tickets/{id}/assign [post]
 func assign() desk.Command { return new(desk.Assign) }
 
@@ -126,14 +108,10 @@ func assign() desk.Command { return new(desk.Assign) }
 // @Description From assigned or offered, all or nothing. The update_id is the new holder's.
 // @ID transfer
 // @Tags Tickets
-// @Param id path string true "Its id" extensions(x-example=T-1)
+// @Param id path string true "Its id" extensions(x-example=W-1)
 // @Param body body desk.Transfer false " "
-// @x-body {"assignee_id": "ben", "if_room": true}
-// @Param Idempotency-Key header string false "Makes a retry safe: the first outcome is stored and replayed"
-// @Param X-Actor header string false "On whose behalf, for the events"
+// @x-body {"assignee_id": "leo", "if_room": true}
 // @Success 200 {object} CommandResponse
-// @Failure 409 {object} ConflictProblem
-// @Failure default {object} Problem
 // @Router /v1/tickets/{id}/transfer [post]
 func transfer() desk.Command { return new(desk.Transfer) }
 
@@ -141,13 +119,9 @@ func transfer() desk.Command { return new(desk.Transfer) }
 // @Description From assigned or offered, to open.
 // @ID release
 // @Tags Tickets
-// @Param id path string true "Its id" extensions(x-example=T-1)
+// @Param id path string true "Its id" extensions(x-example=W-1)
 // @Param body body desk.Release false " "
-// @Param Idempotency-Key header string false "Makes a retry safe: the first outcome is stored and replayed"
-// @Param X-Actor header string false "On whose behalf, for the events"
 // @Success 200 {object} CommandResponse
-// @Failure 409 {object} ConflictProblem
-// @Failure default {object} Problem
 // @Router /v1/tickets/{id}/release [post]
 func release() desk.Command { return new(desk.Release) }
 
@@ -155,14 +129,10 @@ func release() desk.Command { return new(desk.Release) }
 // @Description From open, offered or assigned: it waits on the customer, and frees the slot.
 // @ID park
 // @Tags Tickets
-// @Param id path string true "Its id" extensions(x-example=T-1)
+// @Param id path string true "Its id" extensions(x-example=W-1)
 // @Param body body desk.Park false " "
 // @x-body {"reason": "Waiting for a screenshot"}
-// @Param Idempotency-Key header string false "Makes a retry safe: the first outcome is stored and replayed"
-// @Param X-Actor header string false "On whose behalf, for the events"
 // @Success 200 {object} CommandResponse
-// @Failure 409 {object} ConflictProblem
-// @Failure default {object} Problem
 // @Router /v1/tickets/{id}/park [post]
 func park() desk.Command { return new(desk.Park) }
 
@@ -170,13 +140,9 @@ func park() desk.Command { return new(desk.Park) }
 // @Description From any status but closed. It cancels an unfinished review.
 // @ID closeTicket
 // @Tags Tickets
-// @Param id path string true "Its id" extensions(x-example=T-1)
+// @Param id path string true "Its id" extensions(x-example=W-1)
 // @Param body body desk.Close false " "
-// @Param Idempotency-Key header string false "Makes a retry safe: the first outcome is stored and replayed"
-// @Param X-Actor header string false "On whose behalf, for the events"
 // @Success 200 {object} CommandResponse
-// @Failure 409 {object} ConflictProblem
-// @Failure default {object} Problem
 // @Router /v1/tickets/{id}/close [post]
 func closeTicket() desk.Command { return new(desk.Close) }
 
@@ -184,14 +150,10 @@ func closeTicket() desk.Command { return new(desk.Close) }
 // @Description From parked or closed, to open; then back to the last assignee, if they are on duty and have room.
 // @ID reopen
 // @Tags Tickets
-// @Param id path string true "Its id" extensions(x-example=T-1)
+// @Param id path string true "Its id" extensions(x-example=W-1)
 // @Param body body desk.Reopen false " "
 // @x-body {"to_last_assignee": true}
-// @Param Idempotency-Key header string false "Makes a retry safe: the first outcome is stored and replayed"
-// @Param X-Actor header string false "On whose behalf, for the events"
 // @Success 200 {object} CommandResponse
-// @Failure 409 {object} ConflictProblem
-// @Failure default {object} Problem
 // @Router /v1/tickets/{id}/reopen [post]
 func reopen() desk.Command { return new(desk.Reopen) }
 
@@ -199,12 +161,8 @@ func reopen() desk.Command { return new(desk.Reopen) }
 // @Description From assigned. It restarts the time to its queue's idle release.
 // @ID touch
 // @Tags Tickets
-// @Param id path string true "Its id" extensions(x-example=T-1)
+// @Param id path string true "Its id" extensions(x-example=W-1)
 // @Param body body desk.Touch false " "
-// @Param Idempotency-Key header string false "Makes a retry safe: the first outcome is stored and replayed"
-// @Param X-Actor header string false "On whose behalf, for the events"
 // @Success 200 {object} CommandResponse
-// @Failure 409 {object} ConflictProblem
-// @Failure default {object} Problem
 // @Router /v1/tickets/{id}/touch [post]
 func touch() desk.Command { return new(desk.Touch) }

@@ -26,7 +26,6 @@ type WorkspaceList List[workspace.Workspace]
 // @x-body {"id": "acme", "name": "Acme"}
 // @Success 201 {object} WorkspaceResponse
 // @Failure 409 {object} ConflictProblem
-// @Failure default {object} Problem
 // @Router /v1/workspaces [post]
 func (s *Server) createWorkspace(c *call) error {
 	request := new(workspace.Create)
@@ -41,7 +40,6 @@ func (s *Server) createWorkspace(c *call) error {
 // @Tags Workspaces
 // @Param page query PageParams false " "
 // @Success 200 {object} WorkspaceList
-// @Failure default {object} Problem
 // @Router /v1/workspaces [get]
 func (s *Server) listWorkspaces(c *call) error {
 	return respondPage(c, "workspace", func(w workspace.Workspace) desk.ID { return w.ID }, s.Workspaces.List)
@@ -52,7 +50,6 @@ func (s *Server) listWorkspaces(c *call) error {
 // @Tags Workspaces
 // @Param id path string true "Its id" extensions(x-example=acme)
 // @Success 200 {object} WorkspaceResponse
-// @Failure default {object} Problem
 // @Router /v1/workspaces/{id} [get]
 func (s *Server) getWorkspace(c *call) error {
 	return respondOn(c, fiber.StatusOK, new(noInput), func(ctx context.Context, id desk.ID) (WorkspaceResponse, error) {
@@ -68,7 +65,6 @@ func (s *Server) getWorkspace(c *call) error {
 // @Param body body workspace.Update false " "
 // @x-body {"commands_per_second": 200}
 // @Success 200 {object} WorkspaceResponse
-// @Failure default {object} Problem
 // @Router /v1/workspaces/{id} [patch]
 func (s *Server) updateWorkspace(c *call) error {
 	request := new(workspace.Update)
@@ -85,7 +81,6 @@ func (s *Server) updateWorkspace(c *call) error {
 // @Param id path string true "Its id" extensions(x-example=acme)
 // @Success 202 {object} JobResponse
 // @Failure 409 {object} ConflictProblem
-// @Failure default {object} Problem
 // @Router /v1/workspaces/{id} [delete]
 func (s *Server) deleteWorkspace(c *call) error {
 	return respondOn(c, fiber.StatusAccepted, new(noInput), func(ctx context.Context, id desk.ID) (JobResponse, error) {

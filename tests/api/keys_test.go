@@ -22,7 +22,7 @@ func TestEveryRouteInTheSpecNeedsItsRole(t *testing.T) {
 	reader := admin.withKey(allot.ok("keys", "create", "wallboard", "--role", "reader"))
 	writer := admin.withKey(allot.ok("keys", "create", "helpdesk"))
 
-	for _, path := range []string{"/", "/swagger/", "/swagger", "/swagger/doc.json"} {
+	for _, path := range []string{"/", "/swagger/", "/swagger", "/swagger/doc.json", "/swagger/openapi.json"} {
 		nobody.get(path)
 	}
 	for _, route := range loadSpec(t).routes() {

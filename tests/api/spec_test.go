@@ -3,56 +3,43 @@ package api
 import (
 	"bufio"
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
 	"io"
 	"maps"
 	"net/http"
-	"net/http/httptest"
 	"os"
 	"slices"
 	"strings"
 	"testing"
 
-	"github.com/getkin/kin-openapi/openapi2"
-	"github.com/getkin/kin-openapi/openapi2conv"
 	"github.com/getkin/kin-openapi/openapi3"
 	"github.com/getkin/kin-openapi/openapi3filter"
 	"github.com/getkin/kin-openapi/routers"
 	"github.com/stretchr/testify/require"
 
-	"allot/internal/app"
 	"allot/tests/internal/client"
 	"allot/tests/internal/rig"
 )
 
-const specFile = "../../docs/swagger/swagger.json"
+const specFile = "../../docs/swagger/openapi.json"
 
 // spec is the committed spec, made strict: an object may hold only the fields that it lists.
 type spec struct{ *openapi3.T }
 
 func loadSpec(t *testing.T) spec {
 	t.Helper()
-	var swagger openapi2.T
-	require.NoError(t, json.Unmarshal(rig.Must(os.ReadFile(specFile)), &swagger))
-	// The conversion looks for media types only on operations.
-	for _, path := range swagger.Paths {
-		for _, operation := range path.Operations() {
-			if len(operation.Produces) == 0 {
-				operation.Produces = swagger.Produces
-			}
-		}
-	}
-	converted, err := openapi2conv.ToV3(&swagger)
+	loaded, err := openapi3.NewLoader().LoadFromFile(specFile)
 	require.NoError(t, err)
-	require.NoError(t, converted.Validate(t.Context()))
-	for _, schema := range converted.Components.Schemas {
+	require.NoError(t, loaded.Validate(t.Context()))
+	for _, schema := range loaded.Components.Schemas {
 		if len(schema.Value.Properties) > 0 {
 			schema.Value.AdditionalProperties.Has = new(false)
 		}
 	}
-	return spec{converted}
+	return spec{loaded}
 }
 
 // routes names every operation, as in "GET /v1/tickets/{id}".
@@ -96,12 +83,22 @@ type tour struct {
 // example is sent in place of a body to send the one that Swagger UI shows.
 const example = "the spec's example"
 
+func exampleBody(operation *openapi3.Operation) string {
+	if operation.RequestBody == nil {
+		return ""
+	}
+	if media := operation.RequestBody.Value.Content.Get("application/json"); media != nil {
+		return string(rig.Must(json.Marshal(media.Example)))
+	}
+	return fmt.Sprint(operation.RequestBody.Value.Content.Get("text/csv").Example)
+}
+
 // visit takes a route and any query string, with the id to put in its path.
 func (r tour) visit(status int, request, id, body string, headers ...client.Header) answer {
 	r.t.Helper()
 	route, _, _ := strings.Cut(request, "?")
 	if body == example {
-		body = string(rig.Must(json.Marshal(r.spec.operation(route).Extensions["x-body"])))
+		body = exampleBody(r.spec.operation(route))
 	}
 	a := r.send(pathParameter.ReplaceAllString(request, id), body, headers...)
 	require.Equal(r.t, status, a.HTTPStatus, "%s answered %s", request, a.Body)
@@ -112,10 +109,10 @@ func (r tour) visit(status int, request, id, body string, headers ...client.Head
 
 func TestEveryRouteAnswersAsTheSpecSays(t *testing.T) {
 	t.Parallel()
-	desk := rig.New(t, func(config *app.Config) { config.WebhookAllow = "127.0.0.1" })
+	desk := rig.New(t, allowLoopback)
 	u := user{t, desk.Client}
 	r := tour{u, loadSpec(t), map[string]bool{}}
-	require.Equal(t, rig.Must(os.ReadFile(specFile)), u.get("/swagger/doc.json").Body)
+	require.Equal(t, rig.Must(os.ReadFile(specFile)), u.get("/swagger/openapi.json").Body)
 	for _, route := range r.spec.routes() {
 		for status := range r.spec.operation(route).Responses.Map() {
 			if status[0] == '2' {
@@ -143,18 +140,19 @@ func TestEveryRouteAnswersAsTheSpecSays(t *testing.T) {
 func (r tour) commands() {
 	r.visit(201, "POST /v1/queues", "", example)
 	r.visit(409, "POST /v1/queues", "", example)
-	r.visit(201, "POST /v1/assignees", "", example, client.IdempotencyKey("k"))
+	r.visit(201, "POST /v1/assignees", "", `{"id":"ana","capacity":1}`, client.IdempotencyKey("k"))
 	r.visit(422, "POST /v1/assignees", "", "", client.IdempotencyKey("k"))
 	r.visit(200, "GET /v1/commands/{key}", "k", "")
-	r.visit(409, "POST /v1/assignees", "", example)
+	r.visit(409, "POST /v1/assignees", "", `{"id":"ana","capacity":1}`)
 	r.visit(201, "POST /v1/assignees", "", `{"id":"ben","skills":["go"]}`)
-	r.visit(201, "POST /v1/tickets", "", example)
-	r.visit(409, "POST /v1/tickets", "", example)
+	r.visit(201, "POST /v1/tickets", "", `{"id":"T-1"}`)
+	r.visit(409, "POST /v1/tickets", "", `{"id":"T-1"}`)
+	const byAna = `{"assignee_id":"ana"}`
+	bodies := map[string]string{
+		"assign": `{"assignee_id":"ana","update_id":0}`, "transfer": ifRoom("ben"), "offer": ifRoom("ana"), "decline": byAna, "accept": byAna,
+	}
 	for _, verb := range []string{"assign", "transfer", "park", "reopen", "release", "offer", "decline", "offer", "accept", "escalate", "close"} {
-		route, body := "POST /v1/tickets/{id}/"+verb, ""
-		if r.spec.operation(route).Extensions["x-body"] != nil {
-			body = example
-		}
+		route, body := "POST /v1/tickets/{id}/"+verb, cmp.Or(bodies[verb], example)
 		r.visit(404, route, "absent", body)
 		r.visit(200, route, "T-1", body, client.Actor("someone"))
 		r.visit(409, route, "T-1", body)
@@ -162,7 +160,7 @@ func (r tour) commands() {
 	r.visit(200, "PATCH /v1/tickets/{id}", "T-1", example)
 	r.visit(409, "PATCH /v1/tickets/{id}", "T-1", `{"version":1}`)
 	r.visit(200, "PATCH /v1/queues/{id}", "support", example)
-	r.visit(200, "PATCH /v1/assignees/{id}", "ana", example)
+	r.visit(200, "PATCH /v1/assignees/{id}", "ana", `{"capacity":4,"queues":["support"]}`)
 	r.visit(409, "DELETE /v1/queues/{id}", "support", "")
 	r.visit(201, "POST /v1/queues", "", `{"id":"spare","overflow_queue_id":"support","overflow_after_seconds":60}`)
 	r.visit(200, "DELETE /v1/queues/{id}", "spare", "")
@@ -202,7 +200,7 @@ func (r tour) sync() {
 	}
 	r.visit(409, "PUT /v1/tickets/{id}", "synced", `{"assignee_id":"ben"}`)
 	r.visit(200, "POST /v1/batch", "", example)
-	r.visit(409, "POST /v1/batch", "", `{"atomic":true,"commands":[{"method":"POST","path":"/v1/tickets/T-4/close"}]}`)
+	r.visit(409, "POST /v1/batch", "", `{"atomic":true,"commands":[{"method":"POST","path":"/v1/tickets/T-1/close"}]}`)
 }
 
 func (r tour) queries(desk *rig.Desk) {
@@ -253,9 +251,7 @@ func (r tour) queries(desk *rig.Desk) {
 }
 
 func (r tour) subscriptions() {
-	receiver := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
-	defer receiver.Close()
-	body := fmt.Sprintf(`{"id":"hook","url":%q}`, receiver.URL)
+	body := fmt.Sprintf(`{"id":"hook","url":%q}`, receiver(r.t))
 	r.visit(201, "POST /v1/subscriptions", "", body)
 	r.visit(409, "POST /v1/subscriptions", "", body)
 	r.visit(200, "GET /v1/subscriptions", "", "")

@@ -42,7 +42,7 @@ type victim struct {
 // furnish uses the ids of the spec's examples too, so that an intruder who sends those has the same ones.
 func furnish(s space, hook *receiver) victim {
 	ctx := s.t.Context()
-	for _, id := range [][4]string{{"support", "ana", "T-1", "nights"}, {"their-queue", "their-assignee", "their-ticket", "their-schedule"}} {
+	for _, id := range [][4]string{{"support", "mia", "W-1", "nights"}, {"their-queue", "their-assignee", "their-ticket", "their-schedule"}} {
 		s.expect(201, "POST /v1/schedules", `{"id":"`+id[3]+`","name":"`+confidential+`"}`)
 		rig.Must(s.CreateQueue(ctx, client.NewQueue{ID: id[0], Name: confidential}))
 		rig.Must(s.CreateAssignee(ctx, client.NewAssignee{ID: id[1], Name: confidential, PresenceTimeoutSeconds: 3600}))
@@ -122,7 +122,7 @@ func (i *intruder) visit(method, path string, operation *openapi2.Operation, abs
 	for _, p := range operation.Parameters {
 		switch {
 		case p.In == "path":
-			own = "T-1"
+			own = "W-1"
 			if example := p.Extensions["x-example"]; example != nil {
 				own = fmt.Sprint(example)
 			}
@@ -171,7 +171,8 @@ func intrude(v victim, secret string, hook *receiver) map[string][]string {
 		return fmt.Sprint("nobodys-", n)
 	}
 	// Creations come first and deletions last, so that the others find the intruder with the same ids as the victim.
-	for _, method := range []string{http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodGet, http.MethodDelete} {
+	// PUTs come after them all, as they give the intruder every id that it tries.
+	for _, method := range []string{http.MethodPost, http.MethodPatch, http.MethodGet, http.MethodDelete, http.MethodPut} {
 		for _, withID := range []bool{false, true} {
 			for _, path := range slices.Sorted(maps.Keys(spec.Paths)) {
 				if operation := spec.Paths[path].GetOperation(method); operation != nil && withID == pathParameter.MatchString(path) {
@@ -208,7 +209,7 @@ func TestNoRouteReachesAnotherWorkspace(t *testing.T) {
 			v.requireSound()
 			ours.requireSound()
 			require.Empty(t, theirHook.got())
-			ourHook.await(t, client.EventTicketCreated, "T-1")
+			ourHook.await(t, client.EventTicketCreated, "W-1")
 			require.NotContains(t, string(rig.Must(json.Marshal(ourHook.got()))), confidential)
 		})
 	}
@@ -220,7 +221,7 @@ func TestTheWalkFindsEachWayInWithAKeyThatHasThem(t *testing.T) {
 	v := furnish(home(t, rig.New(t, allowLoopback, neverSleep)).add("theirs"), hook)
 	found := intrude(v, v.adminSecret(), hook)
 	require.ElementsMatch(t, []string{shown, revealed, admitted, changed}, slices.Collect(maps.Keys(found)))
-	for _, path := range strings.Fields("/v1/tickets /v1/events/stream /v1/commands/T-1 /v1/subscriptions /v1/admin/keys /v1/admin/jobs /v1/admin/audit /metrics") {
+	for _, path := range strings.Fields("/v1/tickets /v1/events/stream /v1/commands/W-1 /v1/subscriptions /v1/admin/keys /v1/admin/jobs /v1/admin/audit /metrics") {
 		require.Contains(t, found[shown], fmt.Sprint(probe{method: http.MethodGet, path: path}))
 	}
 }
