@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/gofiber/fiber/v2"
 
@@ -32,10 +33,17 @@ type Batch struct {
 type BatchCommand struct {
 	Method string `json:"method" enums:"POST,PUT,PATCH,DELETE" example:"PUT"`
 	// As in a request, with its id percent-encoded.
-	Path string         `json:"path" example:"/v1/tickets/T-1"`
-	Body jsontext.Value `json:"body" validate:"optional" swaggertype:"object" extensions:"x-nullable"`
+	Path string     `json:"path" example:"/v1/tickets/T-1"`
+	Body unreadBody `json:"body" validate:"optional" swaggertype:"object" extensions:"x-nullable"`
 	// Not in an atomic batch, which takes one Idempotency-Key header instead.
 	IdempotencyKey string `json:"idempotency_key" validate:"optional" extensions:"x-nullable"`
+}
+
+// unreadBody is left for its command to judge, so that broken text or a repeated name in it fails no other.
+type unreadBody jsontext.Value
+
+func (b *unreadBody) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
+	return json.UnmarshalDecode(dec, (*jsontext.Value)(b), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 }
 
 // BatchResponse has a result for each command.
@@ -109,7 +117,7 @@ func (s *Server) read(c *call, sender command.Request, item BatchCommand) (comma
 	if len(item.Body) > maxBodyBytes {
 		return sender, desk.Refuse(desk.CodeTooLarge, "a command's body must be at most %d KiB", maxBodyBytes>>10)
 	}
-	if item.Body.Kind() == 'n' {
+	if jsontext.Value(item.Body).Kind() == 'n' {
 		item.Body = nil
 	}
 	return route.request(sender, id, item.IdempotencyKey, trimBody(item.Body))

@@ -224,3 +224,19 @@ func TestOnlyAWritersLargeBodyIsRead(t *testing.T) {
 		}
 	}
 }
+
+func TestABodyThatItsRouteCannotReadFailsOnlyItsOwnCommand(t *testing.T) {
+	_, u := start(t)
+	const good = `{"method":"PUT","path":"/v1/tickets/good"}`
+	for _, body := range []string{`{"subject":"cut \ud83d"}`, "{\"subject\":\"caf\xe9\"}", `{"subject":"a","subject":"b"}`, `{"attributes":{"a":1,"a":2}}`} {
+		commands := `"commands":[` + good + `,{"method":"PUT","body":` + body + `,"path":"/v1/tickets/bad"},` + good + `]}`
+		_, results := u.ok("POST /v1/batch", `{`+commands).results()
+		require.JSONEq(t, string(u.refused(client.InvalidRequest, "PUT /v1/tickets/bad", body).Body), string(results[1].Body))
+		require.Equal(t, "good", results[2].Ticket.ID)
+		require.Equal(t, "1", u.refused(client.InvalidRequest, "POST /v1/batch", `{"atomic":true,`+commands).member("index"))
+	}
+	for _, rest := range []string{`"path":"/v1/tickets/\ud83d"`, `"path":"/v1/tickets/a","path":"/v1/tickets/b"`, `"path":"/v1/tickets/a","body":{}`} {
+		u.refused(client.InvalidRequest, "POST /v1/batch", `{"commands":[{"method":"PUT","body":{},`+rest+`}]}`)
+	}
+	require.EqualValues(t, 1, u.head())
+}
