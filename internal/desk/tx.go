@@ -88,7 +88,7 @@ func (tx *tx) emit(event *Event) {
 // changeAssignee records next as the version after was, which may be nil.
 func (tx *tx) changeAssignee(what EventType, was *Assignee, next Assignee) {
 	if was != nil {
-		next.UpdateID = was.UpdateID + 1
+		next.UpdateID, next.SourceVersion = was.UpdateID+1, was.SourceVersion
 	}
 	next.followDuty(was, tx.now)
 	tx.stamp(next.Ref(), &next.SourceVersion)
@@ -99,7 +99,7 @@ func (tx *tx) changeAssignee(what EventType, was *Assignee, next Assignee) {
 func (tx *tx) changeQueue(what EventType, was *Queue, next Queue) {
 	next.Version = 1
 	if was != nil {
-		next.Version = was.Version + 1
+		next.Version, next.SourceVersion = was.Version+1, was.SourceVersion
 	}
 	tx.stamp(next.Ref(), &next.SourceVersion)
 	tx.emit(&Event{Type: what, Was: Entities{Queue: was}, Entities: Entities{Queue: &next}})

@@ -216,3 +216,17 @@ func TestALateOpenDoesNotUndoRouting(t *testing.T) {
 	a, events := u.wrote("PUT /v1/tickets/T", `{"queue_id":"q","status":"open","source_version":2}`)
 	require.Equal(t, []string{"ana", "updated"}, []string{a.Ticket.AssigneeID, events})
 }
+
+func TestARevivalKeepsTheSourceVersion(t *testing.T) {
+	desk, u := start(t)
+	for _, kind := range []string{"assignees", "queues"} {
+		path := "/v1/" + kind + "/x"
+		u.ok("PUT "+path, `{"source_version":0}`)
+		for _, revival := range []string{"PUT " + path, "POST /v1/" + kind} {
+			u.ok("DELETE "+path, "")
+			u.ok(revival, `{"id":"x"}`)
+			require.Equal(t, "false", u.ok("PUT "+path, `{"source_version":0,"name":"late"}`).member("applied"), revival)
+		}
+	}
+	desk.RequireSound()
+}
