@@ -61,7 +61,7 @@ func (p *plan) decide(request Request) result {
 	if i, found := p.firsts[key.key]; found {
 		return key.replay(p.results[i].claims.fingerprint, p.results[i])
 	}
-	decision := desk.Decide(request.Command, p, p.now)
+	decision := desk.Decide(request.Command, p, p.now, len(p.events))
 	if decision.Missing != nil {
 		p.missing = append(p.missing, *decision.Missing)
 		// The rules stop at the first thing that they lack. For a command on

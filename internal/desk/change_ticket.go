@@ -87,8 +87,8 @@ func (tx *tx) giveTo(id ID, ticket *Ticket) (was, is *Assignee) {
 	if refusal := full(was, ticket); refusal != nil {
 		panic(fmt.Sprintf("Capacity: %v", refusal))
 	}
-	// One command's turns share a time, so its events tell them apart.
-	turn := tx.now.UnixNano() + int64(len(tx.events))
+	// One commit's turns share a time, so its events tell them apart.
+	turn := tx.now.UnixNano() + int64(tx.earlier+len(tx.events))
 	if returns(tx.verb) {
 		turn = 0
 	}

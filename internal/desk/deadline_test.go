@@ -107,7 +107,7 @@ func TestWakeActsOnWhatIsDue(t *testing.T) {
 	} {
 		c.review.ID, c.review.ReviewOf = "R", "T"
 		state := entityList{c.ticket, c.review, ableMember(), overflowingAfter(20), &Queue{ID: "spare"}}
-		decision := Decide(&Wake{Refs: []Ref{{KindTicket, "gone"}, {KindAssignee, "A"}, c.ticket.Ref()}}, state, c.now)
+		decision := Decide(&Wake{Refs: []Ref{{KindTicket, "gone"}, {KindAssignee, "A"}, c.ticket.Ref()}}, state, c.now, 0)
 		require.Nil(t, decision.Refusal, name)
 		var got []EventType
 		for _, event := range decision.Events {

@@ -106,8 +106,9 @@ type Decision struct {
 }
 
 // Decide runs the rules. It leaves state as it is: the caller folds in the events.
-func Decide(command Command, state State, now time.Time) (decision Decision) {
-	tx := &tx{state: state, now: now}
+// Earlier counts the events that have already been decided with the same now.
+func Decide(command Command, state State, now time.Time, earlier int) (decision Decision) {
+	tx := &tx{state: state, now: now, earlier: earlier}
 	defer func() {
 		// Unwinding spares every lookup in the rules a "not loaded yet" branch,
 		// and keeps a bug in one command from failing its batch.

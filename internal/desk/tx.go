@@ -10,6 +10,8 @@ type tx struct {
 	changed map[Ref]Entity
 	events  []*Event
 	heard   *Heartbeat
+	// earlier counts the events that other commands have made at the same time.
+	earlier int
 	running
 }
 

@@ -35,7 +35,7 @@ func smallDesk(f *testing.F) state {
 	s := state{}
 	for _, command := range []desk.Command{&desk.CreateAssignee{ID: "x"}, &desk.CreateTicket{ID: "x"}, &desk.CreateQueue{ID: "x"}, &desk.CreateSchedule{ID: "x"}} {
 		require.NoError(f, command.Check())
-		created := desk.Decide(command, s, time.Now()).Events[0].Changes()
+		created := desk.Decide(command, s, time.Now(), 0).Events[0].Changes()
 		for _, change := range created {
 			s[change.Is.Ref()] = change.Is
 		}
@@ -77,7 +77,7 @@ func FuzzBody(f *testing.F) {
 				continue
 			}
 			require.True(t, json.Valid(body))
-			decision := desk.Decide(command, before, time.Now().UTC())
+			decision := desk.Decide(command, before, time.Now().UTC(), 0)
 			if decision.Refusal != nil {
 				require.NotEqual(t, desk.CodeInternal, decision.Refusal.Code, decision.Refusal.Detail)
 			}

@@ -232,6 +232,6 @@ func requireTimersCoverDeadlines(t *testing.T, w *world, where string) {
 		if held := w.board.tickets[ref.ID]; held != nil && held.deadline.Equal(w.now.Add(retryAfter)) {
 			continue
 		}
-		require.Empty(t, desk.Decide(&desk.Wake{Refs: []desk.Ref{ref}}, w, w.now).Events, "%s: %s has no timer", where, ref)
+		require.Empty(t, desk.Decide(&desk.Wake{Refs: []desk.Ref{ref}}, w, w.now, 0).Events, "%s: %s has no timer", where, ref)
 	}
 }

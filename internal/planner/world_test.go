@@ -63,7 +63,7 @@ func (w *world) do(command desk.Command) []*desk.Event {
 			w.found = append(w.found, ticket.Ref())
 		}
 	}
-	decision := desk.Decide(command, w, w.now)
+	decision := desk.Decide(command, w, w.now, 0)
 	if decision.Refusal != nil && decision.Refusal.Code == desk.CodeInternal {
 		panic(decision.Refusal)
 	}

@@ -240,3 +240,19 @@ func TestABodyThatItsRouteCannotReadFailsOnlyItsOwnCommand(t *testing.T) {
 	}
 	require.EqualValues(t, 1, u.head())
 }
+
+func TestTurnsInOneCommitCountInTheirOrder(t *testing.T) {
+	_, u := start(t)
+	for _, atomic := range []bool{false, true} {
+		named := strings.NewReplacer("#", fmt.Sprint(atomic)).Replace
+		u.ok(named("PUT /v1/queues/q#"), `{"strategy":"rotation"}`)
+		commands := []string{named(`PUT /v1/assignees/ana# {"queues":["q#"]}`), named(`PUT /v1/assignees/ben# {"queues":["q#"]}`)}
+		for _, id := range []string{"ben", "ana"} {
+			commands = append(commands, named(`PUT /v1/tickets/`+id+`# {"queue_id":"q#","assignee_id":"`+id+`#"}`))
+		}
+		u.ok("POST /v1/batch", batchOf(atomic, commands...))
+		u.ok(named("PUT /v1/tickets/T#"), named(`{"queue_id":"q#"}`))
+		rig.Await(t, "the router", func() bool { return u.ticket(named("T#")).AssigneeID != "" })
+		require.Equal(t, named("ben#"), u.ticket(named("T#")).AssigneeID)
+	}
+}
