@@ -1,7 +1,7 @@
 .DEFAULT_GOAL := help
 
 # What the tests run. Each name is a row in scripts/need.
-TEST_PROGRAMS := cc postgres redis chromium pgbouncer promtool nginx curl jq
+TEST_PROGRAMS := cc postgres redis chromium pgbouncer promtool nginx curl jq npm
 
 VERSION   ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
@@ -16,6 +16,9 @@ SPEC_PACKAGES := internal/httpapi,internal/desk,internal/query,internal/workspac
 
 CONSOLE := internal/console
 CONSOLE_TOOLS := $(CONSOLE)/node_modules/.package-lock.json
+# openapi-typescript needs an older TypeScript than the console's, so it is run from the example that pins it.
+CLIENT := examples/clients/typescript
+CLIENT_TOOLS := $(CLIENT)/node_modules/.package-lock.json
 
 .PHONY: help demo lint-console bench run build test lint format generate check-generated fuzz dist clean go
 
@@ -44,7 +47,7 @@ lint: $(GOLANGCI) lint-console ## Check style, formatting and the import rules
 	go vet ./...
 	$(GOLANGCI) run
 
-lint-console: $(CONSOLE_TOOLS) ## Check the console's types, style and vendored libraries
+lint-console: $(CONSOLE_TOOLS) $(CONSOLE)/spec.d.ts ## Check the console's types, style and vendored libraries
 	cd $(CONSOLE) && npm run --silent lint
 
 format: $(GOLANGCI) $(CONSOLE_TOOLS) ## Format the code
@@ -85,7 +88,7 @@ dist: go ## Build an archive for each of PLATFORMS in dist/
 	done
 
 clean: ## Delete what was built; local mode's data stays
-	rm -rf bin dist .tools $(CONSOLE)/node_modules
+	rm -rf bin dist .tools $(CONSOLE)/node_modules $(CONSOLE)/spec.d.ts $(CLIENT)/node_modules
 
 go:
 	@command -v go >/dev/null || { echo 'Allot is built with Go: install it from https://go.dev/dl/ and put it on PATH.' >&2; exit 1; }
@@ -93,6 +96,9 @@ go:
 $(GOLANGCI): | go
 	GOBIN="$(CURDIR)/$(@D)" go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(notdir $(@D))
 
-$(CONSOLE_TOOLS): $(CONSOLE)/package-lock.json
+$(CONSOLE)/spec.d.ts: docs/swagger/openapi.json $(CLIENT_TOOLS)
+	$(CLIENT)/node_modules/.bin/openapi-typescript $< -o $@
+
+%/node_modules/.package-lock.json: %/package-lock.json
 	@scripts/need npm
-	cd $(CONSOLE) && npm ci --ignore-scripts --no-audit --no-fund
+	cd $* && npm ci --ignore-scripts --no-audit --no-fund

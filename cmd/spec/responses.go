@@ -90,7 +90,7 @@ var (
 	}
 	otherError = failure{
 		"OtherError", "Any other error, such as 413 `too_large` or 500 `internal`",
-		desk.Refuse(desk.CodeInternal, "something went wrong; the node's log has the cause under this X-Request-ID"), nil,
+		desk.Refuse(desk.CodeInternal, "something went wrong; the node's log has the cause under this X-Request-ID"), []header{requestID},
 	}
 )
 
@@ -144,6 +144,6 @@ func (f failure) response() (status string, _ *openapi2.Response) {
 		Description: f.description, Schema: &openapi2.SchemaRef{Ref: definitions + schema},
 		Examples: map[string]any{problemMediaType: json.RawMessage(body)},
 	}
-	setHeaders(response, append(f.headers, requestID)...)
+	setHeaders(response, f.headers...)
 	return status, response
 }

@@ -1,177 +1,37 @@
-// The parts of the HTTP API that the console uses. docs/swagger/swagger.json has all of it.
+// The console's names for the API's types. `make lint-console` generates spec.d.ts from docs/swagger/openapi.json.
 declare namespace Api {
-  type Role = "reader" | "writer" | "admin";
-  type TicketStatus = "open" | "offered" | "assigned" | "parked" | "closed";
+  type Schemas = import("./spec").components["schemas"];
 
-  interface Me {
-    name: string;
-    role: Role;
-    local: boolean;
-  }
+  type Me = Schemas["httpapi.Me"];
+  type Role = Schemas["auth.Role"];
+  type Assignee = Schemas["desk.Assignee"];
+  type Ticket = Schemas["desk.Ticket"];
+  type TicketStatus = Schemas["desk.TicketStatus"];
+  type Queue = Schemas["httpapi.QueueView"];
+  type Result = Schemas["httpapi.CommandResponse"];
+  type Event = Schemas["desk.Event"];
+  type Events = Schemas["httpapi.EventList"];
+  type Fresh = Schemas["httpapi.Fresh"];
+  type Stats = Schemas["httpapi.StatsResponse"];
+  type Routing = Schemas["httpapi.RoutingResponse"];
+  type Job = Schemas["operate.Run"];
+  type Reconciliation = Schemas["replicator.Report"];
+  type Verification = Schemas["audit.Report"];
+  type DeadLetter = Schemas["operate.DeadLetter"];
+  type Subscription = Schemas["webhook.Subscription"];
 
-  interface Assignee {
-    id: string;
-    name: string | null;
-    status: "available" | "away" | "removed";
-    capacity: number;
-    load: number;
-    update_id: number;
-    queues: string[];
-    skills: string[];
-    skill_levels: Record<string, number>;
-    present: boolean;
-    on_shift: boolean;
-    wrap_up_until: string | null;
-  }
+  type Entities = Partial<Pick<Result, "ticket" | "assignee" | "previous_assignee">>;
+  type Page<T> = Pick<Schemas["httpapi.TicketList"], "next_cursor"> & { items: T[] };
 
-  interface Ticket {
-    id: string;
-    subject: string | null;
-    priority: "low" | "normal" | "high" | "urgent";
-    status: TicketStatus;
-    assignee_id: string | null;
-    queue_id: string | null;
-    skills: string[];
-    weight: number;
-    version: number;
-    created_at: string;
-    offer_expires_at: string | null;
-    channel: string | null;
-    due_at: string | null;
-    overdue: boolean;
-    parked_until: string | null;
-    escalation: { state: string; review_ticket_id: string } | null;
-  }
+  /** There is always a view. */
+  type Projections = Omit<Schemas["operate.Projections"], "items"> & { items: [View, ...View[]] };
+  type View = Schemas["operate.View"];
 
-  interface Queue {
-    id: string;
-    name: string | null;
-    waiting: number;
-    oldest_waiting_seconds: number | null;
-  }
+  /** The console has two codes of its own. */
+  type Code = Schemas["desk.Code"] | "no_answer" | "race";
+  type Refusal = Entities & Pick<Schemas["httpapi.Problem"], "detail"> & { code: Code };
 
-  interface Entities {
-    ticket?: Ticket | null;
-    assignee?: Assignee | null;
-    previous_assignee?: Assignee | null;
-  }
-
-  interface Result extends Entities {
-    sequence: number;
-  }
-
-  interface Refusal extends Entities {
-    code: string;
-    detail: string;
-  }
-
-  interface Command {
-    assignee_id?: string;
-    update_id?: number;
-    version?: number;
-    status?: "available" | "away";
-    id?: string;
-    name?: string;
-    subject?: string;
-    capacity?: number;
-    if_room?: true;
-  }
-
-  interface Event extends Entities {
-    sequence: number;
-    id: string;
-    type: string;
-    command: string;
-    actor: string;
-    on_behalf_of: string | null;
-    reason: string | null;
-    correlation_id: string;
-    occurred_at: string;
-    recorded_at: string;
-  }
-
-  interface Events {
-    items: Event[];
-    next_after: number;
-    head: number;
-  }
-
-  interface Projection {
-    source: "read_model" | "owner";
-    sequence: number;
-    processed_at: string;
-    lag_seconds: number;
-    stale: boolean;
-    incomplete_after: number | null;
-  }
-
-  interface Fresh {
-    projection: Projection;
-  }
-
-  interface Page<T> {
-    items: T[];
-    next_cursor: string | null;
-  }
-
-  interface Stats extends Fresh {
-    tickets: Record<TicketStatus, number>;
-  }
-
-  interface Routing {
-    reason: string;
-    candidates: { assignee_id: string; blocked_by: string[] }[];
-    unknown_skills: { skill: string; did_you_mean: string | null }[];
-  }
-
-  interface Job {
-    state: "idle" | "requested" | "running" | "done" | "failed";
-    done: number;
-    total: number;
-    finished_at: string | null;
-    error: string | null;
-  }
-
-  interface Projections {
-    items: [Fresh, ...Fresh[]];
-    head: number;
-    lag_events: number;
-    paused: boolean;
-    rebuild: Job;
-    reconcile: Job;
-    verify: Job;
-  }
-
-  interface Reconciliation {
-    checked: number;
-    diverged: number;
-    repaired: number;
-  }
-
-  interface Verification {
-    events: number;
-    violations: { guarantee: string; detail: string }[];
-  }
-
-  interface DeadLetter {
-    id: string;
-    consumer: string;
-    sequence: number;
-    event_type: string;
-    aggregate_id: string;
-    reason: string;
-    attempts: number;
-    last_failed_at: string;
-    state: string;
-  }
-
-  interface Subscription {
-    id: string;
-    url: string;
-    paused: boolean;
-    position: number;
-    lag_events: number;
-    failing_since: string | null;
-    last_error: string | null;
-  }
+  /** The body of a command that the console sends. */
+  type Command =
+    Schemas[`desk.${"CreateAssignee" | "UpdateAssignee" | "CreateTicket" | "Assign" | "Accept" | "Close"}`];
 }

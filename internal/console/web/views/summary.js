@@ -50,7 +50,7 @@ export function summary() {
   const counts = stats.value?.tickets;
   return html`<section class="summary" aria-label="Summary">
     <dl class="card counts">
-      ${STATUSES.map((status) => html`<div><dt>${status}</dt><dd>${counts ? number(counts[status]) : "–"}</dd></div>`)}
+      ${STATUSES.map((status) => html`<div><dt>${status}</dt><dd>${counts ? number(counts[status] ?? 0) : "–"}</dd></div>`)}
     </dl>
     ${charts()}
   </section>`;
