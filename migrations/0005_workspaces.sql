@@ -96,6 +96,9 @@ END $$;
 ALTER TABLE allot_subscriptions ADD trusted boolean NOT NULL DEFAULT true;
 ALTER TABLE allot_subscriptions ALTER trusted DROP DEFAULT;
 
+ALTER TABLE allot_subscriptions ADD batch_size bigint NOT NULL DEFAULT 1, ADD timeout_seconds bigint NOT NULL DEFAULT 10,
+    ADD previous_secret text, ADD overlap_until timestamptz; -- the secret before a rotation, which signs too until then
+
 ALTER TABLE allot_queues DROP CONSTRAINT queues_pkey, ADD CONSTRAINT allot_queues_pkey PRIMARY KEY (workspace_id, id);
 ALTER TABLE allot_runs DROP CONSTRAINT jobs_pkey, ADD CONSTRAINT allot_runs_pkey PRIMARY KEY (workspace_id, name);
 ALTER TABLE allot_subscriptions DROP CONSTRAINT subscriptions_pkey, ADD CONSTRAINT allot_subscriptions_pkey PRIMARY KEY (workspace_id, id);

@@ -14,7 +14,7 @@ type SubscriptionResponse struct {
 	Subscription webhook.Subscription `json:"subscription"`
 }
 
-// NewSubscriptionResponse is the only answer that has the secret.
+// NewSubscriptionResponse is the only answer that has a secret.
 type NewSubscriptionResponse struct {
 	SubscriptionResponse
 	// Verifies the signatures. It is shown only now.
@@ -25,7 +25,7 @@ type NewSubscriptionResponse struct {
 type SubscriptionList List[webhook.Subscription]
 
 // @Summary Subscribe a webhook
-// @Description Each event is POSTed as its JSON, in order and at least once, signed to the Standard Webhooks spec.
+// @Description Each event is POSTed as its JSON, or several at once with batch_size, in order and at least once, signed to the Standard Webhooks spec.
 // @ID subscribe
 // @Tags Events
 // @Param body body webhook.Subscribe false " "
@@ -73,6 +73,24 @@ func (s *Server) amendSubscription(c *call) error {
 	request := new(webhook.Amend)
 	return onSubscription(c, request, func(ctx context.Context, id desk.ID) (webhook.Subscription, error) {
 		return c.desk.Webhooks.Amend(ctx, c.caller, id, *request)
+	})
+}
+
+// @Summary Replace a subscription's secret
+// @Description For overlap_seconds, deliveries carry a signature by each of the new secret and the old, so the receiver can change over when it likes.
+// @ID rotateSecret
+// @Tags Events
+// @Param id path string true "Its id" extensions(x-example=helpdesk)
+// @Param body body webhook.Rotate false " "
+// @x-body {"overlap_seconds": 3600}
+// @Success 200 {object} NewSubscriptionResponse
+// @Failure default {object} Problem
+// @Router /v1/subscriptions/{id}/rotate [post]
+func (s *Server) rotateSecret(c *call) error {
+	request := new(webhook.Rotate)
+	return respondOn(c, fiber.StatusOK, request, func(ctx context.Context, id desk.ID) (NewSubscriptionResponse, error) {
+		sub, secret, err := c.desk.Webhooks.Rotate(ctx, c.caller, id, *request)
+		return NewSubscriptionResponse{SubscriptionResponse{sub}, secret}, err
 	})
 }
 

@@ -16,11 +16,11 @@ type Subscription struct {
 	// URL may hold a password.
 	URL string
 	// Trusted means that the URL was set by a key that ALLOT_WEBHOOK_ALLOW applies to.
-	Trusted     bool
-	Secret      string
-	Types       []desk.EventType `bun:",array"`
-	MaxAttempts int64
-	Paused      bool
+	Trusted                                bool
+	Secret                                 string
+	Types                                  []desk.EventType `bun:",array"`
+	MaxAttempts, BatchSize, TimeoutSeconds int64
+	Paused                                 bool
 	// Gone means that its receiver has paused it, and nobody has changed it since.
 	Gone      bool
 	CreatedAt time.Time
@@ -35,6 +35,21 @@ type Subscription struct {
 	RetryIn                                    float64
 	LastError                                  *string
 	FailingSince, LastErrorAt, LastDeliveredAt *time.Time
+
+	// PreviousSecret signs too until OverlapUntil, which is nil once that has passed.
+	PreviousSecret string
+	OverlapUntil   *time.Time
+	// OverlapLeft is in seconds from readAt, so that the node's clock needn't agree with Postgres's.
+	OverlapLeft float64
+	readAt      time.Time
+}
+
+// Secrets returns those that sign a delivery now, the newest first.
+func (s Subscription) Secrets() []string {
+	if time.Since(s.readAt).Seconds() < s.OverlapLeft {
+		return []string{s.Secret, s.PreviousSecret}
+	}
+	return []string{s.Secret}
 }
 
 // goneSQL holds from PauseSubscription, which sets retry_at, until ChangeSubscription, which always clears it.
@@ -43,6 +58,8 @@ const goneSQL = `(paused AND retry_at IS NOT NULL)`
 const selectSubscriptions = `
 	SELECT id, url, trusted, types, max_attempts, paused, position, secret, revision, run, attempts, dead_in_a_row, last_error, ` + goneSQL + ` AS gone,
 		greatest(0, ` + headSQL + ` - position) AS lag_events, greatest(0, extract(epoch FROM retry_at - now())) AS retry_in,
+		batch_size, timeout_seconds, previous_secret, greatest(0, extract(epoch FROM overlap_until - now())) AS overlap_left,
+		CASE WHEN overlap_until > now() THEN overlap_until AT TIME ZONE 'UTC' END AS overlap_until,
 		created_at AT TIME ZONE 'UTC' AS created_at, failing_since AT TIME ZONE 'UTC' AS failing_since,
 		last_error_at AT TIME ZONE 'UTC' AS last_error_at, last_delivered_at AT TIME ZONE 'UTC' AS last_delivered_at
 	FROM allot_subscriptions WHERE workspace_id = $1`
@@ -50,12 +67,17 @@ const selectSubscriptions = `
 // Subscription reads one.
 func (w Workspace) Subscription(ctx context.Context, id desk.ID) (Subscription, error) {
 	sub, err := one[Subscription](ctx, w.db, selectSubscriptions+` AND id = $2`, id)
+	sub.readAt = time.Now()
 	return sub, orElse(err, desk.NotFound("subscription", id))
 }
 
 // Subscriptions reads those after an id, in order.
 func (w Workspace) Subscriptions(ctx context.Context, after desk.ID, limit int) ([]Subscription, error) {
-	return all[Subscription](ctx, w.db, selectSubscriptions+` AND id > $2 ORDER BY id LIMIT $3`, after, limit)
+	subs, err := all[Subscription](ctx, w.db, selectSubscriptions+` AND id > $2 ORDER BY id LIMIT $3`, after, limit)
+	for i := range subs {
+		subs[i].readAt = time.Now()
+	}
+	return subs, err
 }
 
 // changeSubscription makes a change to the one that the entry names, and returns it as it then is.
@@ -76,9 +98,9 @@ func (w Workspace) AddSubscription(ctx context.Context, actor string, sub Subscr
 			return errorOr(err, desk.Refuse(desk.CodeInvalidState, "there are already %d subscriptions, which is the limit", limit))
 		}
 		n, err := tx.exec(ctx, `
-			INSERT INTO allot_subscriptions (workspace_id, id, url, trusted, types, secret, max_attempts, paused, position, revision, run)
-			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $10) ON CONFLICT DO NOTHING`,
-			sub.ID, sub.URL, sub.Trusted, texts(sub.Types), sub.Secret, sub.MaxAttempts, sub.Paused, sub.Position, uuid.New())
+			INSERT INTO allot_subscriptions (workspace_id, id, url, trusted, types, secret, max_attempts, paused, position, revision, run, batch_size, timeout_seconds)
+			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $10, $11, $12) ON CONFLICT DO NOTHING`,
+			sub.ID, sub.URL, sub.Trusted, texts(sub.Types), sub.Secret, sub.MaxAttempts, sub.Paused, sub.Position, uuid.New(), sub.BatchSize, sub.TimeoutSeconds)
 		if err == nil && n == 0 {
 			return desk.Refuse(desk.CodeAlreadyExists, "subscription %q already exists: choose another id", sub.ID)
 		}
@@ -90,10 +112,10 @@ func (w Workspace) AddSubscription(ctx context.Context, actor string, sub Subscr
 type SubscriptionChange struct {
 	URL *string
 	// Trusted goes with a URL that differs from the one stored.
-	Trusted               bool
-	Types                 *[]desk.EventType
-	MaxAttempts, Position *int64
-	Paused                *bool
+	Trusted                                          bool
+	Types                                            *[]desk.EventType
+	MaxAttempts, BatchSize, TimeoutSeconds, Position *int64
+	Paused                                           *bool
 }
 
 // ChangeSubscription applies a change. It also ends any wait after a failure, so that a fix is tried at once.
@@ -107,9 +129,20 @@ func (w Workspace) ChangeSubscription(ctx context.Context, actor string, id desk
 			UPDATE allot_subscriptions SET url = coalesce($3, url), trusted = CASE WHEN $3 <> url THEN $4 ELSE trusted END,
 				types = CASE WHEN $5 THEN $6 ELSE types END, max_attempts = coalesce($7, max_attempts), paused = coalesce($8, paused),
 				position = coalesce($9, position), attempts = CASE WHEN $9 IS NULL THEN attempts ELSE 0 END,
+				batch_size = coalesce($11, batch_size), timeout_seconds = coalesce($12, timeout_seconds),
 				revision = $10, run = CASE WHEN $9 IS NULL AND NOT $5 THEN run ELSE $10 END, retry_at = NULL
 			WHERE workspace_id = $1 AND id = $2`,
-			id, change.URL, change.Trusted, change.Types != nil, texts(types), change.MaxAttempts, change.Paused, change.Position, uuid.New())
+			id, change.URL, change.Trusted, change.Types != nil, texts(types), change.MaxAttempts, change.Paused, change.Position, uuid.New(),
+			change.BatchSize, change.TimeoutSeconds)
+	})
+}
+
+// RotateSecret replaces the secret. The one that it replaces signs too for some seconds, and any before that no more.
+func (w Workspace) RotateSecret(ctx context.Context, actor string, id desk.ID, secret string, overlapSeconds int64) (Subscription, error) {
+	return w.changeSubscription(ctx, Entry{Actor: actor, Action: ActionSubscriptionRotated, Target: string(id)}, func(tx session) error {
+		return tx.do(ctx, `
+			UPDATE allot_subscriptions SET previous_secret = secret, secret = $3, overlap_until = now() + $4 * interval '1 second', revision = $5
+			WHERE workspace_id = $1 AND id = $2`, id, secret, overlapSeconds, uuid.New())
 	})
 }
 

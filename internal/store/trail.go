@@ -15,6 +15,7 @@ const (
 	ActionKeyRevoked          Action = "key.revoked"
 	ActionSubscriptionCreated Action = "subscription.created"
 	ActionSubscriptionUpdated Action = "subscription.updated"
+	ActionSubscriptionRotated Action = "subscription.rotated"
 	ActionSubscriptionDeleted Action = "subscription.deleted"
 	ActionWorkspaceCreated    Action = "workspace.created"
 	ActionWorkspaceUpdated    Action = "workspace.updated"

@@ -10,6 +10,9 @@ import (
 	"time"
 )
 
+// connectTimeout ends a connection that goes on being made after its attempt has been given up.
+const connectTimeout = maxTimeoutSeconds * time.Second
+
 // Clients are a node's connections to receivers.
 type Clients struct {
 	// trusted also reaches the networks of ALLOT_WEBHOOK_ALLOW. The two share no connection, so public can't borrow one.
@@ -36,7 +39,7 @@ func (c *Clients) of(trusted bool) *http.Client {
 func newClient(allowed []netip.Prefix) *http.Client {
 	// Control sees the address after DNS, so a name can't point somewhere else
 	// by the time it is dialled. For the same reason no proxy is used.
-	dialer := &net.Dialer{Control: func(_, address string, _ syscall.RawConn) error {
+	dialer := &net.Dialer{Timeout: connectTimeout, Control: func(_, address string, _ syscall.RawConn) error {
 		target, err := netip.ParseAddrPort(address)
 		if err != nil {
 			return err
@@ -44,9 +47,8 @@ func newClient(allowed []netip.Prefix) *http.Client {
 		return permit(target.Addr(), allowed)
 	}}
 	return &http.Client{
-		Timeout: attemptTimeout,
 		Transport: noRedirects{&http.Transport{
-			DialContext: dialer.DialContext, ForceAttemptHTTP2: true, DisableCompression: true, TLSHandshakeTimeout: attemptTimeout,
+			DialContext: dialer.DialContext, ForceAttemptHTTP2: true, DisableCompression: true, TLSHandshakeTimeout: connectTimeout,
 			MaxIdleConnsPerHost: MaxSubscriptions, IdleConnTimeout: time.Minute, MaxResponseHeaderBytes: maxReplyBytes,
 		}},
 	}

@@ -19,9 +19,8 @@ import (
 )
 
 const (
-	attemptTimeout = 10 * time.Second
-	maxReplyBytes  = 16 << 10
-	maxRetryAfter  = time.Hour
+	maxReplyBytes = 16 << 10
+	maxRetryAfter = time.Hour
 )
 
 // isOutage is true of a status that says nothing about the event: the receiver is down, busy or not set up yet.
@@ -48,14 +47,17 @@ type failure struct {
 func (f *failure) Error() string { return f.reason }
 
 // post makes one attempt, and returns nil if it delivered.
-func (s *Service) post(ctx context.Context, sub store.Subscription, record *desk.Record) *failure {
-	response, err := s.send(ctx, sub, record)
+func (s *Service) post(ctx context.Context, sub store.Subscription, records ...*desk.Record) *failure {
+	timeout := time.Duration(sub.TimeoutSeconds) * time.Second
+	attempt, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	response, err := s.send(attempt, sub, messageOf(sub, records))
 	if err != nil {
 		if wrapped, ok := errors.AsType[*url.Error](err); ok {
 			err = wrapped.Err
 		}
 		if errors.Is(err, context.DeadlineExceeded) {
-			err = fmt.Errorf("no answer within %v", attemptTimeout)
+			err = fmt.Errorf("no answer within %v", timeout)
 		} else if strings.Contains(err.Error(), "malformed") {
 			// net/http quotes such a reply, which may repeat the request's Authorization header.
 			err = errors.New("the receiver's answer is not valid HTTP")
@@ -92,23 +94,19 @@ func (s *Service) post(ctx context.Context, sub store.Subscription, record *desk
 	return f
 }
 
-func (s *Service) send(ctx context.Context, sub store.Subscription, record *desk.Record) (*http.Response, error) {
-	signer, err := standardwebhooks.NewWebhook(sub.Secret)
+func (s *Service) send(ctx context.Context, sub store.Subscription, m message) (*http.Response, error) {
+	now := time.Now()
+	signature, err := m.signatures(sub, now)
 	if err != nil {
 		return nil, err
 	}
-	id, now, body := record.EventID.String(), time.Now(), record.Line()
-	signature, err := signer.Sign(id, now, body)
-	if err != nil {
-		return nil, err
-	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, sub.URL, bytes.NewReader(body))
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, sub.URL, bytes.NewReader(m.body))
 	if err != nil {
 		return nil, err
 	}
 	request.Header.Set("Content-Type", "application/json")
 	request.Header.Set("User-Agent", "Allot")
-	request.Header.Set(standardwebhooks.HeaderWebhookID, id)
+	request.Header.Set(standardwebhooks.HeaderWebhookID, m.id)
 	request.Header.Set(standardwebhooks.HeaderWebhookTimestamp, strconv.FormatInt(now.Unix(), 10))
 	request.Header.Set(standardwebhooks.HeaderWebhookSignature, signature)
 	// With this key net/http sends again on a kept connection that the receiver had just closed. Nil keeps it off the wire.

@@ -3,23 +3,26 @@ package webhook
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
-	"encoding/base64"
 	"net/url"
 	"slices"
 	"strings"
 
 	"allot/internal/auth"
 	"allot/internal/desk"
+	"allot/internal/eventlog"
 	"allot/internal/store"
 )
 
 const (
 	// MaxSubscriptions bounds the workers, and what the supervisor reads in a poll.
-	MaxSubscriptions   = 1000
-	defaultMaxAttempts = 8
-	maxMaxAttempts     = 1000
-	maxURLLength       = 2000
+	MaxSubscriptions      = 1000
+	defaultMaxAttempts    = 8
+	maxMaxAttempts        = 1000
+	defaultBatchSize      = 1
+	maxBatchSize          = eventlog.PageSize
+	defaultTimeoutSeconds = 10
+	maxTimeoutSeconds     = 30
+	maxURLLength          = 2000
 )
 
 // Subscribe is a request for a subscription.
@@ -33,7 +36,11 @@ type Subscribe struct {
 	After *desk.Int `json:"after" validate:"optional" swaggertype:"integer" minimum:"0"`
 	// How many rejections dead-letter an event.
 	MaxAttempts *desk.Int `json:"max_attempts" validate:"optional" swaggertype:"integer" minimum:"1" maximum:"1000" default:"8"`
-	Paused      bool      `json:"paused" validate:"optional"`
+	// Above 1, the body is {"events": […]} with up to this many.
+	BatchSize *desk.Int `json:"batch_size" validate:"optional" swaggertype:"integer" minimum:"1" maximum:"1000" default:"1"`
+	// How long the receiver has to answer.
+	TimeoutSeconds *desk.Int `json:"timeout_seconds" validate:"optional" swaggertype:"integer" minimum:"1" maximum:"30" default:"10"`
+	Paused         bool      `json:"paused" validate:"optional"`
 }
 
 // Check refuses what no state could make right.
@@ -47,7 +54,7 @@ func (s *Subscribe) Check() error {
 	if isMasked(s.URL) {
 		return desk.Invalid("url has %s for a password, as answers show it; send the password itself", mask)
 	}
-	return checkSettings(&s.Types, s.After, s.MaxAttempts)
+	return checkSettings(&s.Types, s.After, s.MaxAttempts, s.BatchSize, s.TimeoutSeconds)
 }
 
 // Amend is a request to change a subscription. Null puts a field back to its default.
@@ -56,9 +63,11 @@ type Amend struct {
 	URL   desk.Patch[string]           `json:"url" validate:"optional" swaggertype:"string"`
 	Types desk.Patch[[]desk.EventType] `json:"types" validate:"optional" swaggertype:"array,string" extensions:"x-nullable"`
 	// Rewinds, or skips ahead, to this sequence.
-	After       *desk.Int             `json:"after" validate:"optional" swaggertype:"integer" minimum:"0"`
-	MaxAttempts desk.Patch[*desk.Int] `json:"max_attempts" validate:"optional" swaggertype:"integer" extensions:"x-nullable"`
-	Paused      desk.Patch[bool]      `json:"paused" validate:"optional" swaggertype:"boolean" extensions:"x-nullable"`
+	After          *desk.Int             `json:"after" validate:"optional" swaggertype:"integer" minimum:"0"`
+	MaxAttempts    desk.Patch[*desk.Int] `json:"max_attempts" validate:"optional" swaggertype:"integer" extensions:"x-nullable"`
+	BatchSize      desk.Patch[*desk.Int] `json:"batch_size" validate:"optional" swaggertype:"integer" minimum:"1" maximum:"1000" extensions:"x-nullable"`
+	TimeoutSeconds desk.Patch[*desk.Int] `json:"timeout_seconds" validate:"optional" swaggertype:"integer" minimum:"1" maximum:"30" extensions:"x-nullable"`
+	Paused         desk.Patch[bool]      `json:"paused" validate:"optional" swaggertype:"boolean" extensions:"x-nullable"`
 }
 
 // Check refuses what no state could make right.
@@ -68,7 +77,7 @@ func (a *Amend) Check() error {
 			return err
 		}
 	}
-	return checkSettings(&a.Types.Value, a.After, a.MaxAttempts.Value)
+	return checkSettings(&a.Types.Value, a.After, a.MaxAttempts.Value, a.BatchSize.Value, a.TimeoutSeconds.Value)
 }
 
 func checkURL(text *string) error {
@@ -82,7 +91,7 @@ func checkURL(text *string) error {
 	return nil
 }
 
-func checkSettings(types *[]desk.EventType, after, maxAttempts *desk.Int) error {
+func checkSettings(types *[]desk.EventType, after, maxAttempts, batchSize, timeoutSeconds *desk.Int) error {
 	var distinct []desk.EventType
 	for _, text := range *types {
 		what, err := desk.ParseEnum(string(text), desk.EventTypes)
@@ -96,7 +105,11 @@ func checkSettings(types *[]desk.EventType, after, maxAttempts *desk.Int) error 
 	if *types = distinct; after.Or(0) < 0 {
 		return desk.Invalid("after must not be negative")
 	}
-	return desk.CheckRange("max_attempts", maxAttempts, 1, maxMaxAttempts)
+	return cmp.Or(
+		desk.CheckRange("max_attempts", maxAttempts, 1, maxMaxAttempts),
+		desk.CheckRange("batch_size", batchSize, 1, maxBatchSize),
+		desk.CheckRange("timeout_seconds", timeoutSeconds, 1, maxTimeoutSeconds),
+	)
 }
 
 // position returns the sequence asked for, or the head.
@@ -115,18 +128,21 @@ func (s *Service) Subscribe(ctx context.Context, by auth.Caller, request Subscri
 	if err != nil {
 		return Subscription{}, "", err
 	}
-	secret := make([]byte, 32)
-	_, _ = rand.Read(secret) // It never fails.
 	sub, err := s.store.ForRequests().AddSubscription(ctx, by.Name, store.Subscription{
 		ID: cmp.Or(request.ID, desk.NewID()), URL: request.URL, Trusted: trusted(by), Types: request.Types, Paused: request.Paused, Position: position,
-		MaxAttempts: request.MaxAttempts.Or(defaultMaxAttempts), Secret: "whsec_" + base64.StdEncoding.EncodeToString(secret),
+		MaxAttempts: request.MaxAttempts.Or(defaultMaxAttempts), BatchSize: request.BatchSize.Or(defaultBatchSize),
+		TimeoutSeconds: request.TimeoutSeconds.Or(defaultTimeoutSeconds), Secret: newSecret(),
 	}, MaxSubscriptions)
 	return shown(sub), sub.Secret, err
 }
 
 // Amend changes a subscription. No event committed after it returns is sent under the old settings.
 func (s *Service) Amend(ctx context.Context, by auth.Caller, id desk.ID, request Amend) (Subscription, error) {
-	change := store.SubscriptionChange{URL: given(request.URL), Trusted: trusted(by), Types: given(request.Types), Paused: given(request.Paused)}
+	change := store.SubscriptionChange{
+		URL: given(request.URL), Trusted: trusted(by), Types: given(request.Types), Paused: given(request.Paused),
+		MaxAttempts: givenNumber(request.MaxAttempts, defaultMaxAttempts), BatchSize: givenNumber(request.BatchSize, defaultBatchSize),
+		TimeoutSeconds: givenNumber(request.TimeoutSeconds, defaultTimeoutSeconds),
+	}
 	if isMasked(request.URL.Value) {
 		stored, err := s.store.ForRequests().Subscription(ctx, id)
 		if err != nil {
@@ -135,9 +151,6 @@ func (s *Service) Amend(ctx context.Context, by auth.Caller, id desk.ID, request
 		if *change.URL, err = unmaskURL(request.URL.Value, stored.URL); err != nil {
 			return Subscription{}, err
 		}
-	}
-	if request.MaxAttempts.Given {
-		change.MaxAttempts = new(request.MaxAttempts.Value.Or(defaultMaxAttempts))
 	}
 	if request.After != nil {
 		position, err := s.position(ctx, request.After)
@@ -165,4 +178,11 @@ func given[T any](patch desk.Patch[T]) *T {
 		return nil
 	}
 	return &patch.Value
+}
+
+func givenNumber(patch desk.Patch[*desk.Int], fallback int64) *int64 {
+	if !patch.Given {
+		return nil
+	}
+	return new(patch.Value.Or(fallback))
 }

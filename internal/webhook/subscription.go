@@ -14,9 +14,13 @@ type Subscription struct {
 	// A password is shown as ****, and so is a user name that has no password.
 	URL string `json:"url" example:"https://helpdesk.example/allot"`
 	// Empty means every type.
-	Types       []desk.EventType `json:"types"`
-	MaxAttempts int64            `json:"max_attempts" example:"8"`
-	Paused      bool             `json:"paused" example:"false"`
+	Types          []desk.EventType `json:"types"`
+	MaxAttempts    int64            `json:"max_attempts" example:"8"`
+	BatchSize      int64            `json:"batch_size" example:"1"`
+	TimeoutSeconds int64            `json:"timeout_seconds" example:"10"`
+	// After a rotation: until then, deliveries are signed with the old secret too.
+	OverlapUntil *time.Time `json:"overlap_until" format:"date-time" extensions:"x-nullable"`
+	Paused       bool       `json:"paused" example:"false"`
 	// Every event up to this has been delivered, dead-lettered or filtered out.
 	Position int64 `json:"position"`
 	// How far the position is behind the head of the log.
@@ -34,6 +38,7 @@ type Subscription struct {
 func shown(sub store.Subscription) Subscription {
 	return Subscription{
 		ID: sub.ID, URL: maskURL(sub.URL), Types: sub.Types, MaxAttempts: sub.MaxAttempts, Paused: sub.Paused,
+		BatchSize: sub.BatchSize, TimeoutSeconds: sub.TimeoutSeconds, OverlapUntil: sub.OverlapUntil,
 		Position: sub.Position, LagEvents: sub.LagEvents, CreatedAt: sub.CreatedAt,
 		FailingSince: sub.FailingSince, LastError: sub.LastError, LastErrorAt: sub.LastErrorAt, LastDeliveredAt: sub.LastDeliveredAt,
 	}

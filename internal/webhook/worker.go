@@ -14,7 +14,8 @@ import (
 )
 
 const (
-	pageSize = 200
+	// A page is the fewest whole batches that make minPage events.
+	minPage = 200
 	// saveEvery bounds what a crash sends again, and how long a paused subscription goes on.
 	saveEvery  = 100 * time.Millisecond
 	firstRetry = 250 * time.Millisecond
@@ -51,6 +52,8 @@ func (s *Service) work(ctx context.Context, sub store.Subscription) {
 
 func (w *worker) run(ctx context.Context) error {
 	cursor := w.tail.From(w.progress.At, desk.EventFilter{Types: w.sub.Types})
+	batchSize := int(w.sub.BatchSize)
+	pageSize := (minPage + batchSize - 1) / batchSize * batchSize
 	for {
 		records, err := cursor.Next(ctx, pageSize, saveEvery)
 		if err != nil {
@@ -65,10 +68,12 @@ func (w *worker) run(ctx context.Context) error {
 				return err
 			}
 		}
-		for _, record := range records {
-			if err := w.deliver(ctx, record); err != nil {
+		for len(records) > 0 {
+			batch := firstBatch(w.sub, records)
+			if err := w.deliver(ctx, batch); err != nil {
 				return err
 			}
+			records = records[len(batch):]
 		}
 	}
 }
@@ -85,12 +90,12 @@ func (w *worker) save(ctx context.Context) error {
 	return nil
 }
 
-// deliver returns nil once the event is delivered or dead-lettered.
-func (w *worker) deliver(ctx context.Context, record *desk.Record) error {
+// deliver returns nil once each event of the batch is delivered or dead-lettered.
+func (w *worker) deliver(ctx context.Context, batch []*desk.Record) error {
 	retry := backoff.ExponentialBackOff{InitialInterval: firstRetry, MaxInterval: lastRetry, Multiplier: 2, RandomizationFactor: 0.2}
-	p := &w.progress
+	p, record := &w.progress, batch[len(batch)-1]
 	for since, tries := time.Now(), 0; ; tries++ {
-		failure := w.post(ctx, w.sub, record)
+		failure := w.post(ctx, w.sub, batch...)
 		if failure == nil {
 			*p = store.Delivery{At: record.Position, Delivered: true}
 			if time.Since(w.savedAt) < saveEvery {
@@ -108,8 +113,11 @@ func (w *worker) deliver(ctx context.Context, record *desk.Record) error {
 			}
 			return cmp.Or(w.pause(ctx, w.sub, failure), errSuperseded)
 		}
+		if !failure.outage && len(batch) > 1 {
+			return w.deliverHalves(ctx, batch, failure)
+		}
 		if tries == 0 {
-			w.log.Warn("a webhook failed", "subscription", w.sub.ID, "sequence", record.Sequence, "error", failure)
+			w.log.Warn("a webhook failed", "subscription", w.sub.ID, "sequence", batch[0].Sequence, "error", failure)
 		}
 		if !failure.outage && p.DeadInARow < brokenAfter {
 			p.Attempts++
@@ -138,4 +146,18 @@ func (w *worker) deliver(ctx context.Context, record *desk.Record) error {
 			return ctx.Err()
 		}
 	}
+}
+
+// deliverHalves finds what the receiver objects to. Only the rejection of an event sent alone counts against it.
+func (w *worker) deliverHalves(ctx context.Context, batch []*desk.Record, rejection *failure) error {
+	if wait := rejection.retryAfter; wait > 0 {
+		w.progress.Failure, w.progress.RetryIn = rejection.Error(), wait
+		if err := w.save(ctx); err != nil || !cadence.Sleep(ctx, wait) {
+			return cmp.Or(err, ctx.Err())
+		}
+	}
+	if err := w.deliver(ctx, batch[:len(batch)/2]); err != nil {
+		return err
+	}
+	return w.deliver(ctx, batch[len(batch)/2:])
 }

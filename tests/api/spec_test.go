@@ -259,6 +259,7 @@ func (r tour) subscriptions() {
 	rig.Await(r.t, "a delivery", func() bool {
 		return !strings.Contains(r.visit(200, "GET /v1/subscriptions/{id}", "hook", "").member("subscription"), `"last_delivered_at":null`)
 	})
+	r.visit(200, "POST /v1/subscriptions/{id}/rotate", "hook", example)
 	r.visit(200, "DELETE /v1/subscriptions/{id}", "hook", "")
 	r.visit(404, "GET /v1/subscriptions/{id}", "hook", "")
 }

@@ -25,6 +25,8 @@ func allowLoopback(config *app.Config) { config.WebhookAllow = "127.0.0.1" }
 // attempt is one request that a receiver got.
 type attempt struct {
 	client.Event
+	// Events is set instead for a batch.
+	Events []client.Event `json:"events"`
 	// nth counts the attempts at this event, from 1.
 	nth    int
 	at     time.Time
@@ -53,7 +55,7 @@ func listen(t *testing.T, node *rig.Node, respond func(http.ResponseWriter, atte
 			return
 		}
 		a := attempt{nth: 1, at: time.Now(), header: request.Header, body: body}
-		assert.NoError(t, json.Unmarshal(body, &a.Event))
+		assert.NoError(t, json.Unmarshal(body, &a))
 		r.mu.Lock()
 		for _, earlier := range r.attempts {
 			if earlier.Sequence == a.Sequence {

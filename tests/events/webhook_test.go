@@ -47,7 +47,7 @@ func TestDelivery(t *testing.T) {
 			require.Equal(t, "application/json", first.header.Get("Content-Type"))
 			require.Contains(t, string(rig.Must(d.Do(t.Context(), http.MethodGet, "/v1/events", nil)).Body), string(first.body))
 			require.Error(t, rig.Must(standardwebhooks.NewWebhook(r.secret)).Verify(append(first.body, ' '), first.header))
-			require.Equal(t, client.Subscription{ID: r.id, URL: r.server.URL, Types: []client.EventType{}, MaxAttempts: 8, Position: 5}, r.state())
+			require.Equal(t, client.Subscription{ID: r.id, URL: r.server.URL, Types: []client.EventType{}, MaxAttempts: 8, BatchSize: 1, TimeoutSeconds: 10, Position: 5}, r.state())
 
 			r.change(client.SubscriptionPatch{After: client.Set[int64](3)})
 			r.awaitPosition(5)
