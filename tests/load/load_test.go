@@ -80,3 +80,21 @@ func TestPercentilesAreByNearestRank(t *testing.T) {
 	}
 	require.Equal(t, "p50 100.0 ms, p99 198.0 ms, max 200.0 ms", samples.String())
 }
+
+func TestAReceiverThatFallsBehindIsMarked(t *testing.T) {
+	s := stack.ForTest(t, stack.Options{Nodes: 1, Env: []string{"ALLOT_WEBHOOK_ALLOW=" + receiverHost}})
+	args := []string{"webhooks", "--url", s.Nodes[0].URL(), "--key", s.AdminKey, "--rate=200", "--duration=100ms", "--warm-up=0s", "--clients=4"}
+	report, err := load(t, args...)
+	require.NoError(t, err, report)
+	require.Contains(t, report, "20 events in")
+	report, err = load(t, append(args, "--batch-size=1")...)
+	require.NoError(t, err, report)
+	require.Contains(t, report, "20 events in 20 calls")
+	require.Contains(t, report, "MISSED")
+}
+
+func TestKeysAreTimedFewAndMany(t *testing.T) {
+	report, err := load(t, "keys", "--keys=50", "--assignees=3", "--rate=100", "--duration=200ms", "--warm-up=0s", "--revocations=2")
+	require.NoError(t, err, report)
+	require.Regexp(t, "3 live keys .* 50 live keys .* Refused by every node p50", report)
+}

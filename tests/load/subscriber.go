@@ -21,7 +21,7 @@ const (
 	receiverHost = "127.0.0.1"
 	// catchUpTarget is in events a second.
 	catchUpTarget   = 1000
-	maxWebhookBytes = 1 << 20
+	maxWebhookBytes = 4 << 20
 )
 
 // isRemote is true of a node whose loopback is not the one that the receiver listens on.
@@ -32,20 +32,21 @@ func isRemote(node string) bool {
 
 // receiver takes webhooks until it has every event up to last.
 type receiver struct {
-	last int64
+	batched  bool
+	callTime time.Duration
 	// step is called for each first delivery, and end with nil after the last, or with what was wrong.
 	step func()
 	end  func(error)
 
-	mu       sync.Mutex
-	verifier *standardwebhooks.Webhook
-	at       int64
-	repeats  int
+	mu             sync.Mutex
+	verifier       *standardwebhooks.Webhook
+	at, last       int64
+	calls, repeats int
 }
 
 func (r *receiver) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	body, err := io.ReadAll(http.MaxBytesReader(w, request.Body, maxWebhookBytes))
-	if err == nil {
+	if time.Sleep(r.callTime); err == nil {
 		err = r.take(body, request.Header)
 	}
 	if err != nil {
@@ -61,30 +62,95 @@ func (r *receiver) take(body []byte, header http.Header) error {
 	if err := r.verifier.Verify(body, header); err != nil {
 		return fmt.Errorf("the delivery after sequence %d has a bad signature: %w", r.at, err)
 	}
-	var event client.Event
-	if err := json.Unmarshal(body, &event); err != nil {
+	var got struct {
+		client.Event
+		Events []client.Event `json:"events"`
+	}
+	if err := json.Unmarshal(body, &got); err != nil {
 		return fmt.Errorf("the delivery after sequence %d is not an event: %w", r.at, err)
 	}
-	switch id := header.Get(standardwebhooks.HeaderWebhookID); {
-	case id != event.ID:
-		return fmt.Errorf("sequence %d has id %q, but webhook-id %q", event.Sequence, event.ID, id)
-	case event.Sequence > r.at+1:
-		return fmt.Errorf("sequence %d follows %d", event.Sequence, r.at)
-	case event.Sequence <= r.at:
-		r.repeats++
-	default:
-		r.step()
-		if r.at++; r.at == r.last {
-			r.end(nil)
+	if r.calls++; !r.batched {
+		if id := header.Get(standardwebhooks.HeaderWebhookID); id != got.ID {
+			return fmt.Errorf("sequence %d has id %q, but webhook-id %q", got.Sequence, got.ID, id)
+		}
+		got.Events = []client.Event{got.Event}
+	}
+	for _, event := range got.Events {
+		switch {
+		case event.Sequence > r.at+1:
+			return fmt.Errorf("sequence %d follows %d", event.Sequence, r.at)
+		case event.Sequence <= r.at:
+			r.repeats++
+		default:
+			r.step()
+			if r.at++; r.at == r.last {
+				r.end(nil)
+			}
 		}
 	}
 	return nil
 }
 
-// catchUp writes a backlog, then times a new subscription from before it to its end.
-func (c *eventsCommand) catchUp(ctx context.Context, screen console, t *target, senders crew) (err error) {
+// serve subscribes the receiver where it is, and returns once it has every event up to the one that write gives.
+func (r *receiver) serve(ctx context.Context, t *target, batchSize int, write func(context.Context) (last int64, err error)) (err error) {
+	// Until it is served, a connection waits in the listener for the secret to be known.
+	listener, err := net.Listen("tcp", net.JoinHostPort(receiverHost, "0"))
+	if err != nil {
+		return err
+	}
+	defer func() { _ = listener.Close() }()
 	api := t.node(0)
-	after, err := api.Head(ctx)
+	created, err := api.Subscribe(ctx, client.NewSubscription{
+		ID: t.id("subscriber", 0), URL: "http://" + listener.Addr().String(), After: new(r.at), BatchSize: batchSize,
+	})
+	if err != nil {
+		return err
+	}
+	server := &http.Server{ReadHeaderTimeout: patience, Handler: r}
+	defer func() {
+		err = errors.Join(err, api.Unsubscribe(context.WithoutCancel(ctx), created.Subscription.ID))
+		_ = server.Close()
+	}()
+	if r.verifier, err = standardwebhooks.NewWebhook(created.Secret); err != nil {
+		return err
+	}
+
+	ended, step := make(chan error, 1), r.step
+	r.end = func(err error) {
+		select {
+		case ended <- err:
+		default:
+		}
+	}
+	stalled := time.AfterFunc(patience, func() {
+		r.end(fmt.Errorf("nothing new arrived for %v; the nodes must share this loopback, and have %s in ALLOT_WEBHOOK_ALLOW", patience, receiverHost))
+	})
+	defer stalled.Stop()
+	r.step = func() {
+		stalled.Reset(patience)
+		step()
+	}
+	go func() { r.end(server.Serve(listener)) }()
+	last, err := write(ctx)
+	if err != nil {
+		return err
+	}
+	r.mu.Lock()
+	if r.last = last; r.at >= last {
+		r.end(nil)
+	}
+	r.mu.Unlock()
+	select {
+	case err = <-ended:
+		return err
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
+
+// catchUp writes a backlog, then times a new subscription from before it to its end.
+func (c *eventsCommand) catchUp(ctx context.Context, screen console, t *target, senders crew) error {
+	after, err := t.node(0).Head(ctx)
 	if err != nil {
 		return err
 	}
@@ -99,55 +165,17 @@ func (c *eventsCommand) catchUp(ctx context.Context, screen console, t *target, 
 	if err != nil {
 		return err
 	}
-	// Until it is served, a connection waits in the listener for the secret to be known.
-	listener, err := net.Listen("tcp", net.JoinHostPort(receiverHost, "0"))
-	if err != nil {
-		return err
-	}
-	defer func() { _ = listener.Close() }()
 
 	events := int(last - after)
 	bar := screen.progress("Catching up", events)
 	defer bar.finish()
+	var took time.Duration
 	began := time.Now()
-	created, err := api.Subscribe(ctx, client.NewSubscription{ID: t.id("subscriber", 0), URL: "http://" + listener.Addr().String(), After: &after})
-	if err != nil {
-		return err
-	}
-	server := &http.Server{ReadHeaderTimeout: patience}
-	defer func() {
-		err = errors.Join(err, api.Unsubscribe(context.WithoutCancel(ctx), created.Subscription.ID))
-		_ = server.Close()
-	}()
-	verifier, err := standardwebhooks.NewWebhook(created.Secret)
-	if err != nil {
-		return err
-	}
-
-	ended := make(chan error, 1)
-	end := func(err error) {
-		select {
-		case ended <- err:
-		default:
-		}
-	}
-	stalled := time.AfterFunc(patience, func() {
-		end(fmt.Errorf("nothing new arrived for %v; the nodes must share this loopback, and have %s in ALLOT_WEBHOOK_ALLOW", patience, receiverHost))
-	})
-	defer stalled.Stop()
-	hook := &receiver{last: last, at: after, verifier: verifier, end: end, step: func() {
-		stalled.Reset(patience)
+	hook := &receiver{at: after, step: func() {
+		took = time.Since(began)
 		bar.step()
 	}}
-	server.Handler = hook
-	go func() { end(server.Serve(listener)) }()
-	select {
-	case err = <-ended:
-	case <-ctx.Done():
-		err = ctx.Err()
-	}
-	took := time.Since(began)
-	if err != nil {
+	if err := hook.serve(ctx, t, 1, func(context.Context) (int64, error) { return last, nil }); err != nil {
 		return err
 	}
 
