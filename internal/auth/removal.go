@@ -16,7 +16,7 @@ const removalPoll = 500 * time.Millisecond
 
 // RevokeRemoved revokes the keys of assignees whose removal has just committed: on this node before it returns.
 func (k *Keyring) RevokeRemoved(ctx context.Context, workspace store.WorkspaceID, ids []desk.ID) {
-	_, _ = k.store.Workspace(workspace).ForRequests().RevokeRemoved(ctx, ids...) // FollowRemovals makes up for a failure.
+	_ = k.store.Workspace(workspace).ForRequests().RevokeRemoved(ctx, ids...) // FollowRemovals makes up for a failure.
 	if k.current.Load().hasAgents(workspace) {
 		k.Sync(ctx)
 	}
@@ -49,7 +49,7 @@ func followRemovals(ctx context.Context, db store.Workspace, tail *eventlog.Tail
 		for i, record := range records {
 			ids[i] = record.AssigneeID
 		}
-		if _, err := db.RevokeRemoved(ctx, ids...); err != nil {
+		if err := db.RevokeRemoved(ctx, ids...); err != nil {
 			return err
 		}
 	}

@@ -60,8 +60,8 @@ func (s *Server) routes() {
 	s.route(fiber.MethodGet, "/v1/subscriptions", auth.Admin, s.listSubscriptions)
 	s.route(fiber.MethodGet, "/v1/subscriptions/:id", auth.Admin, s.getSubscription)
 	s.route(fiber.MethodPatch, "/v1/subscriptions/:id", auth.Admin, s.amendSubscription)
-	s.route(fiber.MethodDelete, "/v1/subscriptions/:id", auth.Admin, s.unsubscribe)
 	s.route(fiber.MethodPost, "/v1/subscriptions/:id/rotate", auth.Admin, s.rotateSecret)
+	s.route(fiber.MethodDelete, "/v1/subscriptions/:id", auth.Admin, s.unsubscribe)
 
 	s.route(fiber.MethodGet, "/v1/projections", auth.Reader, s.listProjections)
 	s.route(fiber.MethodPost, "/v1/admin/replicator/pause", auth.Admin, s.pause)

@@ -84,7 +84,6 @@ func (s *Server) amendSubscription(c *call) error {
 // @Param body body webhook.Rotate false " "
 // @x-body {"overlap_seconds": 3600}
 // @Success 200 {object} NewSubscriptionResponse
-// @Failure default {object} Problem
 // @Router /v1/subscriptions/{id}/rotate [post]
 func (s *Server) rotateSecret(c *call) error {
 	request := new(webhook.Rotate)

@@ -48,22 +48,23 @@ func (w Workspace) agentOf(ctx context.Context, id desk.ID) (desk.Agent, error) 
 	return desk.AgentOf(id, rows[id].assignee())
 }
 
-// RevokeRemoved revokes those keys of some assignees that were made before they were last removed, and returns them.
+// RevokeRemoved revokes those keys of some assignees that were made before they were last removed.
 //
 // The removal's own commit can't: on Citus it runs on a worker, and the keys are on the coordinator.
-func (w Workspace) RevokeRemoved(ctx context.Context, ids ...desk.ID) (revoked []string, err error) {
+func (w Workspace) RevokeRemoved(ctx context.Context, ids ...desk.ID) error {
 	if len(ids) == 0 {
-		return nil, nil
+		return nil
 	}
 	// The keys are read first, so that none is judged by a state of its assignee from before it was made.
 	keys, err := all[Key](ctx, w.db, `SELECT `+keyColumns+` FROM allot_keys WHERE `+liveAgentKeySQL+` AND assignee_id = ANY ($2)`, texts(ids))
 	if err != nil || len(keys) == 0 {
-		return nil, err
+		return err
 	}
 	rows, err := w.assigneeRows(ctx, ids...)
 	if err != nil {
-		return nil, err
+		return err
 	}
+	var revoked []string
 	for _, key := range keys {
 		if row := rows[key.AssigneeID]; row.Unreadable == nil && !key.Agent().Stands(row.assignee()) {
 			revoked = append(revoked, key.ID)
@@ -76,10 +77,10 @@ func (w Workspace) RevokeRemoved(ctx context.Context, ids ...desk.ID) (revoked [
 				INSERT INTO allot_audit (workspace_id, actor, action, target, of_deployment) SELECT $1, $3, $4, id, false FROM revoked`,
 				pq.StringArray(page), ActorAllot, ActionKeyRevoked)
 		}); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	return revoked, nil
+	return nil
 }
 
 // RevokeAllRemoved is RevokeRemoved for every assignee who has a key.
@@ -89,7 +90,7 @@ func (w Workspace) RevokeAllRemoved(ctx context.Context) error {
 		if err != nil || len(ids) == 0 {
 			return err
 		}
-		if _, err := w.RevokeRemoved(ctx, ids...); err != nil {
+		if err := w.RevokeRemoved(ctx, ids...); err != nil {
 			return err
 		}
 		after = ids[len(ids)-1]

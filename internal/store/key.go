@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"allot/internal/desk"
@@ -59,11 +58,11 @@ func (w Workspace) AddKey(ctx context.Context, actor string, key Key, limit int)
 		return added, err
 	}
 	// A removal since the assignee was read may have looked for their keys too early to find this one.
-	revoked, err := w.RevokeRemoved(ctx, key.AssigneeID)
-	if slices.Contains(revoked, key.ID) {
-		err = desk.Refuse(desk.CodeAssigneeRemoved, "assignee %q has been removed", key.AssigneeID)
+	rows, err := w.assigneeRows(ctx, key.AssigneeID)
+	if err != nil || key.Agent().Stands(rows[key.AssigneeID].assignee()) {
+		return added, err
 	}
-	return added, err
+	return added, errorOr(w.RevokeRemoved(ctx, key.AssigneeID), desk.Refuse(desk.CodeAssigneeRemoved, "assignee %q has been removed", key.AssigneeID))
 }
 
 // countKey makes room for one more. It counts the live keys only when those made since the last count could have reached the limit.

@@ -10,6 +10,7 @@ import (
 
 	"allot/internal/cadence"
 	"allot/internal/desk"
+	"allot/internal/eventlog"
 	"allot/internal/store"
 )
 
@@ -52,10 +53,8 @@ func (s *Service) work(ctx context.Context, sub store.Subscription) {
 
 func (w *worker) run(ctx context.Context) error {
 	cursor := w.tail.From(w.progress.At, desk.EventFilter{Types: w.sub.Types})
-	batchSize := int(w.sub.BatchSize)
-	pageSize := (minPage + batchSize - 1) / batchSize * batchSize
 	for {
-		records, err := cursor.Next(ctx, pageSize, saveEvery)
+		records, err := w.read(ctx, cursor)
 		if err != nil {
 			return err
 		}
@@ -76,6 +75,18 @@ func (w *worker) run(ctx context.Context) error {
 			records = records[len(batch):]
 		}
 	}
+}
+
+// read returns the next page. The log comes in pieces, and sent as they come they would waste a slow receiver's calls.
+func (w *worker) read(ctx context.Context, cursor *eventlog.Cursor) ([]*desk.Record, error) {
+	batchSize := int(w.sub.BatchSize)
+	pageSize := (minPage + batchSize - 1) / batchSize * batchSize
+	page, err := cursor.Next(ctx, pageSize, saveEvery)
+	for more := page; err == nil && len(more) > 0 && len(page) < batchSize && len(firstBatch(w.sub, page)) == len(page); {
+		more, err = cursor.Next(ctx, batchSize-len(page), 0)
+		page = append(page, more...)
+	}
+	return page, err
 }
 
 func (w *worker) save(ctx context.Context) error {

@@ -72,6 +72,7 @@ func TestAnAgentMaySayNoMoreThanIsGranted(t *testing.T) {
 	o.ana.expect(400, "PATCH /v1/assignees/ana", `{"status":"removed"}`)
 	o.ana.expect(403, "POST /v1/tickets/own/close", `{"occurred_at":"2020-01-01T00:00:00Z"}`)
 	o.ana.expect(403, "POST /v1/tickets/own/close", "", client.Actor("ben"))
+	o.ana.expect(403, "POST /v1/tickets/own/close", "", client.Header{Name: "X-Actor-Encoded", Value: "ben"})
 	o.ana.expect(403, "GET /v1/events?involving=ana&assignee_id=ben", "")
 	o.ana.expect(403, "GET /v1/tickets?status=open&order=routing", "")
 	o.ana.expect(403, "POST /v1/batch", `{"commands":[{"method":"POST","path":"/v1/tickets/own/close"}]}`)
@@ -215,4 +216,22 @@ func TestARevocationThatFailsAfterTheRemovalIsMadeUpFor(t *testing.T) {
 	rig.Must(o.DB.Exec(`ALTER TABLE allot_keys DROP CONSTRAINT stuck`))
 	rig.Await(t, "the revocation", func() bool { return o.ana.send("GET /v1/me", "").HTTPStatus == 401 })
 	bystander.expect(200, "GET /v1/me", "")
+}
+
+func TestAKeyMadeDuringTheRemovalIsNotLeftLive(t *testing.T) {
+	o := open(t)
+	// The key's transaction waits for this lock once it has found the assignee.
+	holder := rig.Must(o.DB.Begin())
+	defer func() { _ = holder.Rollback() }()
+	rig.Must(holder.Exec(`SELECT FROM allot_directory FOR UPDATE`))
+	made := make(chan client.Raw, 1)
+	go func() { made <- o.admin.send("POST /v1/admin/keys", `{"role":"agent","assignee_id":"ben"}`) }()
+	rig.Await(t, "the key to wait", func() (waiting bool) {
+		require.NoError(t, o.DB.QueryRow(`SELECT count(*) > 0 FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock'`).Scan(&waiting))
+		return waiting
+	})
+	o.admin.expect(200, "DELETE /v1/assignees/ben", "")
+	require.NoError(t, holder.Commit())
+	require.Contains(t, string((<-made).Body), "assignee_removed")
+	require.Equal(t, 1, strings.Count(o.admin.expect(200, "GET /v1/admin/keys", ""), `"revoked_at":"`))
 }

@@ -84,6 +84,13 @@ func (c *keysCommand) plant(ctx context.Context, t *target, from, to int) (err e
 	for i := 0; i < len(t.nodes) && err == nil; i++ {
 		err = c.read(ctx, t, t.node(i), plantedPrefix+strconv.Itoa(to-1), to-1)
 	}
+	// Keys that were made one by one would have had their upkeep along the way, so it is not charged to what follows.
+	// Any statement on the keys trims the list of changes.
+	for _, upkeep := range []string{`DELETE FROM allot_keys WHERE false`, `VACUUM ANALYZE allot_keys, allot_directory_changes`, `CHECKPOINT`} {
+		if err == nil {
+			_, err = db.ExecContext(ctx, upkeep)
+		}
+	}
 	return err
 }
 

@@ -90,6 +90,7 @@ func (c *webhooksCommand) keepUp(ctx context.Context, screen console, t *target,
 		row{"Commands", fmt.Sprintf("%s measured; %s a second due, %s sent", number(len(delays)), number(c.Rate), reached)},
 		row{"Deliveries", fmt.Sprintf("%s events in %s calls, in order and verified; repeats: %s", number(len(arrivals)), number(hook.calls), number(hook.repeats))},
 		judged("Commit to receiver", delays.String(), delays.percentile(100) < keepUpTarget, "all under "+keepUpTarget.String()),
+		row{"Command latency", senders.takeTally().commands.String()},
 		row{"Timed from before the command is sent until the receiver is done, so the times can only overstate."})
 	return nil
 }
