@@ -50,7 +50,8 @@ var (
 	}
 	unauthenticated = failure{
 		"Unauthenticated", "The key is missing, wrong, expired or revoked",
-		desk.Refuse(desk.CodeUnauthenticated, "send an API key in the header Authorization: Bearer KEY"), []header{authenticate},
+		desk.Refuse(desk.CodeUnauthenticated, "send an API key in the header Authorization: Bearer KEY"),
+		[]header{authenticate},
 	}
 	forbidden = failure{
 		"Forbidden", "The key lacks the role, or belongs to another workspace",
@@ -58,11 +59,13 @@ var (
 	}
 	notFound = failure{
 		"NotFound", "Something that the request names does not exist, and `resource` says what sort",
-		desk.NotFound("workspace", "acme"), []header{replayed},
+		desk.NotFound("workspace", "acme"),
+		[]header{replayed},
 	}
 	alreadyExists = failure{
 		"AlreadyExists", conflict,
-		desk.Refuse(desk.CodeAlreadyExists, "that id is taken"), []header{replayed},
+		desk.Refuse(desk.CodeAlreadyExists, "that id is taken"),
+		[]header{replayed},
 	}
 	staleUpdateID = failure{"StaleUpdateID", conflict, &desk.Error{
 		Code: desk.CodeStaleUpdateID, Detail: `assignee "mia" has changed: update_id is 1, not 0`,
@@ -70,11 +73,13 @@ var (
 	}, []header{replayed}}
 	staleVersion = failure{
 		"StaleVersion", conflict,
-		desk.Refuse(desk.CodeStaleVersion, "it has changed: version is 2, not 1"), []header{replayed},
+		desk.Refuse(desk.CodeStaleVersion, "it has changed: version is 2, not 1"),
+		[]header{replayed},
 	}
 	invalidState = failure{
 		"InvalidState", conflict,
-		desk.Refuse(desk.CodeInvalidState, "its present state does not allow this"), []header{replayed},
+		desk.Refuse(desk.CodeInvalidState, "its present state does not allow this"),
+		[]header{replayed},
 	}
 	keyReused = failure{
 		"KeyReused", "The Idempotency-Key was used for another request",
@@ -82,15 +87,18 @@ var (
 	}
 	rateLimited = failure{
 		"RateLimited", "The workspace is past its rate of commands",
-		desk.Refuse(desk.CodeRateLimited, "this workspace may send 200 commands a second"), []header{retryAfter},
+		desk.Refuse(desk.CodeRateLimited, "this workspace may send 200 commands a second"),
+		[]header{retryAfter},
 	}
 	unavailable = failure{
 		"Unavailable", "Try again. After `outcome_unknown` a command may have applied, so send it with the same Idempotency-Key",
-		desk.Refuse(desk.CodeUnavailable, "Postgres is unavailable, or this node is shutting down"), []header{retryAfter},
+		desk.Refuse(desk.CodeUnavailable, "Postgres is unavailable, or this node is shutting down"),
+		[]header{retryAfter},
 	}
 	otherError = failure{
 		"OtherError", "Any other error, such as 413 `too_large` or 500 `internal`",
-		desk.Refuse(desk.CodeInternal, "something went wrong; the node's log has the cause under this X-Request-ID"), []header{requestID},
+		desk.Refuse(desk.CodeInternal, "something went wrong; the node's log has the cause under this X-Request-ID"),
+		[]header{requestID},
 	}
 )
 

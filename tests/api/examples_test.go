@@ -56,7 +56,7 @@ const exampleReceiver = "https://helpdesk.example"
 
 // sendExamples requires every example to succeed, from the top of the page down.
 func (u user) sendExamples(desk *rig.Desk, skipped ...string) {
-	s, blank := loadSpec(u.t), []string(nil)
+	s, hook, blank := loadSpec(u.t), receiver(u.t), []string(nil)
 	require.ElementsMatch(u.t, s.routes(), s.inOrder())
 	for _, route := range s.inOrder() {
 		operation := s.operation(route)
@@ -79,10 +79,7 @@ func (u user) sendExamples(desk *rig.Desk, skipped ...string) {
 			if strings.HasPrefix(route, "GET ") {
 				desk.Settle()
 			}
-			body := exampleBody(operation)
-			if strings.Contains(body, exampleReceiver) {
-				body = strings.Replace(body, exampleReceiver, receiver(u.t), 1)
-			}
+			body := strings.Replace(exampleBody(operation), exampleReceiver, hook, 1)
 			a := u.send(route, body)
 			require.Equal(u.t, 2, a.HTTPStatus/100, "%s %s answered %s", route, body, a.Body)
 		}

@@ -25,6 +25,7 @@ conflict: stale_update_id load 1
 one field: high, Cannot sign in, gold
 null: high, null, gold
 replayed: true
+batch: 409 invalid_state
 `
 
 // project is a copy of one example, with the spec of a node of its own.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log"
 	"net/http"
+	"net/url"
 	"os"
 	"sync"
 
@@ -61,6 +62,12 @@ func main() {
 	once := &allot.CloseTicketParams{IdempotencyKey: new("close-" + id)}
 	ok(api.CloseTicketWithResponse(ctx, id, once, allot.DeskClose{}))
 	fmt.Println("replayed:", *ok(api.CloseTicketWithResponse(ctx, id, once, allot.DeskClose{})).Headers200.IdempotentReplayed)
+
+	// Each result of a batch is what its own route would answer.
+	result := ok(api.BatchWithResponse(ctx, nil, allot.HttpapiBatch{Commands: []allot.HttpapiBatchCommand{
+		{Method: http.MethodPost, Path: "/v1/tickets/" + url.PathEscape(id) + "/close"},
+	}})).JSON200.Results[0]
+	fmt.Println("batch:", result.Status, must(result.Body.AsHttpapiConflictProblem()).Code)
 }
 
 func show(what string, response *allot.HttpapiCommandResponse) {

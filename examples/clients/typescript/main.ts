@@ -42,3 +42,9 @@ show("null:", await ok(api.PATCH("/v1/tickets/{id}", { params: { path }, body: {
 const close = () => api.POST("/v1/tickets/{id}/close", { params: { path, header: { "Idempotency-Key": `close-${path.id}` } } });
 await ok(close());
 console.log("replayed:", (await close()).response.headers.get("Idempotent-Replayed"));
+
+// Each result of a batch is what its own route would answer.
+const commands = [{ method: "POST" as const, path: `/v1/tickets/${encodeURIComponent(path.id)}/close` }];
+for (const result of (await ok(api.POST("/v1/batch", { body: { commands } }))).results) {
+  if ("code" in result.body) console.log("batch:", result.status, result.body.code);
+}
