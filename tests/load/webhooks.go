@@ -24,7 +24,7 @@ type webhooksCommand struct {
 	Timing    timingFlags   `embed:""`
 	BatchSize int           `help:"The subscription's batch_size." default:"500"`
 	CallTime  time.Duration `help:"How long the receiver takes over each call." default:"100ms"`
-	Clients   int           `help:"Clients that send the commands." default:"64"`
+	Clients   int           `help:"Clients that send the commands." default:"256"`
 }
 
 func (c *webhooksCommand) Validate() error {
