@@ -40,9 +40,16 @@ func TestFiltersAgreeWithAFoldOfTheLog(t *testing.T) {
 	for range 300 {
 		ticket, other := fmt.Sprint("T-", random.IntN(4)), rig.Must(json.Marshal(pick()))
 		request := [][3]string{
-			{"PUT", "", `{"queue_id":%s}`}, {"PATCH", "", `{"attributes":{"queue_id":%s,"assignee_id":%[1]s}}`}, {"POST", "/release", `{"queue_id":%s}`},
-			{"PUT", "", `{"assignee_id":%s}`}, {"POST", "/offer", `{"assignee_id":%s,"if_room":true}`}, {"POST", "/accept", `{"assignee_id":%s}`},
-			{"POST", "/touch", `{"reason":%s}`}, {"POST", "/close", `{"reason":%s}`}, {"POST", "/reopen", `{"reason":%s}`}, {"POST", "/escalate", `{"queue_id":%s}`},
+			{"PUT", "", `{"queue_id":%s}`},
+			{"PATCH", "", `{"attributes":{"queue_id":%s,"assignee_id":%[1]s}}`},
+			{"POST", "/release", `{"queue_id":%s}`},
+			{"PUT", "", `{"assignee_id":%s}`},
+			{"POST", "/offer", `{"assignee_id":%s,"if_room":true}`},
+			{"POST", "/accept", `{"assignee_id":%s}`},
+			{"POST", "/touch", `{"reason":%s}`},
+			{"POST", "/close", `{"reason":%s}`},
+			{"POST", "/reopen", `{"reason":%s}`},
+			{"POST", "/escalate", `{"queue_id":%s}`},
 		}[random.IntN(10)]
 		require.NotEqual(t, 400, rig.Must(d.Do(ctx, request[0], client.TicketPath(ticket)+request[1], fmt.Appendf(nil, request[2], other))).HTTPStatus)
 	}
