@@ -126,6 +126,13 @@ var suited = map[model.Verb][]model.Status{
 }
 
 func (r *trial) actions() map[string]func(*rapid.T) {
+	actions := r.commands()
+	actions["explain"], actions["read your writes"] = r.explain, r.readYourWrites
+	actions["plain batch"], actions["atomic batch"] = r.plainBatch, r.atomicBatch
+	return actions
+}
+
+func (r *trial) commands() map[string]func(*rapid.T) {
 	person := func(t *rapid.T) string { return oneOf(t, "assignee", r.people...) }
 	next := func(t *rapid.T) {
 		r.do(t, model.Next, person(t), model.Body{QueueID: oneOf(t, "queue", "", "", r.queues[0])})
@@ -140,9 +147,10 @@ func (r *trial) actions() map[string]func(*rapid.T) {
 		"change shift": func(t *rapid.T) {
 			r.do(t, model.UpdateAssignee, person(t), model.Body{ScheduleID: oneOf(t, "schedule", r.schedules[0], r.schedules[0], r.schedules[1])})
 		},
-		"edit assignee":    r.editAssignee,
-		"explain":          r.explain,
-		"read your writes": r.readYourWrites,
+		"edit assignee":         r.editAssignee,
+		"put ticket":            r.putTicket,
+		"sync a ticket":         r.putTicket,
+		"put assignee or queue": r.putOther,
 	}
 	for verb := range suited {
 		actions[string(verb)] = func(t *rapid.T) { r.actOnTicket(t, verb) }

@@ -4,7 +4,9 @@ import (
 	"flag"
 	"fmt"
 	"maps"
+	"net/http"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -33,6 +35,9 @@ type trial struct {
 	nodes                                [2]user
 	began                                time.Time
 	people, ticketIDs, queues, schedules []string
+	// batch gathers the commands while one is being drawn.
+	batch *model.Request
+	keys  int
 	*coverage
 }
 
@@ -41,6 +46,8 @@ type coverage struct {
 	outcomes tally
 	events   map[client.EventType]int64
 	blockers map[string]bool
+	// synced names what PUTs and batches have done.
+	synced map[string]bool
 }
 
 func (r *trial) node(t *rapid.T) *client.Client {
@@ -75,21 +82,44 @@ func told(events []model.Event) (lines []string) {
 	return lines
 }
 
-// do gives a command to the service, which must answer and log what the model expects.
+// do gives a command to the service, or to the batch that is being drawn.
 func (r *trial) do(t *rapid.T, verb model.Verb, target string, body model.Body) {
 	request := model.NewRequest(verb, target, body)
-	method, path := request.Route()
-	raw, err := r.node(t).Do(t.Context(), method, path, request.Payload())
-	require.NoError(t, err)
-	var answer model.Answer
-	require.NoError(t, json.Unmarshal(raw.Body, &answer))
-	exchange := fmt.Sprintf("%s %s %s was answered %s", method, path, request.Payload(), raw.Body)
-
-	now, logged := time.Now(), []model.Event(nil)
-	if answer.Sequence > r.desk.Head {
-		logged = r.unread(t, rig.Patience)
-		now = logged[0].RecordedAt
+	if r.batch != nil {
+		r.batch.Parts = append(r.batch.Parts, request)
+		return
 	}
+	method, path := request.Route()
+	result, logged, exchange := r.send(t, method, path, request.Payload())
+	r.judge(t, request, result, logged, exchange)
+}
+
+// send returns the answer, the events up to its token, and the words for a failure.
+func (r *trial) send(t *rapid.T, method, path string, payload []byte, headers ...client.Header) (result model.Result, logged []model.Event, exchange string) {
+	raw, err := r.node(t).Do(t.Context(), method, path, payload, headers...)
+	require.NoError(t, err)
+	require.NoError(t, json.Unmarshal(raw.Body, &result.Body))
+	if result.Status = raw.HTTPStatus; result.Body.Sequence > r.desk.Head {
+		logged = r.unread(t, rig.Patience)
+	}
+	return result, logged, fmt.Sprintf("%s %s %s was answered %s", method, path, payload, raw.Body)
+}
+
+// decidedAt is when the events were decided, or now for none.
+func decidedAt(logged []model.Event) time.Time {
+	if len(logged) == 0 {
+		return time.Now()
+	}
+	return logged[0].RecordedAt
+}
+
+// judge holds a command's answer and its events to what the model expects, and folds them.
+func (r *trial) judge(t *rapid.T, request model.Request, result model.Result, logged []model.Event, exchange string) {
+	verb, target, body, answer, now := request.Verb, request.Target, request.Body, result.Body, decidedAt(logged)
+	require.Equal(t, r.desk.Outdated(request), answer.Outdated(), exchange)
+	created := len(logged) > 0 && strings.HasSuffix(string(logged[0].Type), ".created")
+	require.Equal(t, created, result.Status == http.StatusCreated, exchange)
+	r.note(request, answer, logged)
 	expected, refusal := r.desk.Expect(request, now)
 	require.Equal(t, refusal, answer.Code, exchange)
 	require.Equal(t, told(expected), told(logged), exchange)
@@ -103,7 +133,7 @@ func (r *trial) do(t *rapid.T, verb model.Verb, target string, body model.Body) 
 	if verb == model.Next {
 		require.Equal(t, len(logged) > 0, answer.Ticket != nil, exchange)
 	}
-	if refusal == client.NotEligible && verb != model.CreateTicket {
+	if refusal == client.NotEligible && verb != model.CreateTicket && verb != model.PutTicket {
 		blockers := r.desk.BlockedBy(new(r.desk.Get(target)), new(r.desk.Get(body.AssigneeID)), now)
 		require.Subset(t, answer.BlockedBy, (blockers & model.Ineligible).Names(), exchange)
 		require.Subset(t, blockers.Names(), answer.BlockedBy, exchange)
@@ -172,7 +202,7 @@ func (r *trial) furnish(t *rapid.T) {
 
 func TestRandomCommandsAgreeWithASimpleModel(t *testing.T) {
 	desk, nodes := twoNodes(t)
-	met, runs := &coverage{tally{}, map[client.EventType]int64{}, map[string]bool{}}, 0
+	met, runs := &coverage{tally{}, map[client.EventType]int64{}, map[string]bool{}, map[string]bool{}}, 0
 	rapid.Check(t, func(t *rapid.T) {
 		runs++
 		head, err := desk.Head(t.Context())
@@ -193,13 +223,14 @@ func TestRandomCommandsAgreeWithASimpleModel(t *testing.T) {
 		require.Equal(t, r.desk.Head, rig.Must(desk.Head(t.Context())), "a refusal wrote an event")
 	})
 
-	require.Len(t, met.outcomes, 10, "success, a 404 and every 409 should have occurred: %v", met.outcomes)
+	require.Len(t, met.outcomes, 11, "success, a 400, a 404 and every 409 should have occurred: %v", met.outcomes)
 	require.Subset(t, slices.Collect(maps.Keys(met.events)), []client.EventType{
 		client.EventAssigneeUpdated, client.EventAssigneeRemoved, client.EventAssigneeAbsent, client.EventAssigneePresent, client.EventShiftStarted,
 		client.EventShiftEnded, client.EventTicketUpdated, client.EventTicketAssigned, client.EventTicketTransferred, client.EventTicketReleased,
 		client.EventTicketParked, client.EventTicketClosed, client.EventTicketReopened, client.EventTicketOffered, client.EventTicketAccepted,
 		client.EventTicketDeclined, client.EventTicketTouched,
 	})
+	require.Subset(t, slices.Collect(maps.Keys(met.synced)), everySync)
 	require.Len(t, met.blockers, 12, "every blocker but own_ticket and room_held should have occurred: %v", met.blockers)
 	desk.Settle()
 	for _, fresh := range []client.Freshness{{}, client.Strong} {

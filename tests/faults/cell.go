@@ -64,9 +64,9 @@ func (c *cell) id(kind string, n int) string { return c.name + "-" + kind + strc
 // Whatever it creates says whose it is.
 func (c *cell) command(verb model.Verb, target string, body model.Body) *judge.Command {
 	switch verb {
-	case model.CreateAssignee, model.CreateQueue:
+	case model.CreateAssignee, model.CreateQueue, model.PutAssignee, model.PutQueue:
 		body.Name = c.w.Mark
-	case model.CreateTicket:
+	case model.CreateTicket, model.PutTicket:
 		body.Attributes = model.JSON(`{"of":"` + c.w.Mark + `"}`)
 		if strings.HasSuffix(target, "t0") {
 			body.Attributes = model.JSON(`{"of":"` + c.w.Mark + `","text":"` + strings.Repeat("x", storedApart) + `"}`)

@@ -30,11 +30,13 @@ type tally struct {
 	workspaces, sleeps, alarms        atomic.Int64
 	loadTime                          time.Duration
 
-	mu                                 sync.Mutex
-	cells, applied, refused, unknown   int
-	unkeyed, replays, reads, fromOwner int
-	failures                           map[string]int
-	routed                             map[client.EventType]int
+	mu                                      sync.Mutex
+	cells, applied, refused, unknown        int
+	unkeyed, replays, reads, fromOwner      int
+	puts, outdated, batched                 int
+	atomics, atomicsRefused, atomicsUnknown int
+	failures                                map[string]int
+	routed                                  map[client.EventType]int
 }
 
 func (t *tally) add(history *judge.History) {
@@ -44,7 +46,9 @@ func (t *tally) add(history *judge.History) {
 		t.failures, t.routed = map[string]int{}, map[client.EventType]int{}
 	}
 	for _, command := range history.Commands {
-		switch outcome := command.Outcome(); {
+		outcome := command.Outcome()
+		t.addSync(command, outcome)
+		switch {
 		case outcome == nil:
 			t.unknown++
 		case outcome.Succeeded():
@@ -76,6 +80,24 @@ func (t *tally) add(history *judge.History) {
 	for _, event := range history.Events {
 		if event.Actor == "router" {
 			t.routed[event.Type]++
+		}
+	}
+}
+
+func (t *tally) addSync(command *judge.Command, outcome *judge.Attempt) {
+	if command.Batch != "" {
+		t.batched++
+	}
+	switch {
+	case command.Verb.Puts():
+		if t.puts++; outcome != nil && outcome.Outdated() {
+			t.outdated++
+		}
+	case command.Verb == model.Atomic:
+		if t.atomics++; outcome == nil {
+			t.atomicsUnknown++
+		} else if !outcome.Succeeded() {
+			t.atomicsRefused++
 		}
 	}
 }
@@ -138,6 +160,9 @@ func (h *harness) report(out io.Writer) {
 	line("\nSeed %s: %v of load, %v in all", fmt.Sprint(h.Seed), t.loadTime.Round(time.Second), time.Since(h.began).Round(time.Second))
 	line("  Commands\t%d answered: %d succeeded, %d refused", t.applied+t.refused, t.applied, t.refused)
 	line("  Without a key\t%d, of which %d have no known outcome", t.unkeyed, t.unknown)
+	line("  PUTs\t%d, of which %d came too late", t.puts, t.outdated)
+	line("  In plain batches\t%d", t.batched)
+	line("  Atomic batches\t%d, of which %d were refused and %d have no known outcome", t.atomics, t.atomicsRefused, t.atomicsUnknown)
 	line("  Failed requests\t%s", counted(t.failures))
 	line("  Replayed answers\t%d", t.replays)
 	line("  Reads\t%d, of which %d fell back to Postgres", t.reads, t.fromOwner)

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"bytes"
+	"cmp"
 	"errors"
 	"fmt"
 	"hash/crc32"
@@ -71,27 +73,36 @@ func (c *cell) requestsOf(command *judge.Command) string { return c.w.Mark + "."
 
 // attempt sends a command once, and records what came of it.
 func (c *cell) attempt(command *judge.Command, to route) judge.Attempt {
-	if to.node == anyNode {
-		to.node = c.w.balancer.pick()
-	}
-	a := judge.Attempt{RequestID: c.requestsOf(command) + strconv.FormatInt(c.serial.Add(1), 10), Node: to.node}
-	headers := []client.Header{client.RequestID(a.RequestID)}
+	var headers []client.Header
 	if command.Keyed {
 		headers = append(headers, client.IdempotencyKey(command.Name))
 	}
 	method, path := command.Route()
-	payload := command.Payload()
+	a, _ := c.request(command, to, method, path, command.Payload(), headers...)
+	return c.record(command, a)
+}
 
-	// An idempotency key belongs to the API key that sent it, so all of a command's attempts use one.
-	to.asAdmin = crc32.ChecksumIEEE([]byte(command.Name))%2 == 0
-	a.Call = time.Now()
-	raw, err := exchange(c.w, to, method, path, payload, &a.Answer, headers...)
-	a.Return, a.Unsent = time.Now(), errors.Is(err, syscall.ECONNREFUSED)
-	a.Status, a.Replayed, a.Digest = raw.HTTPStatus, raw.Replayed, uint64(crc32.ChecksumIEEE(raw.Body))
-	if a.Status != 0 && a.Status < http.StatusInternalServerError && !a.Decided() {
-		c.w.abort(fmt.Errorf("%s %s %s was answered %d %s", method, path, payload, a.Status, raw.Body))
+// request carries a command, or the batch that starts with it. It returns the answer's body too.
+func (c *cell) request(command *judge.Command, to route, method, path string, payload []byte, headers ...client.Header) (judge.Attempt, []byte) {
+	if to.node == anyNode {
+		to.node = c.w.balancer.pick()
 	}
+	a := judge.Attempt{RequestID: c.requestsOf(command) + strconv.FormatInt(c.serial.Add(1), 10), Node: to.node}
+	// An idempotency key belongs to the API key that sent it, so all of a command's attempts use one, and all of a batch's.
+	to.asAdmin = digestOf([]byte(cmp.Or(command.Batch, command.Name)))%2 == 0
+	a.Call = time.Now()
+	raw, err := exchange(c.w, to, method, path, payload, &a.Answer, append(headers, client.RequestID(a.RequestID))...)
+	a.Return, a.Unsent = time.Now(), errors.Is(err, syscall.ECONNREFUSED)
+	a.Status, a.Replayed, a.Digest = raw.HTTPStatus, raw.Replayed, digestOf(raw.Body)
+	return a, raw.Body
+}
 
+func digestOf(body []byte) uint64 { return uint64(crc32.ChecksumIEEE(bytes.TrimSpace(body))) }
+
+func (c *cell) record(command *judge.Command, a judge.Attempt) judge.Attempt {
+	if a.Status != 0 && a.Status < http.StatusInternalServerError && !a.Decided() {
+		c.w.abort(fmt.Errorf("%s of %s with %s was answered %d %s", command.Verb, command.Target, command.Payload(), a.Status, a.Code))
+	}
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if len(command.Attempts) == 0 {
@@ -106,19 +117,30 @@ func (c *cell) attempt(command *judge.Command, to route) judge.Attempt {
 	command.Attempts = append(command.Attempts, a)
 	c.token = max(c.token, a.Sequence)
 	c.learn(a.Entities)
+	for _, result := range a.Results {
+		c.learn(result.Body.Entities)
+	}
 	return a
 }
 
 // send is a careful client: under a key it retries until it has an outcome, and
 // without one only while it is told that nothing was applied.
 func (c *cell) send(command *judge.Command, to route) judge.Attempt {
-	for deadline, pause := time.Now().Add(patience), pollEvery; ; pause = min(2*pause, 400*time.Millisecond) {
+	return c.retry(func() (judge.Attempt, bool) {
 		a := c.attempt(command, to)
-		if a.Decided() || !command.Keyed && !a.TurnedAway() || !c.w.rest(pause) {
+		return a, a.Decided() || !command.Keyed && !a.TurnedAway()
+	})
+}
+
+// retry returns the last attempt.
+func (c *cell) retry(try func() (a judge.Attempt, final bool)) judge.Attempt {
+	for deadline, pause := time.Now().Add(patience), pollEvery; ; pause = min(2*pause, 400*time.Millisecond) {
+		a, final := try()
+		if final || !c.w.rest(pause) {
 			return a
 		}
 		if time.Now().After(deadline) {
-			c.w.abort(fmt.Errorf("%s had no outcome after %v of retries; the last answer was %d %s", command.Name, patience, a.Status, a.Code))
+			c.w.abort(fmt.Errorf("%s had no outcome after %v of retries; the last answer was %d %s", a.RequestID, patience, a.Status, a.Code))
 		}
 	}
 }

@@ -102,7 +102,18 @@ func (p player) play() {
 		p.query()
 		return
 	}
-	command := p.nextCommand()
+	var command *judge.Command
+	switch {
+	case p.percent(3):
+		p.sendInOrder(p.someCommands())
+		return
+	case p.percent(6):
+		command = p.atomic()
+	case p.percent(15):
+		command = p.put()
+	default:
+		command = p.nextCommand()
+	}
 	command.Keyed = p.percent(85)
 	var twin sync.WaitGroup
 	if command.Keyed && p.percent(2) {
@@ -110,6 +121,9 @@ func (p player) play() {
 	}
 	p.send(command, anywhere)
 	twin.Wait()
+	if command.Verb.Puts() && p.percent(20) {
+		p.do(command.Verb, command.Target, command.Body)
+	}
 }
 
 func (p player) query() {

@@ -12,14 +12,21 @@ import (
 func checkCheckThenAct(r *record, f *model.Finding) {
 	for _, command := range r.Commands {
 		var before int64
-		if events := r.eventsOf(command); len(events) > 0 {
+		events := r.eventsOf(command)
+		if len(events) > 0 {
 			before = events[0].Sequence - 1
 		} else if outcome := command.Outcome(); outcome != nil && outcome.Succeeded() {
 			before = outcome.Sequence
 		} else {
 			continue
 		}
-		if named := command.Body.UpdateID; named != nil {
+		if sent := command.Body.SourceVersion; sent != 0 && len(events) > 0 {
+			if was := r.at(command.Target, before); f.Fails(sent > was.SourceVersion) {
+				f.Say("%s had the source_version %d, but was applied to %v", command.Name, sent, was)
+			}
+		}
+		// A PUT's update_id counts only if the ticket changes hands, which Linearizable judges.
+		if named := command.Body.UpdateID; named != nil && !command.Verb.Puts() {
 			if was := r.at(cmp.Or(command.Body.AssigneeID, command.Target), before); f.Fails(was.UpdateID == *named) {
 				f.Say("%s named update_id %d, but was applied to %v", command.Name, *named, was)
 			}
@@ -39,8 +46,8 @@ func checkDurable(r *record, f *model.Finding) {
 	for _, command := range r.Commands {
 		events := r.eventsOf(command)
 		for _, attempt := range command.Attempts {
-			delete(unexplained, attempt.RequestID)
-			switch own := r.caused[attempt.RequestID]; {
+			delete(unexplained, command.cause(attempt))
+			switch own := r.caused[command.cause(attempt)]; {
 			case attempt.Succeeded():
 				logged := len(events) == 0 && command.Verb.MayChangeNothing() || len(events) > 0 && events[len(events)-1].Sequence == attempt.Sequence
 				if f.Fails(logged && r.matches(attempt.Entities, attempt.Sequence)) {
@@ -54,15 +61,15 @@ func checkDurable(r *record, f *model.Finding) {
 			}
 		}
 	}
-	for id, events := range unexplained {
-		f.Say("event %d is from the request %q, which nobody sent", events[0].Sequence, id)
+	for by, events := range unexplained {
+		f.Say("event %d is from the request %q, which nobody sent", events[0].Sequence, by.request)
 	}
 }
 
 func checkOneOutcome(r *record, f *model.Finding) {
 	for _, command := range r.Commands {
 		events := r.eventsOf(command)
-		if f.Fails(once(events)) {
+		if f.Fails(once(command.Verb, events)) {
 			f.Say("%s was applied more than once, in events %d to %d", command.Name, events[0].Sequence, events[len(events)-1].Sequence)
 		}
 		first, originals := command.Outcome(), 0
@@ -70,7 +77,7 @@ func checkOneOutcome(r *record, f *model.Finding) {
 			if !attempt.Decided() {
 				continue
 			}
-			if !attempt.Replayed {
+			if !attempt.Replayed && !attempt.Batched {
 				originals++
 			}
 			if f.Fails(attempt.Status == first.Status && attempt.Digest == first.Digest && (attempt.Succeeded() || len(events) == 0)) {
@@ -85,7 +92,8 @@ func checkOneOutcome(r *record, f *model.Finding) {
 }
 
 // once reports whether events can be one application: from one request, adjacent, and with no step repeated.
-func once(events []Logged) bool {
+// A PUT and an atomic batch may repeat one.
+func once(verb model.Verb, events []Logged) bool {
 	type step struct {
 		what client.EventType
 		on   string
@@ -96,7 +104,9 @@ func once(events []Logged) bool {
 		if event.CorrelationID != events[0].CorrelationID || event.Sequence != events[0].Sequence+int64(i) || slices.Contains(steps, next) {
 			return false
 		}
-		steps = append(steps, next)
+		if verb != model.PutTicket && verb != model.Atomic {
+			steps = append(steps, next)
+		}
 	}
 	return true
 }

@@ -21,6 +21,7 @@ func TestAnHonestHistoryPassesEveryChecker(t *testing.T) {
 	s := honest()
 	assert.True(t, v.Cell(&s.History))
 	assert.True(t, v.Cell(&punctual().History))
+	assert.True(t, v.Cell(&synced().History))
 	v.Run(ended(s.Events))
 	v.Feed(fed(true, 1, 2, 1, 2, 3))
 	v.Feed(fed(false, 1, 2, 3))

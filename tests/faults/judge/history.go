@@ -49,13 +49,15 @@ type Command struct {
 	// Name is unique, and is the idempotency key if Keyed.
 	Name  string
 	Keyed bool
+	// Batch is shared by the commands of one plain batch, which a History has in their order.
+	Batch string
 	model.Request
 	Attempts []Attempt
 }
 
 // Attempt is one request. With no Status, no answer came.
 type Attempt struct {
-	// RequestID is unique, and becomes the correlation id of any events.
+	// RequestID is unique to the request, and becomes the correlation id of any events.
 	RequestID    string
 	Node         int
 	Call, Return time.Time
@@ -63,6 +65,8 @@ type Attempt struct {
 	Unsent   bool
 	Status   int
 	Replayed bool
+	// Batched means that the answer is one of a plain batch's results, which don't say whether they are replayed.
+	Batched bool
 	// Digest is a hash of the answer's body.
 	Digest uint64
 	model.Answer

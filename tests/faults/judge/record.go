@@ -13,8 +13,8 @@ type record struct {
 	*History
 	versions map[string][]version
 	tickets  []string
-	// caused holds the events under each request id.
-	caused map[string][]Logged
+	// caused holds the events of each attempt.
+	caused map[cause][]Logged
 	// acks are the successes in order of their answers, each with the highest token so far.
 	acks []Moment
 	// desks has the desk before each event, and after the last, and folded what each event did.
@@ -22,13 +22,18 @@ type record struct {
 	folded []*model.Folded
 }
 
+// cause is a request's id, and the reason that tells apart the commands of a plain batch.
+type cause struct{ request, reason string }
+
+func (c *Command) cause(attempt Attempt) cause { return cause{attempt.RequestID, c.Body.Reason} }
+
 type version struct {
 	since int64
 	*model.Entity
 }
 
 func index(history *History) *record {
-	r := &record{History: history, versions: map[string][]version{}, caused: map[string][]Logged{}}
+	r := &record{History: history, versions: map[string][]version{}, caused: map[cause][]Logged{}}
 	r.desks = []*model.Desk{model.NewDesk("", 0)}
 	for i, event := range history.Events {
 		desk := r.desks[i].Clone()
@@ -40,7 +45,8 @@ func index(history *History) *record {
 			r.versions[entity.ID] = append(r.versions[entity.ID], version{event.Sequence, entity})
 		}
 		if event.Actor != model.RouterActor {
-			r.caused[event.CorrelationID] = append(r.caused[event.CorrelationID], event)
+			by := cause{event.CorrelationID, event.Reason}
+			r.caused[by] = append(r.caused[by], event)
 		}
 	}
 	slices.Sort(r.tickets)
@@ -63,6 +69,11 @@ func (r *record) at(id string, sequence int64) model.Entity {
 		return *versions[n-1].Entity
 	}
 	return model.Entity{}
+}
+
+// done counts the cell's events up to a sequence.
+func (r *record) done(sequence int64) int {
+	return sort.Search(len(r.Events), func(i int) bool { return r.Events[i].Sequence > sequence })
 }
 
 // since is the sequence of the event that wrote exactly this version, if any did.
@@ -106,11 +117,11 @@ func (r *record) acknowledged(before time.Time) int64 {
 // eventsOf gathers what all of a command's attempts wrote.
 func (r *record) eventsOf(command *Command) []Logged {
 	if len(command.Attempts) == 1 {
-		return r.caused[command.Attempts[0].RequestID]
+		return r.caused[command.cause(command.Attempts[0])]
 	}
 	var events []Logged
 	for _, attempt := range command.Attempts {
-		events = append(events, r.caused[attempt.RequestID]...)
+		events = append(events, r.caused[command.cause(attempt)]...)
 	}
 	return events
 }

@@ -1,8 +1,8 @@
 package judge
 
 import (
+	"reflect"
 	"slices"
-	"sort"
 	"time"
 
 	"allot/tests/internal/client"
@@ -47,11 +47,11 @@ func (r *record) allowsCommand(done int, now int64, s *step) bool {
 		return false
 	}
 	return slices.ContainsFunc(times, func(at time.Time) bool {
-		expected, refusal := desk.Expect(command.Request, at)
+		expected, refusal, index := desk.ExpectIndexed(command.Request, at)
 		switch {
 		case outcome != nil && !outcome.Succeeded():
-			return outcome.Code == refusal && len(s.events) == 0
-		case refusal != "":
+			return outcome.Code == refusal && len(s.events) == 0 && reflect.DeepEqual(outcome.Index, index)
+		case refusal != "", outcome != nil && outcome.Outdated() != desk.Outdated(command.Request):
 			return false
 		case command.Verb == model.Next:
 			return r.allowsNext(done, s, at)
@@ -76,8 +76,7 @@ func (r *record) allowsNext(done int, s *step, end time.Time) bool {
 	} else {
 		end = command.Outcome().Return
 	}
-	token := r.acknowledged(began)
-	from := min(done, sort.Search(len(r.Events), func(i int) bool { return r.Events[i].Sequence > token }))
+	from := min(done, r.done(r.acknowledged(began)))
 	overlooked := takeable(from, began)
 	for state := from; state <= done && len(overlooked) > 0; state++ {
 		desk, early, late := r.desks[state], takeable(state, began), takeable(state, end)

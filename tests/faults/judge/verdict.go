@@ -16,6 +16,7 @@ var cellCheckers = map[model.Guarantee]func(*record, *model.Finding){
 	model.HonestWatermark: checkHonestWatermark,
 	model.ReadYourWrites:  checkReadYourWrites,
 	model.NoIdleWait:      checkNoIdleWait,
+	model.Batches:         checkBatches,
 	model.Linearizable:    func(r *record, f *model.Finding) { checkLinearizable(r, f, searchLimit) },
 }
 

@@ -59,6 +59,7 @@ type Queue struct {
 	AwayGraceSeconds     int              `json:"away_grace_seconds"`
 	IdleReleaseSeconds   int              `json:"idle_release_seconds"`
 	HoldRoomAfterSeconds int              `json:"hold_room_after_seconds"`
+	SourceVersion        *int64           `json:"source_version"`
 }
 
 // NewQueue is the body of CreateQueue.

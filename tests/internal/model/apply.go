@@ -11,18 +11,45 @@ import (
 // It leaves the desk as it is. It makes no review tickets, keeps no room for /next, and counts targets round the clock.
 // No id may name two kinds of entity, and every queue and schedule that is named must exist.
 func (d *Desk) Expect(request Request, now time.Time) (events []Event, refusal client.Code) {
-	effects, refusal := decision{d, request.Body, now}.decide(request.Verb, d.Get(request.Target))
-	if named := request.Body.AssigneeID; named != "" && !request.Verb.AnswersOffer() && !d.Get(named).Exists() {
-		refusal = client.NotFound
+	events, refusal, _ = d.ExpectIndexed(request, now)
+	return events, refusal
+}
+
+// ExpectIndexed is Expect with the index of the command that an atomic batch is refused for, which is otherwise nil.
+func (d *Desk) ExpectIndexed(request Request, now time.Time) (events []Event, refusal client.Code, index *int) {
+	parts, draft := request.Parts, d
+	if request.Verb != Atomic {
+		parts = []Request{request}
 	}
-	if refusal != "" || len(effects) == 0 {
-		return nil, refusal
+	for i, part := range parts {
+		effects, refusal := draft.effectsOf(part, now)
+		if refusal != "" {
+			if request.Verb == Atomic {
+				index = &i
+			}
+			return nil, refusal, index
+		}
+		for _, effect := range effects {
+			if draft == d {
+				draft = d.Clone()
+			}
+			events = append(events, draft.write(part.Verb, effect, now))
+		}
 	}
-	draft := d.Clone()
-	for _, effect := range effects {
-		events = append(events, draft.write(effect, now))
+	return events, "", nil
+}
+
+func (d *Desk) effectsOf(request Request, now time.Time) ([]effect, client.Code) {
+	missing := func(id string) bool { return id != "" && !d.Get(id).Exists() }
+	switch body := request.Body; {
+	case d.Outdated(request):
+		return nil, ""
+	case missing(body.AssigneeID) && !request.Verb.AnswersOffer(), missing(body.LastAssigneeID):
+		return nil, client.NotFound
+	case request.Verb.Puts():
+		return decision{d, body, now}.put(request.Verb, request.Target)
 	}
-	return events, ""
+	return decision{d, request.Body, now}.decide(request.Verb, d.Get(request.Target))
 }
 
 // effect is one event of a command, with its target after it but for revisions and loads.
@@ -32,9 +59,10 @@ type effect struct {
 }
 
 // write makes an effect an event: whatever it changes gets its next revision, and a ticket's load goes with it.
-func (d *Desk) write(e effect, now time.Time) Event {
-	event := Event{Sequence: d.Head + 1, Type: e.what, RecordedAt: now}
+func (d *Desk) write(verb Verb, e effect, now time.Time) Event {
+	event := Event{Sequence: d.Head + 1, Type: e.what, RecordedAt: now, Command: string(verb)}
 	was, next := d.Get(e.target.ID), e.target
+	next.SourceVersion = max(next.SourceVersion, was.SourceVersion)
 	switch kind, _, _ := strings.Cut(string(e.what), "."); kind {
 	case "assignee":
 		held := d.held[next.ID]
@@ -44,6 +72,7 @@ func (d *Desk) write(e effect, now time.Time) Event {
 	case "schedule":
 		next.Version, event.Schedule = was.Version+1, &next
 	default:
+		next = queued(was, next, now)
 		next.Version, event.Ticket = was.Version+1, &next
 		if was.AssigneeID != next.AssigneeID {
 			event.Assignee, event.Previous = d.loaded(&next, 1), d.loaded(&was, -1)

@@ -54,6 +54,8 @@ type Entity struct {
 	ReviewOf       string          `json:"review_of,omitzero"`
 	Strategy       client.Strategy `json:"strategy,omitzero"`
 	Deleted        bool            `json:"deleted,omitzero"`
+	// SourceVersion is 0 for none, so the model's start at 1.
+	SourceVersion int64 `json:"source_version,omitzero"`
 
 	SkillLevels            Numbers   `json:"skill_levels,omitzero"`
 	ChannelLimits          Numbers   `json:"channel_limits,omitzero"`
@@ -167,6 +169,7 @@ type Event struct {
 	Actor         string           `json:"actor"`
 	CorrelationID string           `json:"correlation_id"`
 	Command       string           `json:"command"`
+	Reason        string           `json:"reason,omitzero"`
 	Settings      *client.Settings `json:"settings,omitzero"`
 	Entities
 }

@@ -83,6 +83,10 @@ func (d *Desk) rememberTicket(event *Folded) {
 		d.clocks[clock{is.ID, untouched}] = event.RecordedAt
 		delete(d.gaveBack, Pairing{is.ID, is.AssigneeID})
 	}
+	// A last assignee who is set directly has given nothing back.
+	if is.LastAssigneeID != was.LastAssigneeID {
+		delete(d.gaveBack, Pairing{is.ID, is.LastAssigneeID})
+	}
 	if is.Status == Closed {
 		delete(d.passed, is.ID)
 	}

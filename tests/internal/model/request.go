@@ -38,12 +38,21 @@ const (
 	ReleaseHeld    Verb = "release_held"
 	CreateSchedule Verb = "create_schedule"
 	UpdateSchedule Verb = "update_schedule"
+	PutAssignee    Verb = "put_assignee"
+	PutQueue       Verb = "put_queue"
+	PutTicket      Verb = "put_ticket"
+	// Atomic is a batch of a request's Parts.
+	Atomic Verb = "atomic"
 )
 
 // MayChangeNothing is true of the commands that may succeed with no event.
 func (v Verb) MayChangeNothing() bool {
-	return v == UpdateAssignee || v == UpdateTicket || v == UpdateQueue || v == UpdateSchedule || v == Heartbeat || v == Next || v == ReleaseHeld
+	return v == UpdateAssignee || v == UpdateTicket || v == UpdateQueue || v == UpdateSchedule || v == Heartbeat || v == Next || v == ReleaseHeld ||
+		v.Puts() || v == Atomic
 }
+
+// Puts is true of the commands that take a source_version.
+func (v Verb) Puts() bool { return v == PutAssignee || v == PutQueue || v == PutTicket }
 
 // AnswersOffer is true of the commands that hold only until the offer expires.
 func (v Verb) AnswersOffer() bool { return v == Accept || v == Decline }
@@ -82,6 +91,10 @@ type Body struct {
 	DueAt                  time.Time       `json:"due_at,omitzero"`
 	Until                  time.Time       `json:"until,omitzero"`
 	Hours                  JSON            `json:"hours,omitzero"`
+	SourceVersion          int64           `json:"source_version,omitzero"`
+	LastAssigneeID         string          `json:"last_assignee_id,omitzero"`
+	ParkedUntil            time.Time       `json:"parked_until,omitzero"`
+	Reason                 string          `json:"reason,omitzero"`
 	// QueueRules are for CreateQueue.
 	QueueRules
 	// Null is a field to send as null.
@@ -98,6 +111,7 @@ const (
 	NoWrapUp          Nullable = "wrap_up_until"
 	NoChannelLimits   Nullable = "channel_limits"
 	NoSteps           Nullable = "steps"
+	NoAssignee        Nullable = "assignee_id"
 )
 
 // Request is a command on the entity with the id Target.
@@ -105,6 +119,7 @@ type Request struct {
 	Verb   Verb
 	Target string
 	Body   Body
+	Parts  []Request
 }
 
 // NewRequest also puts the id of what is created in the body.
@@ -112,7 +127,7 @@ func NewRequest(verb Verb, target string, body Body) Request {
 	if verb == CreateAssignee || verb == CreateTicket || verb == CreateQueue || verb == CreateSchedule {
 		body.ID = target
 	}
-	return Request{verb, target, body}
+	return Request{Verb: verb, Target: target, Body: body}
 }
 
 // Route is where the request is sent.
@@ -138,6 +153,14 @@ func (r Request) Route() (method, path string) {
 		return http.MethodPost, client.AssigneePath(r.Target) + "/" + string(r.Verb)
 	case ReleaseHeld:
 		return http.MethodPost, client.AssigneePath(r.Target) + "/release"
+	case PutAssignee:
+		return http.MethodPut, client.AssigneePath(r.Target)
+	case PutQueue:
+		return http.MethodPut, client.QueuePath(r.Target)
+	case PutTicket:
+		return http.MethodPut, client.TicketPath(r.Target)
+	case Atomic:
+		return http.MethodPost, "/v1/batch"
 	case CreateTicket:
 		return http.MethodPost, "/v1/tickets"
 	case UpdateTicket:
@@ -147,8 +170,27 @@ func (r Request) Route() (method, path string) {
 	}
 }
 
+// Batched is the request as a command of a batch, under a key unless that is empty.
+func (r Request) Batched(key string) client.Command {
+	method, path := r.Route()
+	return client.Command{Method: method, Path: path, Body: r.Payload(), IdempotencyKey: key}
+}
+
+// PayloadOf is a batch's JSON.
+func PayloadOf(batch client.Batch) []byte {
+	payload, _ := json.Marshal(batch) // Every field encodes.
+	return payload
+}
+
 // Payload is the request's JSON.
 func (r Request) Payload() []byte {
+	if r.Verb == Atomic {
+		batch := client.Batch{Atomic: true}
+		for _, part := range r.Parts {
+			batch.Commands = append(batch.Commands, part.Batched(""))
+		}
+		return PayloadOf(batch)
+	}
 	payload, _ := json.Marshal(&r.Body) // Every field encodes.
 	if r.Body.Null == "" {
 		return payload
@@ -164,5 +206,18 @@ type Answer struct {
 	Code      client.Code `json:"code"`
 	Sequence  int64       `json:"sequence"`
 	BlockedBy []string    `json:"blocked_by"`
+	Applied   *bool       `json:"applied,omitzero"`
 	Entities
+	// Results are a batch's, and Index names the command that an atomic one was refused for.
+	Results []Result `json:"results,omitzero"`
+	Index   *int     `json:"index,omitzero"`
+}
+
+// Outdated is true if the answer says that its command was not applied.
+func (a Answer) Outdated() bool { return a.Applied != nil && !*a.Applied }
+
+// Result is the answer to one command of a batch.
+type Result struct {
+	Status int    `json:"status"`
+	Body   Answer `json:"body"`
 }

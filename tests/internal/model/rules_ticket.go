@@ -10,11 +10,15 @@ import (
 
 const defaultOfferSeconds = 120
 
-func (d decision) createTicket() ([]effect, client.Code) {
-	ticket := d.editedTicket(Entity{
+func (d decision) newTicket() Entity {
+	return d.editedTicket(Entity{
 		ID: d.body.ID, Status: Open, Priority: client.Normal, Weight: cmp.Or(d.body.Weight, 1), Channel: d.body.Channel,
 		CreatedAt: cmp.Or(d.body.CreatedAt, d.now), QueuedAt: d.now,
 	})
+}
+
+func (d decision) createTicket() ([]effect, client.Code) {
+	ticket := d.newTicket()
 	effects := []effect{{client.EventTicketCreated, ticket}}
 	if d.body.AssigneeID == "" {
 		return effects, ""
@@ -59,7 +63,7 @@ func (d decision) onTicket(verb Verb, ticket Entity) ([]effect, client.Code) {
 	case Park:
 		return move(client.EventTicketParked, Parked, ""), from(Open, Offered, Assigned)
 	case Close:
-		return move(client.EventTicketClosed, Closed, ""), from(Open, Offered, Assigned, Parked)
+		return d.close(ticket), from(Open, Offered, Assigned, Parked)
 	case Touch:
 		return []effect{{client.EventTicketTouched, ticket}}, from(Assigned)
 	case Reopen:
@@ -70,6 +74,15 @@ func (d decision) onTicket(verb Verb, ticket Entity) ([]effect, client.Code) {
 	default:
 		return changed(client.EventTicketUpdated, ticket, d.editedTicket(ticket)), stale
 	}
+}
+
+// close ends an unfinished review too, which frees its holder.
+func (d decision) close(ticket Entity) []effect {
+	effects := []effect{{client.EventTicketClosed, moved(ticket, Closed, "")}}
+	if review := d.Tickets[ticket.Escalation.ReviewTicketID]; ticket.Escalation.Active() && review.Exists() && review.Status != Closed {
+		effects = append(effects, d.close(review)...)
+	}
+	return effects
 }
 
 func (d decision) reopen(ticket Entity) []effect {
@@ -99,6 +112,19 @@ func (d decision) editedTicket(was Entity) Entity {
 		next.DueAt = after(next.CreatedAt, target)
 	}
 	next.Overdue = was.Overdue && next.DueAt.Equal(was.DueAt)
+	return next
+}
+
+// queued starts a ticket's wait as it enters a queue or comes back to it. The wait goes on through an offer.
+func queued(was, next Entity, now time.Time) Entity {
+	switch {
+	case next.QueueID == "" || next.Status != Open && next.Status != Offered:
+		next.QueuedAt = time.Time{}
+	case was.QueuedAt.IsZero() || was.QueueID != next.QueueID:
+		next.QueuedAt = now
+	default:
+		next.QueuedAt = was.QueuedAt
+	}
 	return next
 }
 

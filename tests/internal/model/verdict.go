@@ -25,6 +25,7 @@ const (
 	OnTime          Guarantee = "OnTime"
 
 	Linearizable Guarantee = "Linearizable"
+	Batches      Guarantee = "Batches"
 	Delivery     Guarantee = "Delivery"
 	// Recovery is each fault's own promise, and that no request gets an answer outside the contract.
 	Recovery Guarantee = "Recovery"
@@ -33,7 +34,7 @@ const (
 // Guarantees lists them in the order of the report.
 var Guarantees = []Guarantee{
 	Capacity, SingleHolder, CheckThenAct, Durable, OneOutcome, OrderedLog, HonestWatermark,
-	ReadYourWrites, Convergence, NoIdleWait, Isolation, OnTime, Linearizable, Delivery, Recovery,
+	ReadYourWrites, Convergence, NoIdleWait, Isolation, OnTime, Linearizable, Batches, Delivery, Recovery,
 }
 
 const maxExamples = 5
