@@ -35,12 +35,12 @@ func (t *trial) carries(command *judge.Command) func([]byte) bool {
 }
 
 // loseCommitReply covers both ways to commit, each with and without a key: a
-// lone statement, and the transaction that deleting a queue always takes.
+// lone statement, for a command and for an atomic batch, and the transaction that deleting a queue always takes.
 func (t *trial) loseCommitReply() error {
 	for i, keyed := range []bool{true, false} {
 		queue := t.probes.id("q", i)
 		t.probes.send(t.probes.command(model.CreateQueue, queue, model.Body{}), anywhere)
-		for _, command := range []*judge.Command{t.newTicket(), t.probes.command(model.DeleteQueue, queue, model.Body{})} {
+		for _, command := range []*judge.Command{t.newTicket(), t.newTickets(), t.probes.command(model.DeleteQueue, queue, model.Body{})} {
 			command.Keyed = keyed
 			if err := t.loseReplyTo(command, t.someNode()); err != nil {
 				return err

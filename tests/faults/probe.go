@@ -20,6 +20,13 @@ func (t *trial) newTicket() *judge.Command {
 	return t.probes.command(model.CreateTicket, t.probes.id("t", int(t.probes.serial.Add(1))), model.Body{})
 }
 
+// newTickets is an atomic batch that can only succeed.
+func (t *trial) newTickets() *judge.Command {
+	batch := t.probes.command(model.Atomic, "", model.Body{})
+	batch.Parts = []model.Request{t.newTicket().Request, t.newTicket().Request}
+	return batch
+}
+
 // write commits a command through a node, and returns its token and how long that took.
 func (t *trial) write(node int) (token int64, took time.Duration) {
 	began := time.Now()

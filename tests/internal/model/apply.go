@@ -1,6 +1,7 @@
 package model
 
 import (
+	"cmp"
 	"strings"
 	"time"
 
@@ -41,7 +42,12 @@ func (d *Desk) ExpectIndexed(request Request, now time.Time) (events []Event, re
 
 func (d *Desk) effectsOf(request Request, now time.Time) ([]effect, client.Code) {
 	missing := func(id string) bool { return id != "" && !d.Get(id).Exists() }
-	switch body := request.Body; {
+	body := request.Body
+	// The id that a PUT gives with these is the last assignee, unless it names that too.
+	if request.Verb == PutTicket && (body.Status == Parked || body.Status == Closed) {
+		body.AssigneeID, body.LastAssigneeID = "", cmp.Or(body.LastAssigneeID, body.AssigneeID)
+	}
+	switch {
 	case d.Outdated(request):
 		return nil, ""
 	case missing(body.AssigneeID) && !request.Verb.AnswersOffer(), missing(body.LastAssigneeID):
@@ -49,7 +55,7 @@ func (d *Desk) effectsOf(request Request, now time.Time) ([]effect, client.Code)
 	case request.Verb.Puts():
 		return decision{d, body, now}.put(request.Verb, request.Target)
 	}
-	return decision{d, request.Body, now}.decide(request.Verb, d.Get(request.Target))
+	return decision{d, body, now}.decide(request.Verb, d.Get(request.Target))
 }
 
 // effect is one event of a command, with its target after it but for revisions and loads.

@@ -121,6 +121,7 @@ func (d decision) edited(e Entity) Entity {
 		e.ChannelLimits = ""
 	case NoSteps:
 		e.Steps = Steps{}
+	case NoAssignee: // It moves a ticket, which is no edit.
 	}
 	return e
 }

@@ -68,13 +68,9 @@ func (d decision) putTicket(was Entity) (effects []effect, refusal client.Code) 
 		effects = append(effects, steps...)
 	}
 	status, holder := d.whereTo(cmp.Or(was, Entity{Status: Open}))
-	last := d.body.LastAssigneeID
-	if status == Parked || status == Closed {
-		last = cmp.Or(last, d.body.AssigneeID)
-	}
 	aside := func(t Entity) Entity {
 		if holder == "" && t.AssigneeID == "" {
-			t.LastAssigneeID = cmp.Or(last, t.LastAssigneeID)
+			t.LastAssigneeID = cmp.Or(d.body.LastAssigneeID, t.LastAssigneeID)
 		}
 		if t.Status == Parked && status == Parked {
 			t.ParkedUntil = cmp.Or(d.body.ParkedUntil, t.ParkedUntil)
