@@ -114,6 +114,18 @@ func TestNextMustTakeTheFirstThatWaits(t *testing.T) {
 	}
 }
 
+func TestNextMayMissOnlyABlockThatHasJustEnded(t *testing.T) {
+	for ago, passes := range map[time.Duration]bool{clockLag / 2: true, 2 * clockLag: false} {
+		s := honest()
+		s.Events, s.Head, s.Quiet = s.Events[:6], 6, Moment{}
+		s.do(model.CreateTicket, "t3", model.Body{QueueID: "q"}, client.EventTicketCreated, model.Entities{Ticket: ticket("t3", 1, model.Open, "", "")})
+		s.quietly(model.Next, "ana")
+		s.event(6).Assignee.WrapUpUntil = s.Commands[len(s.Commands)-1].began().Add(-ago)
+		r := index(&s.History)
+		assert.Equal(t, passes, r.allows(7, &step{command: s.Commands[len(s.Commands)-1]}), ago)
+	}
+}
+
 func TestCoolingOffIsNotIdleness(t *testing.T) {
 	s := honest()
 	s.log(client.EventTicketReleased, "admin", "", model.Entities{Ticket: ticket("t2", 3, model.Open, "", "ana"), Assignee: ana(4, 0)})

@@ -9,6 +9,10 @@ import (
 	"allot/tests/internal/model"
 )
 
+// clockLag is how far a node may be behind Postgres's clock, which it knows only from replies that took time to arrive.
+// So a pace or a step that ended just before a request may still hold for it.
+const clockLag = 100 * time.Millisecond
+
 // allowsRouter judges the router's event that comes after that many of the cell's. When a deadline may act is OnTime's part.
 func (r *record) allowsRouter(done int) bool {
 	desk, event := r.desks[done], r.Events[done]
@@ -41,7 +45,7 @@ func (r *record) allowsCommand(done int, now int64, s *step) bool {
 	if len(s.events) > 0 {
 		times, now = []time.Time{s.events[0].RecordedAt}, s.events[len(s.events)-1].Sequence
 	} else {
-		times = []time.Time{command.began(), outcome.Return}
+		times = []time.Time{command.began().Add(-clockLag), command.began(), outcome.Return}
 	}
 	if outcome != nil && !r.matches(outcome.Entities, now) {
 		return false
@@ -77,6 +81,7 @@ func (r *record) allowsNext(done int, s *step, end time.Time) bool {
 		end = command.Outcome().Return
 	}
 	from := min(done, r.done(r.acknowledged(began)))
+	began = began.Add(-clockLag)
 	overlooked := takeable(from, began)
 	for state := from; state <= done && len(overlooked) > 0; state++ {
 		desk, early, late := r.desks[state], takeable(state, began), takeable(state, end)
