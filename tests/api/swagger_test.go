@@ -44,8 +44,11 @@ func (b *browser) follow(step int) string {
 // press presses Execute, and returns the response that the page shows.
 func (b *browser) press(route string) (status, body string) {
 	b.t.Helper()
+	// The button is drawn before the route's references are resolved, and the shared errors after.
+	b.with(route+` [data-code="default"] .example`, "it.id")
 	b.click(route + " button.execute")
 	shown := route + " .live-responses-table .response"
+	require.Empty(b.t, b.with(route+":has(.live-responses-table, .validation-errors)", `it.querySelector(".validation-errors")?.textContent ?? ""`))
 	status = b.with(shown+" .response-col_status", "it.textContent")
 	body = b.with(shown, `it.querySelector(".highlight-code pre")?.textContent`)
 	b.picture(route+" button.execute", route[1:]+"-"+status)
