@@ -85,6 +85,10 @@ func (c *steadyCallers) send(ctx context.Context, node *int, key string, command
 }
 
 func (c *steadyCallers) acknowledge(result client.Result, started time.Time) {
+	// Format 1 answers without the fields of duty, which the log is now served with at their defaults.
+	if a := result.Assignee; a != nil && a.ChannelLoads == nil {
+		a.Present, a.OnShift = true, true
+	}
 	c.audit.Acknowledge(result, nil)
 	c.mu.Lock()
 	defer c.mu.Unlock()
