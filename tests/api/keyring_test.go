@@ -78,6 +78,10 @@ func TestAChangeAmongManyKeysReadsOnlyThatKey(t *testing.T) {
 	require.Equal(t, client.Unauthenticated, use("allot_2"))
 	rig.Must(d.CreateWorkspace(ctx, client.Workspace{ID: "acme"}))
 	rig.Must(d.In("acme").Head(ctx))
+	rig.Must(d.DB.Exec(`UPDATE allot_keys SET revoked_at = now() WHERE id LIKE 'planted-9___' OR id LIKE 'planted-10___'`))
+	for _, secret := range []string{"allot_9000", "allot_9999", "allot_10500"} {
+		rig.Await(t, "more revocations than one query reads", func() bool { return use(secret) == client.Unauthenticated })
+	}
 	require.Empty(t, use("allot_1"))
 
 	for _, change := range []struct{ statement, stops string }{
