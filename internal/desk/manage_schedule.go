@@ -3,6 +3,7 @@ package desk
 import (
 	"cmp"
 	"regexp"
+	"time"
 )
 
 // ScheduleFields are what a caller sets on a schedule.
@@ -21,14 +22,8 @@ var zoneSpelling = regexp.MustCompile(`^[A-Z][\w+-]{0,30}(/[A-Z][\w+-]{0,30}){0,
 func (f *ScheduleFields) zone() string { return *cmp.Or(f.Zone.Value, new("UTC")) }
 
 func (f *ScheduleFields) checkFields() error {
-	zone := f.zone()
-	known := zone != "Local" && zoneSpelling.MatchString(zone)
-	if known {
-		_, err := loadZone(zone)
-		known = err == nil
-	}
-	if !known {
-		return Invalid("zone must be an IANA name with its capitals, such as Europe/Madrid or UTC, not %s", Quote(zone))
+	if _, err := ParseZone(f.zone()); err != nil {
+		return err
 	}
 	return cmp.Or(CheckText("name", f.Name.Value), f.Hours.check(), f.Closed.check())
 }
@@ -156,4 +151,14 @@ func (c *DeleteSchedule) apply(tx *tx) *Error {
 	next.Deleted = true
 	tx.changeSchedule(EventScheduleDeleted, was, next)
 	return nil
+}
+
+// ParseZone takes a zone's IANA name.
+func ParseZone(name string) (*time.Location, error) {
+	if name != "Local" && zoneSpelling.MatchString(name) {
+		if zone, err := loadZone(name); err == nil {
+			return zone, nil
+		}
+	}
+	return nil, Invalid("zone must be an IANA name with its capitals, such as Europe/Madrid or UTC, not %s", Quote(name))
 }

@@ -46,9 +46,9 @@ func loadZone(name string) (*time.Location, error) {
 	return zone, err
 }
 
-// instant returns when a zone's clocks first show a time, which is given as if in UTC, or jump past it.
+// Instant returns when a zone's clocks first show a time, which is given as if in UTC, or jump past it.
 // time.Date promises neither.
-func instant(wall time.Time, zone *time.Location) time.Time {
+func Instant(wall time.Time, zone *time.Location) time.Time {
 	const widestOffset = 26 * time.Hour
 	for t := wall.Add(-widestOffset).In(zone); ; {
 		_, offset := t.Zone()
@@ -82,7 +82,7 @@ func (s *Schedule) spans(after time.Time, days int) iter.Seq[span] {
 			for _, hours := range s.Hours {
 				if slices.Contains(hours.Days, weekdays[day.Weekday()]) {
 					from, to := hours.offsets()
-					spans = append(spans, span{instant(day.Add(from), zone), instant(day.Add(to), zone)})
+					spans = append(spans, span{Instant(day.Add(from), zone), Instant(day.Add(to), zone)})
 				}
 			}
 			if len(spans) == 0 || s.Closed.has(day) {

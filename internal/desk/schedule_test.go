@@ -97,7 +97,7 @@ func TestAWallTimeIsWhenTheClocksFirstReachIt(t *testing.T) {
 				for shown(want).Before(wall) {
 					want = want.Add(time.Minute)
 				}
-				require.Equal(t, want.UTC(), instant(wall, zone), "%s in %s", wall, name)
+				require.Equal(t, want.UTC(), Instant(wall, zone), "%s in %s", wall, name)
 			}
 		}
 	}

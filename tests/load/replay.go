@@ -21,14 +21,15 @@ const laneDepth = 8
 const maxBatch = 1000
 
 type replayCommand struct {
-	File     string      `arg:"" help:"CSV, or .csv.gz, with the columns at, ticket, state and assignee, and optionally team and priority."`
-	Target   targetFlags `embed:""`
-	Clients  int         `help:"Concurrent clients. Each ticket's rows go through one, in order." default:"64"`
-	Capacity int         `help:"Every assignee's capacity." default:"4"`
-	Route    bool        `help:"Make each team a queue, and let the router pick the holders." xor:"mode"`
-	Put      bool        `help:"Send each row as a PUT, in batches." xor:"mode"`
-	Batch    int         `help:"Rows in each of those batches." default:"100"`
-	Check    bool        `help:"Only read the file and describe it."`
+	File     string        `arg:"" help:"CSV, or .csv.gz, with the columns at, ticket, state and assignee, and optionally team and priority."`
+	Reading  trace.Options `embed:""`
+	Target   targetFlags   `embed:""`
+	Clients  int           `help:"Concurrent clients. Each ticket's rows go through one, in order." default:"64"`
+	Capacity int           `help:"Every assignee's capacity." default:"4"`
+	Route    bool          `help:"Make each team a queue, and let the router pick the holders." xor:"mode"`
+	Put      bool          `help:"Send each row as a PUT, in batches." xor:"mode"`
+	Batch    int           `help:"Rows in each of those batches." default:"100"`
+	Check    bool          `help:"Only read the file and describe it."`
 }
 
 func (c *replayCommand) Validate() error {
@@ -36,7 +37,7 @@ func (c *replayCommand) Validate() error {
 }
 
 func (c *replayCommand) Run(ctx context.Context, screen console) error {
-	history, err := trace.Open(c.File)
+	history, err := trace.Open(c.File, c.Reading)
 	if err != nil {
 		return err
 	}
@@ -155,7 +156,4 @@ func (c *replayCommand) describe(screen console, history trace.Trace) {
 		row{"Teams", number(len(history.Teams))},
 		row{"Assignees", fmt.Sprintf("%s, of whom %s held more than %s tickets at once; the most was %s",
 			number(len(history.Assignees)), number(over), number(c.Capacity), number(highest))})
-	if pairs := history.Lookalikes(); len(pairs) > 0 {
-		screen.section("Warning", row{fmt.Sprintf("%q and %q look alike, but count as different ids (such pairs: %s)", pairs[0][0], pairs[0][1], number(len(pairs)))})
-	}
 }

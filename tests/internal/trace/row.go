@@ -7,11 +7,9 @@ import (
 	"slices"
 	"strings"
 	"time"
-	"unicode"
-	"unicode/utf8"
 
-	"golang.org/x/text/unicode/norm"
-
+	"allot/internal/desk"
+	"allot/internal/sheet"
 	"allot/tests/internal/client"
 )
 
@@ -19,26 +17,67 @@ import (
 const MaxIDLength = 112
 
 var (
+	requiredColumns = []string{"at", "ticket", "state", "assignee"}
+	allColumns      = append([]string{"team", "priority"}, requiredColumns...)
+
 	states     = []client.TicketStatus{client.Open, client.Assigned, client.Parked, client.Closed}
 	priorities = []client.Priority{client.Low, client.Normal, client.High, client.Urgent}
 )
 
-func parseRow(c cells) (Row, error) {
-	row := Row{Ticket: plain(c.ticket), Team: plain(c.team)}
-	var atErr, stateErr, priorityErr error
-	row.At, atErr = parseTime(c.at)
-	row.State, stateErr = oneOf("state", c.state, states)
-	if c.priority != "" {
-		row.Priority, priorityErr = oneOf("priority", c.priority, priorities)
+// parser turns a file's rows into Rows.
+type parser struct {
+	header           []string
+	order            sheet.Order
+	teams, assignees sheet.Names
+}
+
+func lower(header []string) (names []string) {
+	for _, cell := range header {
+		names = append(names, strings.ToLower(sheet.Plain(cell)))
 	}
+	return names
+}
+
+func known(header []string) int {
+	return len(slices.DeleteFunc(lower(header), func(name string) bool { return !slices.Contains(allColumns, name) }))
+}
+
+func newParser(header sheet.Row) (*parser, error) {
+	p := &parser{header: lower(header.Cells)}
+	for _, name := range allColumns {
+		if i := slices.Index(p.header, name); i >= 0 && slices.Contains(p.header[i+1:], name) {
+			return nil, fmt.Errorf("line %d: the header has two columns named %s", header.Line, name)
+		}
+	}
+	if missing := slices.DeleteFunc(slices.Clone(requiredColumns), func(name string) bool { return slices.Contains(p.header, name) }); len(missing) > 0 {
+		return nil, fmt.Errorf("line %d: the header %.100q has no column %s (the file must be CSV, or gzipped CSV named .gz)",
+			header.Line, strings.Join(header.Cells, ","), strings.Join(missing, " or "))
+	}
+	return p, nil
+}
+
+func (p *parser) cell(row sheet.Row, column string) string {
+	return sheet.Trim(row.Cell(slices.Index(p.header, column)))
+}
+
+func (p *parser) parse(cells sheet.Row) (row Row, _ error) {
+	var atErr, stateErr, priorityErr, ticketErr, teamErr, assigneeErr error
+	row.Line = cells.Line
+	row.At, atErr = p.time(p.cell(cells, "at"))
+	row.State, stateErr = oneOf("state", p.cell(cells, "state"), states)
+	if priority := p.cell(cells, "priority"); priority != "" {
+		row.Priority, priorityErr = oneOf("priority", priority, priorities)
+	}
+	row.Ticket, ticketErr = p.id(cells, "ticket")
+	row.Team, teamErr = p.id(cells, "team")
 	// Exports often keep the last holder on a parked or closed ticket.
 	if row.State == client.Assigned {
-		row.Assignee = plain(c.assignee)
+		row.Assignee, assigneeErr = p.id(cells, "assignee")
 	}
-	if err := cmp.Or(atErr, stateErr, priorityErr, checkID("ticket", row.Ticket), checkID("team", row.Team), checkID("assignee", row.Assignee)); err != nil {
+	row.Team, row.Assignee = p.teams.Spell(row.Team), p.assignees.Spell(row.Assignee)
+	switch err := cmp.Or(atErr, stateErr, priorityErr, ticketErr, teamErr, assigneeErr); {
+	case err != nil:
 		return Row{}, err
-	}
-	switch {
 	case row.Ticket == "":
 		return Row{}, errors.New("ticket is empty")
 	case row.State == client.Assigned && row.Assignee == "":
@@ -47,9 +86,6 @@ func parseRow(c cells) (Row, error) {
 	return row, nil
 }
 
-// plain removes differences that no reader can see: kinds and runs of spaces, and how accents are encoded.
-func plain(id string) string { return norm.NFC.String(strings.Join(strings.Fields(id), " ")) }
-
 func oneOf[T ~string](column, value string, allowed []T) (T, error) {
 	if lower := T(strings.ToLower(value)); slices.Contains(allowed, lower) {
 		return lower, nil
@@ -57,36 +93,24 @@ func oneOf[T ~string](column, value string, allowed []T) (T, error) {
 	return "", fmt.Errorf("%s %q is not one of %v", column, value, allowed)
 }
 
-func checkID(column, id string) error {
-	switch {
-	case strings.ContainsRune(id, utf8.RuneError):
-		return fmt.Errorf("%s %q is not UTF-8: save the file as CSV UTF-8", column, id)
-	case strings.ContainsFunc(id, unicode.IsControl):
-		return fmt.Errorf("%s %q has a control character", column, id)
-	case utf8.RuneCountInString(id) > MaxIDLength:
-		return fmt.Errorf("%s %q is longer than %d characters", column, id, MaxIDLength)
+func (p *parser) id(row sheet.Row, column string) (string, error) {
+	id, err := sheet.ID(p.cell(row, column))
+	if err != nil {
+		return "", fmt.Errorf("%s %w", column, err)
 	}
-	return nil
+	if err := desk.CheckLabel(id, MaxIDLength); err != nil {
+		return "", fmt.Errorf("%s %q %w", column, id, err)
+	}
+	return id, nil
 }
 
-// timeLayouts all start with the year, as 01/02/2024 is two different days.
-var timeLayouts = func() (layouts []string) {
-	for _, date := range []string{"2006-1-2", "2006/1/2"} {
-		for _, clock := range []string{"T15:04:05", " 15:04:05", "T15:04", " 15:04"} {
-			for _, zone := range []string{"Z07:00", "", "Z0700", "Z07", " Z07:00", " Z0700", " UTC"} {
-				layouts = append(layouts, date+clock+zone)
-			}
-		}
-		layouts = append(layouts, date)
+func (p *parser) time(cell string) (at time.Time, _ error) {
+	date, err := sheet.ParseDate(cell)
+	if err == nil {
+		at, err = date.Time(p.order, time.UTC)
 	}
-	return layouts
-}()
-
-func parseTime(value string) (time.Time, error) {
-	for _, layout := range timeLayouts {
-		if at, err := time.Parse(layout, strings.ToUpper(value)); err == nil {
-			return at.UTC(), nil
-		}
+	if err != nil {
+		return at, fmt.Errorf("at %w", err)
 	}
-	return time.Time{}, fmt.Errorf("at %q is not a time with the year first, like 2024-02-01T09:30:00Z or 2024-02-01 09:30", value)
+	return at, nil
 }

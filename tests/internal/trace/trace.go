@@ -3,8 +3,8 @@
 package trace
 
 import (
+	"cmp"
 	"compress/gzip"
-	"encoding/csv"
 	"errors"
 	"fmt"
 	"io"
@@ -14,10 +14,7 @@ import (
 	"strings"
 	"time"
 
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
-	"golang.org/x/text/unicode/norm"
-
+	"allot/internal/sheet"
 	"allot/tests/internal/client"
 )
 
@@ -40,8 +37,14 @@ type Trace struct {
 	Tickets, Assignees, Teams []string
 }
 
+// Options are the flags that the reader's errors name.
+type Options struct {
+	Dates    sheet.Order `help:"dmy or mdy: which comes first in 03/04/2025, if no date in the file decides it." enum:",dmy,mdy" default:""`
+	Encoding string      `help:"For a file that is neither UTF-8 nor marked by a byte-order mark." placeholder:"NAME"`
+}
+
 // Open reads a file, through gzip if its name ends in .gz.
-func Open(path string) (Trace, error) {
+func Open(path string, options Options) (Trace, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return Trace{}, err
@@ -54,7 +57,7 @@ func Open(path string) (Trace, error) {
 			return Trace{}, fmt.Errorf("%s is named .gz but is not gzip: %w", path, err)
 		}
 	}
-	trace, err := Read(source)
+	trace, err := Read(source, options)
 	if err != nil {
 		return Trace{}, fmt.Errorf("%s: %w", path, err)
 	}
@@ -62,38 +65,25 @@ func Open(path string) (Trace, error) {
 }
 
 // Read checks the whole trace, so that a bad line stops a replay before it has sent anything.
-func Read(source io.Reader) (Trace, error) {
-	text, err := io.ReadAll(transform.NewReader(source, unicode.BOMOverride(unicode.UTF8.NewDecoder())))
-	if err != nil {
+func Read(source io.Reader, options Options) (Trace, error) {
+	p, all, err := readRows(source, options)
+	if errors.Is(err, io.ErrUnexpectedEOF) {
 		return Trace{}, fmt.Errorf("cannot be read to its end: %w", err)
-	}
-	table, err := findTable(string(text))
-	if err != nil {
+	} else if err != nil {
 		return Trace{}, err
 	}
 
 	var rows []Row
 	latest := map[string]Row{}
-	for {
-		cells, line, err := table.next()
-		if errors.Is(err, io.EOF) {
-			break
-		}
-		if malformed, ok := errors.AsType[*csv.ParseError](err); ok {
-			return Trace{}, fmt.Errorf("line %d: %w", table.skipped+malformed.StartLine, malformed.Err)
-		}
-		var row Row
-		if err == nil {
-			row, err = parseRow(cells)
-		}
+	for _, cells := range all {
+		row, err := p.parse(cells)
 		if err != nil {
-			return Trace{}, fmt.Errorf("line %d: %w", line, err)
+			return Trace{}, fmt.Errorf("line %d: %w", cells.Line, err)
 		}
-		row.Line = line
 		// Sorting can't mend this: rows of the same minute would stay reversed.
 		if before, ok := latest[row.Ticket]; ok && row.At.Before(before.At) {
 			return Trace{}, fmt.Errorf("line %d: at %q is earlier than line %d of ticket %q: list each ticket's changes oldest first",
-				line, cells.at, before.Line, row.Ticket)
+				row.Line, p.cell(cells, "at"), before.Line, row.Ticket)
 		}
 		latest[row.Ticket] = row
 		rows = append(rows, row)
@@ -109,6 +99,28 @@ func Read(source io.Reader) (Trace, error) {
 		Assignees: distinct(rows, func(r Row) string { return r.Assignee }),
 		Teams:     distinct(rows, func(r Row) string { return r.Team }),
 	}, nil
+}
+
+// readRows also decides the order of the dates, which takes the whole file.
+func readRows(source io.Reader, options Options) (p *parser, all []sheet.Row, _ error) {
+	file, err := sheet.Open(source, options.Encoding, known)
+	if err != nil {
+		return nil, nil, err
+	}
+	if p, err = newParser(file.Header); err != nil {
+		return nil, nil, err
+	}
+	for dates := new(sheet.Orders); ; {
+		row, err := file.Next()
+		if errors.Is(err, io.EOF) {
+			p.order = cmp.Or(options.Dates, dates.First)
+			return p, all, nil
+		} else if err != nil {
+			return nil, nil, err
+		}
+		dates.Note(p.cell(row, "at"))
+		all = append(all, row)
+	}
 }
 
 func distinct(rows []Row, field func(Row) string) []string {
@@ -134,21 +146,4 @@ func (t Trace) Peaks() map[string]int {
 		}
 	}
 	return peaks
-}
-
-// Lookalikes are pairs of ids that differ only in case, width or a final full
-// stop. They stay distinct, as they are to Allot, but may be slips of the hand.
-func (t Trace) Lookalikes() (pairs [][2]string) {
-	for _, ids := range [][]string{t.Assignees, t.Teams, t.Tickets} {
-		first := map[string]string{}
-		for _, id := range ids {
-			key := strings.TrimRight(strings.ToLower(norm.NFKC.String(id)), ".")
-			if other, ok := first[key]; ok {
-				pairs = append(pairs, [2]string{other, id})
-			} else {
-				first[key] = id
-			}
-		}
-	}
-	return pairs
 }

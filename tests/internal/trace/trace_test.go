@@ -62,11 +62,13 @@ func TestFilesAsPeopleSaveThemReadTheSame(t *testing.T) {
 		"joined exports":    header + first + header + second + third,
 		"grouped by ticket": header + first + third + second,
 		"invisible changes": strings.Replace(clean, "José 1", "Jose\u0301\u00a0 1", 1),
+		"names in any case": header + first + strings.Replace(second, "José", "JOSÉ", 1) + strings.Replace(third, "Billing", "billing", 1),
+		"month names":       replace("2024-02-01T", "1 Feb 2024 "),
 		"no zone":           replace("T09", " 9", ":00Z", ""),
 		"offset":            replace("T09", " 11", ":00Z", ":00.000+02"),
 	} {
 		t.Run(name, func(t *testing.T) {
-			got, err := Read(strings.NewReader(text))
+			got, err := Read(strings.NewReader(text), Options{})
 			requireClean(t, got, err)
 		})
 	}
@@ -76,22 +78,22 @@ func TestErrorsNameTheLineAndTheValue(t *testing.T) {
 	for text, want := range map[string]string{
 		"":                                     "the file is empty",
 		header:                                 "no rows",
-		first + second:                         "found no header",
+		first + second:                         "has no column at or ticket",
 		"at,ticket,status,assignee\n":          `line 1: the header "at,ticket,status,assignee" has no column state`,
 		"at,ticket,state,State,assignee\n":     "line 1: the header has two columns named state",
-		"Title\n\n" + clean + "Total: 3\n":     `line 7: at "Total: 3"`,
-		"Title\n" + clean + `2024-03-01,"T-3`:  "line 6: extraneous or missing \"",
-		header + "01/02/2024,T-1,,,open,":      `line 2: at "01/02/2024" is not a time with the year first`,
+		"Title\n\n" + clean + "Later\n":        `line 7: at "Later"`,
+		"Title\n" + clean + `2024-03-01,"T-3`:  "line 6: a quote is opened and never closed",
+		header + "01/02/2024,T-1,,,open,":      `line 2: at "01/02/2024" may have the day or the month first`,
 		header + "2024-02-01,T-1,,,pending,":   `line 2: state "pending" is not one of [open assigned parked closed]`,
 		header + "2024-02-01,T-1,,P1,open,":    `line 2: priority "P1"`,
 		header + "2024-02-01,,,,open,":         "line 2: ticket is empty",
 		header + "2024-02-01,T-1,,,assigned,":  `line 2: ticket "T-1" is assigned, but assignee is empty`,
 		header + "2024-02-01,Jos\xe9,,,open,":  "is not UTF-8",
-		header + "2024-02-01,T\x001,,,open,":   `line 2: ticket "T\x001" has a control character`,
+		header + "2024-02-01,T\x011,,,open,":   `line 2: ticket "T\x011" must not contain control characters`,
 		header + "2024-02-01,T,,,assigned,A,B": `line 2: "B" lies beyond the header's 6 columns`,
 		header + third + first:                 `line 3: at "2024-02-01T09:30:00Z" is earlier than line 2 of ticket "T-1"`,
 	} {
-		_, err := Read(strings.NewReader(text))
+		_, err := Read(strings.NewReader(text), Options{})
 		require.ErrorContains(t, err, want, "%q", text)
 	}
 }
@@ -105,17 +107,10 @@ func TestGzipIsReadWholeOrNotAtAll(t *testing.T) {
 	path := filepath.Join(t.TempDir(), "trace.csv.GZ")
 
 	require.NoError(t, os.WriteFile(path, packed.Bytes(), 0o600))
-	got, err := Open(path)
+	got, err := Open(path, Options{})
 	requireClean(t, got, err)
 
 	require.NoError(t, os.WriteFile(path, packed.Bytes()[:packed.Len()-12], 0o600))
-	_, err = Open(path)
+	_, err = Open(path, Options{})
 	require.ErrorContains(t, err, "cannot be read to its end")
-}
-
-func TestLookalikesStayDistinctAndArePointedOut(t *testing.T) {
-	got, err := Read(strings.NewReader(strings.Replace(clean, "José 1", "josé １.", 1)))
-	require.NoError(t, err)
-	require.Len(t, got.Assignees, 2)
-	require.Equal(t, [][2]string{{"José 1", "josé １."}}, got.Lookalikes())
 }
