@@ -53,6 +53,22 @@ linters:
           allow: [allot/internal/desk, allot/internal/fields]
           deny:
             - { pkg: allot/, desc: the rules depend on nothing else in Allot }
+        sheet:
+          files: ["**/internal/sheet/**"]
+          list-mode: lax
+          allow: [allot/internal/desk]
+          deny:
+            - { pkg: allot/, desc: the reader knows nothing of what the columns mean }
+        vocabulary:
+          files: ["**/internal/vocabulary/**"]
+          deny:
+            - { pkg: allot/, desc: the table of words depends on nothing else in Allot }
+        importer:
+          files: ["**/internal/importer/**", "**/internal/exporter/**"]
+          list-mode: lax
+          allow: [allot/internal/cadence, allot/internal/desk, allot/internal/exporter, allot/internal/fields, allot/internal/sheet, allot/internal/vocabulary]
+          deny:
+            - { pkg: allot/, desc: "import and export reach a desk only through lists and batches, as the command must" }
         planner:
           files: ["**/internal/planner/**", "!$test"]
           list-mode: strict

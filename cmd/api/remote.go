@@ -8,6 +8,7 @@ import (
 	"io"
 	"net"
 	"net/http"
+	"net/url"
 	"os"
 	"strings"
 	"time"
@@ -68,9 +69,15 @@ func fetchAll[T any](ctx context.Context, r *Remote, path string) (all httpapi.L
 func submit[T any](ctx context.Context, r *Remote, timeout time.Duration, method, path string, content io.Reader) (answer T, err error) {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
+	err = r.call(ctx, method, path, "", content, func(body io.Reader) error { return json.UnmarshalRead(body, &answer) })
+	return answer, err
+}
+
+// call gives read the body of a success, and returns a refusal as a *desk.Error.
+func (r *Remote) call(ctx context.Context, method, path, idempotencyKey string, content io.Reader, read func(io.Reader) error) error {
 	request, err := http.NewRequestWithContext(ctx, method, r.URL+path, content)
 	if err != nil {
-		return answer, err
+		return err
 	}
 	if r.key != "" {
 		request.Header.Set("Authorization", "Bearer "+r.key)
@@ -78,25 +85,30 @@ func submit[T any](ctx context.Context, r *Remote, timeout time.Duration, method
 	if r.workspace != "" {
 		request.Header.Set("Allot-Workspace", r.workspace)
 	}
+	if idempotencyKey != "" {
+		request.Header.Set("Idempotency-Key", idempotencyKey)
+	}
 	response, err := http.DefaultClient.Do(request)
+	if failure, ok := errors.AsType[*url.Error](err); ok {
+		failure.URL, _, _ = strings.Cut(failure.URL, "?") // A query may list hundreds of ids.
+	}
 	if err != nil {
-		return answer, fmt.Errorf("%w; start the node, or name it with --url", err)
+		return fmt.Errorf("%w; start the node, or name it with --url", err)
 	}
-	body, err := io.ReadAll(response.Body)
-	if err = errors.Join(err, response.Body.Close()); err != nil {
-		return answer, err
-	}
+	defer func() { _ = response.Body.Close() }()
 	if response.StatusCode < http.StatusBadRequest {
-		return answer, json.Unmarshal(body, &answer)
+		return read(response.Body)
 	}
 	var problem desk.Error
-	if json.Unmarshal(body, &problem) != nil || problem.Code == "" {
-		return answer, fmt.Errorf("%s answered %s; is it Allot?", r.URL, response.Status)
+	if json.UnmarshalRead(response.Body, &problem) != nil || problem.Code == "" {
+		// A proxy's own 429 or 503 passes as a node's does.
+		code := map[int]desk.Code{http.StatusTooManyRequests: desk.CodeRateLimited, http.StatusServiceUnavailable: desk.CodeOutcomeUnknown}[response.StatusCode]
+		return desk.Refuse(code, "%s answered %s; is it Allot?", r.URL, response.Status)
 	}
 	if problem.Code == desk.CodeUnauthenticated || problem.Code == desk.CodeForbidden {
 		problem.Detail += "; give an admin key as ALLOT_ADMIN_KEY"
 	}
-	return answer, &problem
+	return &problem
 }
 
 // report prints the answer as JSON if that was asked for, and otherwise for people.

@@ -123,6 +123,8 @@ func (o operation) addErrors(shared map[string]*openapi2.Response) {
 		if own := o.Responses.Value(status); own == nil || own.Schema.Ref == response.Schema.Ref {
 			shared[f.name] = response
 			o.Responses.Set(status, &openapi2.Response{Ref: "#/responses/" + f.name})
+		} else if own.Examples == nil {
+			own.Examples = response.Examples
 		}
 	}
 }

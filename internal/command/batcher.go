@@ -5,7 +5,6 @@ package command
 import (
 	"context"
 	"log/slog"
-	"slices"
 	"sync/atomic"
 	"time"
 
@@ -61,11 +60,8 @@ type Outcome struct {
 	Replayed bool
 }
 
-// Undecided reports whether the command was turned away, or lost, for a reason that will pass.
-func (o Outcome) Undecided() bool {
-	return o.Refusal != nil && slices.Contains(
-		[]desk.Code{desk.CodeUnavailable, desk.CodeOutcomeUnknown, desk.CodeOverloaded, desk.CodeRateLimited}, o.Refusal.Code)
-}
+// Undecided reports whether the command has to be sent again.
+func (o Outcome) Undecided() bool { return o.Refusal != nil && o.Refusal.Passes() }
 
 type pending struct {
 	Request

@@ -54,6 +54,11 @@ type Error struct {
 
 func (e *Error) Error() string { return e.Detail }
 
+// Passes reports whether the command was turned away, or lost, for a reason that will pass.
+func (e *Error) Passes() bool {
+	return e.Code == CodeUnavailable || e.Code == CodeOutcomeUnknown || e.Code == CodeOverloaded || e.Code == CodeRateLimited
+}
+
 // Refuse builds an Error.
 func Refuse(code Code, format string, args ...any) *Error {
 	return &Error{Code: code, Detail: fmt.Sprintf(format, args...)}

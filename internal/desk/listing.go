@@ -14,6 +14,8 @@ type Listing struct {
 	Limit int
 	// Only narrows a listing of queues or schedules to one.
 	Only ID
+	// Among narrows a listing to these ids. Only Postgres answers it.
+	Among []ID
 }
 
 // MaxPageBytes ends a page of large entities or events early. The item that passes it is the last.

@@ -36,7 +36,7 @@ type QueueFields struct {
 
 // namedQueues leaves out the queue itself, which may be yet to be created.
 func (f *QueueFields) namedQueues(self ID) []ID {
-	return slices.DeleteFunc(append(f.Steps.queues(), f.OverflowQueueID.Value), func(id ID) bool { return id == self })
+	return slices.DeleteFunc(append(f.Steps.Queues(), f.OverflowQueueID.Value), func(id ID) bool { return id == self })
 }
 
 func (f *QueueFields) needs(id ID) Needs {

@@ -16,7 +16,7 @@ type TicketFields struct {
 	DueAt Patch[*Time] `json:"due_at" format:"date-time" validate:"optional" swaggertype:"string" extensions:"x-nullable"`
 }
 
-func (f *TicketFields) namedQueues() []ID { return append(f.Steps.queues(), f.QueueID.Value) }
+func (f *TicketFields) namedQueues() []ID { return append(f.Steps.Queues(), f.QueueID.Value) }
 
 func (f *TicketFields) checkFields() error {
 	return cmp.Or(CheckText("subject", f.Subject.Value), f.Attributes.Value.check(), checkSet("skills", &f.Skills.Value), f.Steps.check())

@@ -8,9 +8,13 @@ type Source struct {
 	ID ID `json:"id" validate:"optional"`
 	// Your own rising number for the entity. One that is not above the stored one changes nothing.
 	SourceVersion *Int `json:"source_version" validate:"optional" swaggertype:"integer" minimum:"0" extensions:"x-nullable"`
+	// Set by an import. The events' command is then `import`, and a ticket may be put as offered.
+	Import bool `json:"import" validate:"optional"`
 	// target is the path's id.
 	target ID
 }
+
+func (s *Source) verbOr(own string) string { return either(s.Import, "import", own) }
 
 // Target names the entity, which comes from the path.
 func (s *Source) Target(id ID) { s.target = id }
@@ -47,7 +51,7 @@ type PutAssignee struct {
 	Note
 }
 
-func (*PutAssignee) verb() string   { return "put_assignee" }
+func (c *PutAssignee) verb() string { return c.verbOr("put_assignee") }
 func (c *PutAssignee) Needs() Needs { return c.needs(c.target) }
 func (c *PutAssignee) Check() error { return cmp.Or(c.checkSource(), c.checkFields(), c.check()) }
 
@@ -80,7 +84,7 @@ type PutQueue struct {
 	Note
 }
 
-func (*PutQueue) verb() string   { return "put_queue" }
+func (c *PutQueue) verb() string { return c.verbOr("put_queue") }
 func (c *PutQueue) Needs() Needs { return c.needs(c.target) }
 func (c *PutQueue) Check() error { return cmp.Or(c.checkSource(), c.checkFields(), c.check()) }
 

@@ -27,7 +27,7 @@ type PutTicket struct {
 	Note
 }
 
-func (*PutTicket) verb() string { return "put_ticket" }
+func (c *PutTicket) verb() string { return c.verbOr("put_ticket") }
 
 func (c *PutTicket) Needs() Needs {
 	return needs(KindTicket, c.target).and(KindAssignee, c.AssigneeID.Value, c.LastAssigneeID.Value).and(KindQueue, c.namedQueues()...)
@@ -37,7 +37,7 @@ func (c *PutTicket) Needs() Needs {
 func (c *PutTicket) Check() error {
 	status, named := c.Status.Value, c.AssigneeID.Value != ""
 	switch {
-	case status == TicketOffered:
+	case status == TicketOffered && (!c.Import || !named):
 		return Invalid("status must be open, assigned, parked or closed: only /offer and the router make offers")
 	case status == TicketAssigned && c.AssigneeID.Given && !named:
 		return Invalid(`"status": "assigned" needs an assignee_id, not null`)
@@ -45,7 +45,7 @@ func (c *PutTicket) Check() error {
 		return Invalid(`parked_until needs "status": "parked"`)
 	case named && (status == TicketParked || status == TicketClosed):
 		c.LastAssigneeID, c.AssigneeID = either(c.LastAssigneeID.Given, c.LastAssigneeID, c.AssigneeID), Patch[ID]{}
-	case named:
+	case named && status != TicketOffered:
 		c.Status = Set(TicketAssigned)
 	}
 	return cmp.Or(c.checkSource(), c.checkFields(), c.checkBirth(), checkRevision("update_id", c.UpdateID), c.check())
@@ -120,6 +120,8 @@ func (c *PutTicket) move(tx *tx, ticket *Ticket) *Error {
 	switch {
 	case to == TicketAssigned:
 		return c.give(tx, ticket)
+	case to == TicketOffered:
+		return c.offerAgain(tx, ticket)
 	case to == TicketClosed && ticket.Status != TicketClosed:
 		tx.close(ticket)
 	case to == TicketParked && ticket.Status != TicketParked:
@@ -144,13 +146,37 @@ func (c *PutTicket) give(tx *tx, ticket *Ticket) *Error {
 		return nil
 	}
 	ticket = tx.unclose(ticket)
-	if refusal := cmp.Or(staleUpdateID(assignee, c.UpdateID), To{IfEligible: c.IfEligible}.unfit(tx, assignee, ticket)); refusal != nil {
-		return refusal.about(nil, assignee)
+	if refusal := c.unfit(tx, assignee, ticket); refusal != nil {
+		return refusal
 	}
 	if ticket.AssigneeID == "" {
 		tx.assign(ticket, assignee.ID)
 	} else {
 		tx.transfer(ticket, assignee.ID)
+	}
+	return nil
+}
+
+// offerAgain makes an exported offer afresh. A ticket that is held stays so: the offer stands, or has been overtaken.
+func (c *PutTicket) offerAgain(tx *tx, ticket *Ticket) *Error {
+	if ticket.AssigneeID != "" {
+		return nil
+	}
+	if ticket.Status != TicketOpen {
+		ticket = tx.reopen(ticket)
+	}
+	assignee := tx.assignee(c.AssigneeID.Value)
+	if refusal := c.unfit(tx, assignee, ticket); refusal != nil {
+		return refusal
+	}
+	timeout := cmp.Or(tx.queue(ticket.QueueID), new(Queue)).OfferTimeoutSeconds
+	tx.offer(ticket, assignee.ID, cmp.Or(int64(timeout), DefaultOfferSeconds))
+	return nil
+}
+
+func (c *PutTicket) unfit(tx *tx, assignee *Assignee, ticket *Ticket) *Error {
+	if refusal := cmp.Or(staleUpdateID(assignee, c.UpdateID), To{IfEligible: c.IfEligible}.unfit(tx, assignee, ticket)); refusal != nil {
+		return refusal.about(nil, assignee)
 	}
 	return nil
 }

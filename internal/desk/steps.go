@@ -65,7 +65,8 @@ func (s Steps) check() error {
 	return nil
 }
 
-func (s Steps) queues() (ids []ID) {
+// Queues lists those that the steps name.
+func (s Steps) Queues() (ids []ID) {
 	for _, step := range s {
 		ids = append(ids, step.Queues...)
 	}

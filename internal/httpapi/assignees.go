@@ -30,6 +30,7 @@ func createAssignee() desk.Command { return new(desk.CreateAssignee) }
 // @Tags Assignees
 // @Param status query string false " " Enums(available, away, removed)
 // @Param queue_id query string false "Only its members"
+// @Param id query []string false "Only these, from Postgres. Repeat it for each" collectionFormat(multi)
 // @Param page query PageParams false " "
 // @Param freshness query FreshnessParams false " "
 // @Success 200 {object} AssigneeList
@@ -37,7 +38,7 @@ func createAssignee() desk.Command { return new(desk.CreateAssignee) }
 // @Router /v1/assignees [get]
 func (s *Server) listAssignees(c *call) error {
 	p := c.params()
-	return s.list(c, p, desk.Listing{Kind: desk.KindAssignee, Status: string(enum(p, "status", desk.AssigneeStatuses...)), QueueID: p.id("queue_id")})
+	return s.list(c, p, desk.Listing{Kind: desk.KindAssignee, Status: string(enum(p, "status", desk.AssigneeStatuses...)), QueueID: p.id("queue_id"), Among: p.ids("id")})
 }
 
 // @Summary Read an assignee

@@ -46,6 +46,8 @@ func (b *unreadBody) UnmarshalJSONFrom(dec *jsontext.Decoder) error {
 	return json.UnmarshalDecode(dec, (*jsontext.Value)(b), jsontext.AllowInvalidUTF8(true), jsontext.AllowDuplicateNames(true))
 }
 
+func (b unreadBody) MarshalJSON() ([]byte, error) { return jsontext.Value(b).MarshalJSON() }
+
 // BatchResponse has a result for each command.
 type BatchResponse struct {
 	Results []StoredOutcome `json:"results"`
@@ -89,7 +91,11 @@ func (s *Server) batch(c *call) error {
 		if sender.Size = len(body); key != "" {
 			sender.Idempotency = command.NewIdempotency(sender.Scope(), key, c.method, c.route, "", body)
 		}
-		return s.doAtomic(c, sender, batch.Commands)
+		outcome, err := s.doAtomic(c, sender, batch.Commands)
+		if err := cmp.Or(err, c.noteOutcome(outcome)); err != nil {
+			return err
+		}
+		return c.sendJSON(encodeAnswer(nil, outcome))
 	}
 	if key != "" && !batch.Atomic {
 		return desk.Invalid("only an atomic batch takes an Idempotency-Key header; give each command its own idempotency_key")
@@ -123,7 +129,7 @@ func (s *Server) read(c *call, sender command.Request, item BatchCommand) (comma
 	return route.request(sender, id, item.IdempotencyKey, trimBody(item.Body))
 }
 
-func (s *Server) doAtomic(c *call, request command.Request, items []BatchCommand) error {
+func (s *Server) doAtomic(c *call, request command.Request, items []BatchCommand) (none command.Outcome, _ error) {
 	all := &desk.Atomic{Commands: make([]desk.Command, len(items))}
 	for i, item := range items {
 		part, err := s.read(c, request, item)
@@ -131,22 +137,18 @@ func (s *Server) doAtomic(c *call, request command.Request, items []BatchCommand
 			err = desk.Invalid("/next can't be in an atomic batch, as the ticket is picked from what has been committed")
 		}
 		if err != nil {
-			return s.refusalOf(c, err).At(i)
+			return none, s.refusalOf(c, err).At(i)
 		}
 		all.Commands[i] = part.Command
 	}
 	if err := all.Check(); err != nil {
-		return err
+		return none, err
 	}
 	if err := c.desk.Commands.Shed(c.caller.In.CommandsPerSecond, len(items)); err != nil {
-		return err
+		return none, err
 	}
 	request.Command = all
-	outcome := c.desk.Commands.Do(request)
-	if err := c.noteOutcome(outcome); err != nil {
-		return err
-	}
-	return c.sendJSON(encodeAnswer(nil, outcome))
+	return c.desk.Commands.Do(request), nil
 }
 
 // doInOrder tries nothing after a command that has to be sent again, as that would then apply out of order.

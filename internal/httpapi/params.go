@@ -65,8 +65,9 @@ func (p *params) text(name string) string {
 	return cmp.Or(values...)
 }
 
-func (p *params) id(name string) desk.ID {
-	text := p.text(name)
+func (p *params) id(name string) desk.ID { return p.parseID(name, p.text(name)) }
+
+func (p *params) parseID(name, text string) desk.ID {
 	if text == "" {
 		return ""
 	}
@@ -86,6 +87,26 @@ func (p *params) time(name string) *time.Time {
 		p.fail("%s %v; a + in a URL is written %%2B", name, err)
 	}
 	return (*time.Time)(at)
+}
+
+// ids reads a parameter that may be repeated.
+func (p *params) ids(name string) (ids []desk.ID) {
+	for _, text := range p.all(name) {
+		if id := p.parseID(name, text); id != "" {
+			ids = append(ids, id)
+		}
+	}
+	if len(ids) > maxLimit {
+		p.fail("%s may be given at most %d times", name, maxLimit)
+	}
+	return ids
+}
+
+// flag is true for a parameter that has no value, as in ?dry_run.
+func (p *params) flag(name string) bool {
+	given := p.left.Has(name)
+	value := enum(p, name, "true", "false", "1", "0")
+	return given && value != "false" && value != "0"
 }
 
 func (p *params) number(name string, fallback, low, high int64) int64 {
@@ -157,6 +178,9 @@ type PageParams struct {
 func encodeCursor(list string, last desk.ID) string {
 	return base64.RawURLEncoding.EncodeToString([]byte(list + "\n" + string(last) + "\n"))
 }
+
+// CursorAfter is the next_cursor of a page of entities that ends with an id.
+func CursorAfter(kind desk.Kind, last desk.ID) string { return encodeCursor(string(kind), last) }
 
 func (p *params) cursor(list string) desk.ID {
 	text := p.text("cursor")

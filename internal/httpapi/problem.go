@@ -136,7 +136,8 @@ func (c *call) translate(failure *fiber.Error) *desk.Error {
 	case fiber.StatusMethodNotAllowed:
 		return desk.Refuse(desk.CodeMethodNotAllowed, "this route takes %s", cmp.Or(c.GetRespHeader(fiber.HeaderAllow), "another method"))
 	case fiber.StatusRequestEntityTooLarge:
-		return desk.Refuse(desk.CodeTooLarge, "the body must be at most %d KiB, or %d MiB for a batch", maxBodyBytes>>10, maxBatchBytes>>20)
+		return desk.Refuse(desk.CodeTooLarge, "the body must be at most %d KiB, or %d MiB for a batch and %d MiB for an import; `allot import` takes a file of any size",
+			maxBodyBytes>>10, maxBatchBytes>>20, maxImportBytes>>20)
 	case fiber.StatusRequestHeaderFieldsTooLarge:
 		return desk.Refuse(desk.CodeTooLarge, "the URL and headers must be at most %d KiB", maxHeaderBytes>>10)
 	case fiber.StatusRequestTimeout, fiber.StatusBadGateway: // Fiber calls any fault of the socket a 502.

@@ -110,7 +110,7 @@ func (s *Server) list(c *call, p *params, listing desk.Listing) error {
 	}
 	next := `],"next_cursor":null`
 	if page.More {
-		next = `],"next_cursor":"` + encodeCursor(string(listing.Kind), page.Items[len(page.Items)-1].ID) + `"`
+		next = `],"next_cursor":"` + CursorAfter(listing.Kind, page.Items[len(page.Items)-1].ID) + `"`
 	}
 	members = append(members, []byte(next))
 	if listing.AssigneeID != "" {

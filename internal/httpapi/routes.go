@@ -54,6 +54,11 @@ func (s *Server) routes() {
 	s.route(fiber.MethodGet, "/v1/settings", auth.Reader, s.getSettings)
 	s.command(fiber.MethodPatch, "/v1/settings", auth.Admin, updateSettings)
 
+	s.routeLarge("/v1/import/tickets", auth.Writer, maxImportBytes, s.importTickets)
+	s.routeLarge("/v1/import/assignees", auth.Writer, maxImportBytes, s.importAssignees)
+	s.route(fiber.MethodGet, "/v1/export/tickets", auth.Reader, s.exportTickets)
+	s.route(fiber.MethodGet, "/v1/export/assignees", auth.Reader, s.exportAssignees)
+
 	s.route(fiber.MethodGet, "/v1/events", auth.Reader.OrAgent(), s.listEvents)
 	s.route(fiber.MethodGet, "/v1/events/stream", auth.Reader.OrAgent(), s.streamEvents)
 	s.route(fiber.MethodPost, "/v1/subscriptions", auth.Admin, s.subscribe)

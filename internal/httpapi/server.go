@@ -76,6 +76,8 @@ type Server struct {
 	streams  streams
 	table    []Route
 	commands map[endpoint]commandRoute
+	imports  files
+	exports  files
 	// large has the routes that take more than maxBodyBytes, by path.
 	large map[string]largeRoute
 }

@@ -33,6 +33,7 @@ func createTicket() desk.Command { return new(desk.CreateTicket) }
 // @Param status query string false " " Enums(open, offered, assigned, parked, closed)
 // @Param assignee_id query string false "Only those that they hold"
 // @Param queue_id query string false "Only those of this queue"
+// @Param id query []string false "Only these, from Postgres. Repeat it for each" collectionFormat(multi)
 // @Param order query string false "The default is id" Enums(id, routing)
 // @Param page query PageParams false " "
 // @Param freshness query FreshnessParams false " "
@@ -52,6 +53,7 @@ func (s *Server) listTickets(c *call) error {
 	if enum(p, "order", "id", "routing") == "routing" {
 		return s.listInOrder(c, p, listing)
 	}
+	listing.Among = p.ids("id")
 	return s.list(c, p, listing)
 }
 

@@ -184,6 +184,9 @@ func idsOf(listing desk.Listing) []*bun.SelectQuery {
 		if listing.Only != "" {
 			q.Where("id = ?", listing.Only)
 		}
+		if len(listing.Among) > 0 {
+			q.Where("id IN (?)", bun.List(listing.Among))
+		}
 		switch {
 		case listing.Kind == desk.KindQueue || listing.Kind == desk.KindSchedule:
 			q.Where("NOT deleted")

@@ -200,6 +200,11 @@ func (r tour) sync() {
 	}
 	r.visit(409, "PUT /v1/tickets/{id}", "synced", `{"assignee_id":"ben"}`)
 	r.visit(200, "POST /v1/batch", "", example)
+	for _, kind := range []string{"tickets", "assignees"} {
+		r.visit(200, "POST /v1/import/"+kind, "", example)
+		r.visit(400, "POST /v1/import/"+kind, "", "id,status\n1,odd")
+		r.visit(200, "GET /v1/export/"+kind, "", "")
+	}
 	r.visit(409, "POST /v1/batch", "", `{"atomic":true,"commands":[{"method":"POST","path":"/v1/tickets/T-1/close"}]}`)
 }
 

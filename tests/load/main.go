@@ -21,6 +21,7 @@ type commands struct {
 	Replay replayCommand `cmd:"" help:"Replay a helpdesk's history from CSV, then audit the log and the read model."`
 	Bench  benchCommand  `cmd:"" help:"Measure Allot beside a textbook service and bare SQL, on a throwaway deployment."`
 
+	Import   importCommand   `cmd:"" help:"Time the import and the export of a large file, and measure their memory."`
 	Webhooks webhooksCommand `cmd:"" help:"Time a slow webhook receiver that takes events in batches."`
 	Keys     keysCommand     `cmd:"" help:"Time requests and revocations with few keys and with many, on a throwaway deployment."`
 	Upgrade  upgradeCommand  `cmd:"" help:"Upgrade a large database of format 1 under load, and time the pause in commands."`
