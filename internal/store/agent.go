@@ -32,7 +32,7 @@ func (w Workspace) assigneeRows(ctx context.Context, ids ...desk.ID) (map[desk.I
 		err := rows.Scan((*string)(&ref.ID), &doc)
 		found[ref.ID] = decodeRow(ref, doc)
 		return err
-	}, `SELECT id, doc FROM allot_assignees WHERE workspace_id = $1 AND id = ANY ($2)`, texts(ids))
+	}, `SELECT id, doc FROM `+rowsByKeySQL("allot_assignees", "id", "$2::text[]")+` a`, texts(ids))
 }
 
 func (r Row) assignee() *desk.Assignee {

@@ -67,7 +67,7 @@ func (l Log) Records(ctx context.Context, after int64, limit int) (follows uuid.
 	// One statement, so that the id and the records are from one history.
 	page, err := l.w.records(ctx, `
 		SELECT $2::bigint, coalesce(`+eventIDSQL("$2")+`, '00000000-0000-0000-0000-000000000000'), '', '', '', '', '', 0
-		UNION ALL (`+selectRecords("sequence")+` WHERE workspace_id = $1 AND sequence > $2 AND sequence <= $2 + $3 ORDER BY sequence)`, after, limit)
+		UNION ALL (`+selectRecords("sequence")+`allot_events WHERE workspace_id = $1 AND sequence > $2 AND sequence <= $2 + $3 ORDER BY sequence)`, after, limit)
 	if err != nil {
 		return follows, nil, err
 	}
@@ -80,11 +80,11 @@ type RecordPage struct {
 	Cut     bool
 }
 
-// selectRecords starts a query, in that order, for records. The database's format comes from the same
+// selectRecords starts a query, in that order, for the records of the table that follows. The database's format comes from the same
 // snapshot, so a node can't pass on a newer release's event without the fields that it doesn't know.
 func selectRecords(order string) string {
 	return `SELECT sequence, id, type, coalesce(ticket_id, ''), coalesce(assignee_id, ''), coalesce(previous_assignee_id, ''), ` +
-		withinPageSQL("body", order) + `, (SELECT format FROM allot_deployment) FROM allot_events`
+		withinPageSQL("body", order) + `, (SELECT format FROM allot_deployment) FROM `
 }
 
 // records reads one page, decoded and with its attributes.
@@ -171,7 +171,7 @@ func (w Workspace) AsOf(ctx context.Context, kind desk.Kind, ids []desk.ID, sequ
 		return nil
 	}, `SELECT id, sequence <= $3,
 			CASE WHEN sequence <= $3 THEN doc ELSE (SELECT body FROM allot_events WHERE workspace_id = $1 AND sequence = `+lastEvent+`) END
-		FROM `+tableOf(kind)+` r WHERE workspace_id = $1 AND id = ANY ($2)`, texts(ids), sequence); err != nil {
+		FROM `+rowsByKeySQL(tableOf(kind), "id", "$2::text[]")+` r`, texts(ids), sequence); err != nil {
 		return nil, err
 	}
 	if unindexed {
@@ -210,7 +210,7 @@ var unindexedTypes = map[desk.Kind][]desk.EventType{
 func (w Workspace) searchBack(ctx context.Context, types []desk.EventType, wanted map[desk.Ref]bool, sequence int64) (found []Row, _ error) {
 	const limit = 200
 	for more := true; more && len(wanted) > 0; {
-		page, err := w.records(ctx, selectRecords("sequence DESC")+`
+		page, err := w.records(ctx, selectRecords("sequence DESC")+`allot_events
 			WHERE workspace_id = $1 AND type = ANY ($2) AND sequence <= $3 ORDER BY sequence DESC LIMIT $4`, texts(types), sequence, limit)
 		if err != nil {
 			return nil, err

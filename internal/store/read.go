@@ -96,8 +96,7 @@ func (r Reader) List(ctx context.Context, listing desk.Listing) (page desk.Page,
 	}
 	found, err := all[listed](ctx, r.w.db, `
 		SELECT 'item' AS what, id, `+withinPageSQL("doc", "id")+` AS doc, waiting, oldest
-		FROM `+tableOf(listing.Kind)+` item, LATERAL (SELECT `+backlog+`) backlog
-		WHERE workspace_id = $1 AND id = ANY (ARRAY(`+union(idsOf(listing))+` ORDER BY 1 LIMIT $2))
+		FROM `+rowsByKeySQL(tableOf(listing.Kind), "id", firstOfSQL(idsOf(listing)))+` item, LATERAL (SELECT `+backlog+`) backlog
 		UNION ALL SELECT 'head', '', '', `+headSQL+`, NULL
 		UNION ALL SELECT 'assignee', id, doc, 0, NULL FROM allot_assignees WHERE workspace_id = $1 AND id = $3
 		UNION ALL SELECT 'queue', id, doc, 0, NULL FROM allot_queues WHERE workspace_id = $1 AND id = $4 AND NOT deleted`,
@@ -145,20 +144,6 @@ func serve(kind desk.Kind, doc []byte) ([]byte, error) {
 	return desk.JSON(entity), nil
 }
 
-// selectFrom starts a query of one column, to be run by a workspace's session.
-func selectFrom(table, column string) *bun.SelectQuery {
-	return orm.NewSelect().Table(table).Column(column).Where("workspace_id = $1").Order(column)
-}
-
-// union joins queries of one column. Wrapped, even a lone one can be ordered again.
-func union(branches []*bun.SelectQuery) string {
-	parts := make([]string, len(branches))
-	for i, branch := range branches {
-		parts[i] = "(" + branch.String() + ")"
-	}
-	return "SELECT * FROM (" + strings.Join(parts, " UNION ALL ") + ") AS branches"
-}
-
 // idsOf returns queries that each walk one index in order, and together cover the listing.
 func idsOf(listing desk.Listing) []*bun.SelectQuery {
 	statuses := []string{listing.Status}
@@ -174,7 +159,7 @@ func idsOf(listing desk.Listing) []*bun.SelectQuery {
 	}
 	var branches []*bun.SelectQuery
 	for _, status := range statuses {
-		q := selectFrom(tableOf(listing.Kind), "id").Where("id > ?", listing.After).Limit(int64(listing.Limit) + 1)
+		q := selectFrom(tableOf(listing.Kind), "id").Where("id > ?", listing.After)
 		if status != "" {
 			q.Where("status = ?", status)
 		}

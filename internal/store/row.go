@@ -116,7 +116,7 @@ func (w Workspace) page(ctx context.Context, kind desk.Kind, after desk.ID, wher
 		}
 		return nil
 	}, `SELECT id, `+withinPageSQL("doc", "id")+`, `+columnsSQL[kind]+`
-		FROM (SELECT * FROM `+tableOf(kind)+` WHERE workspace_id = $1 AND id > $2 AND `+where+` ORDER BY id LIMIT $3) r ORDER BY id`,
+		FROM (SELECT * FROM `+tableOf(kind)+` WHERE workspace_id = $1 AND id > $2 AND `+where+` ORDER BY id`+limitSQL("$3")+`) r ORDER BY id`,
 		append([]any{string(after), rowPage}, args...)...)
 	return page, err
 }

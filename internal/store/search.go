@@ -36,7 +36,7 @@ func (l Log) Search(ctx context.Context, filter desk.EventFilter, after, until i
 		until = min(until, after+scanSize)
 	}
 	branch := func() *bun.SelectQuery {
-		return mayMatch(selectFrom("allot_events", "sequence").Where("sequence > ? AND sequence <= ?", after, until).Limit(int64(limit)), filter)
+		return mayMatch(selectFrom("allot_events", "sequence").Where("sequence > ? AND sequence <= ?", after, until), filter)
 	}
 	ofTypes := func(q *bun.SelectQuery) *bun.SelectQuery {
 		if len(filter.Types) > 0 {
@@ -58,8 +58,7 @@ func (l Log) Search(ctx context.Context, filter desk.EventFilter, after, until i
 			branches = append(branches, branch().Where("type = ?", what))
 		}
 	}
-	page, err := l.w.records(ctx, selectRecords("sequence")+`
-		WHERE workspace_id = $1 AND sequence = ANY (ARRAY(`+union(branches)+` ORDER BY 1 LIMIT $2)) ORDER BY sequence`, limit)
+	page, err := l.w.records(ctx, selectRecords("sequence")+rowsByKeySQL("allot_events", "sequence", firstOfSQL(branches))+` e ORDER BY sequence`, limit)
 	if n := len(page.Records); page.Cut || n == limit {
 		until = page.Records[n-1].Sequence
 	}

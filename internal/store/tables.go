@@ -66,9 +66,9 @@ func (w Workspace) TicketRows(ctx context.Context, after desk.ID) (rows []Row, h
 func (w Workspace) TicketHistories(ctx context.Context, after, last desk.ID, until int64, visit func(*desk.Record)) error {
 	const limit = 2000
 	for id, sequence, more := after, int64(math.MaxInt64), true; more; {
-		page, err := w.Bulk().records(ctx, selectRecords("ticket_id, sequence")+`
+		page, err := w.Bulk().records(ctx, selectRecords("ticket_id, sequence")+`allot_events
 			WHERE workspace_id = $1 AND (ticket_id, sequence) > ($2, $3) AND ticket_id IS NOT NULL AND ($4 = '' OR ticket_id <= $4) AND sequence + 0 <= $5
-			ORDER BY ticket_id, sequence LIMIT $6`, string(id), sequence, string(last), until, limit)
+			ORDER BY ticket_id, sequence`+limitSQL("$6"), string(id), sequence, string(last), until, limit)
 		if err != nil {
 			return err
 		}

@@ -56,6 +56,34 @@ func TestPlansMadeOnTinyTablesServeLargeOnes(t *testing.T) {
 	require.Less(t, pages/(5*rounds), 50, "pages read for each command")
 }
 
+func TestAPageOfAWorkspaceThatStatisticsHaveMissedReadsOnlyThatPage(t *testing.T) {
+	const rows, limit = 20_000, 200
+	d, ctx := rig.New(t), t.Context()
+	fill := func(workspace string) {
+		rig.Must(d.DB.Exec(fmt.Sprintf(`
+			INSERT INTO allot_tickets (workspace_id, id, version, sequence, created_at, weight, status, doc)
+			SELECT w.id, md5(n::text), 1, 0, now(), 1, 'closed', json_build_object('id', md5(n::text))
+			FROM generate_series(1, %d) n, allot_workspaces w WHERE slug = $1`, rows), workspace))
+	}
+	rig.Must(d.CreateWorkspace(ctx, client.Workspace{ID: "new"}))
+	rig.Await(t, "its first rebuild", func() bool { return rig.Must(d.In("new").ReadSide(ctx)).Rebuild.State == client.JobDone })
+	fill("default")
+	rig.Must(d.DB.Exec(`ALTER TABLE allot_tickets SET (autovacuum_enabled = off); ANALYZE`))
+	fill("new")
+	page := rig.Must(d.In("new").Tickets(ctx, client.TicketFilter{}, client.Paging{Limit: limit}, client.Strong))
+	require.Len(t, page.Items, limit)
+
+	require.NoError(t, d.App.Stop()) // A session reports its counts as it ends.
+	var read int
+	rig.Await(t, "the node's sessions to report", func() bool {
+		require.NoError(t, d.DB.QueryRow(`
+			SELECT seq_tup_read + (SELECT sum(idx_tup_read) FROM pg_stat_user_indexes i WHERE i.relid = t.relid)
+			FROM pg_stat_user_tables t WHERE relname = 'allot_tickets'`).Scan(&read))
+		return read >= 2*limit
+	})
+	require.Less(t, read, rows/4, "rows read")
+}
+
 // Each of these tickets leads the rules to another row, which nothing could name in advance.
 func TestACommandOnManyLinkedTicketsTakesFewLoads(t *testing.T) {
 	const reviews = 30
