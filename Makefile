@@ -38,10 +38,10 @@ build: go ## Build bin/allot
 	$(BUILD) -o bin/allot ./cmd/api
 
 # -count=1, as the test cache can't see that a test builds and runs cmd/api.
-# -p 3, as some packages mostly wait on timeouts. Vetting is left to lint.
+# Each package runs its own stores and nodes, and some hold them to time limits, so it gets two cores. Vetting is left to lint.
 test: go ## Run every test on real stores, with the race detector
 	@scripts/need $(TEST_PROGRAMS)
-	CGO_ENABLED=1 go test -race -count=1 -p 3 -vet=off -timeout 10m ./...
+	CGO_ENABLED=1 go test -race -count=1 -p $$(( ($$(getconf _NPROCESSORS_ONLN) + 1) / 2 )) -vet=off -timeout 30m ./...
 
 lint: $(GOLANGCI) lint-console ## Check style, formatting and the import rules
 	go vet ./...

@@ -49,8 +49,8 @@ func TestFaults(t *testing.T) {
 	}
 }
 
+// It runs alone, as another cluster beside it would take the time that its limits measure.
 func TestSeededRun(t *testing.T) {
-	t.Parallel()
 	var report bytes.Buffer
 	err := run(t.Context(), []string{"--seed=1", "--commands=1000", "--faults=5", "--clients=12", "--think=10ms"}, &report, t.Output())
 	require.NoError(t, err, report.String())
