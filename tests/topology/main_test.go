@@ -10,7 +10,10 @@ import (
 	"allot/tests/internal/traffic"
 )
 
-func TestMain(m *testing.M) { rig.Main(m) }
+func TestMain(m *testing.M) {
+	fakeDNS()
+	rig.Main(m)
+}
 
 // start runs two nodes on the desk's stores, with two callers on each.
 func start(t *testing.T, d *rig.Desk) *traffic.Traffic {

@@ -154,8 +154,12 @@ func TestANodeLeavesAServerThatTurnsReadOnly(t *testing.T) {
 	requireWrites(t, d)
 }
 
-// fakeDNS answers every name with these addresses, for the rest of the test.
-func fakeDNS(t *testing.T, addresses *atomic.Pointer[[][4]byte]) {
+// addresses are those of every name that is not in the hosts file.
+var addresses atomic.Pointer[[][4]byte]
+
+// fakeDNS replaces the process's resolver, which is safe only before anything has dialled.
+func fakeDNS() {
+	addresses.Store(new([][4]byte))
 	answer := func(socket net.Conn) {
 		defer func() { _ = socket.Close() }()
 		var message dnsmessage.Message
@@ -175,8 +179,6 @@ func fakeDNS(t *testing.T, addresses *atomic.Pointer[[][4]byte]) {
 		packet = rig.Must(message.Pack())
 		_, _ = socket.Write(append([]byte{0, byte(len(packet))}, packet...)) //nolint:gosec // It is short.
 	}
-	saved := net.DefaultResolver
-	t.Cleanup(func() { net.DefaultResolver = saved })
 	net.DefaultResolver = &net.Resolver{PreferGo: true, Dial: func(context.Context, string, string) (net.Conn, error) {
 		ours, theirs := net.Pipe()
 		go answer(theirs)
@@ -184,8 +186,8 @@ func fakeDNS(t *testing.T, addresses *atomic.Pointer[[][4]byte]) {
 	}}
 }
 
-// It isn't parallel, as it replaces the process's resolver.
 func TestANodeFollowsItsNameToTheWritableServer(t *testing.T) {
+	t.Parallel()
 	ctx := t.Context()
 	old, onOld := startPostgres(t, t.TempDir())
 	next, onNext := startStandby(t, old)
@@ -197,9 +199,7 @@ func TestANodeFollowsItsNameToTheWritableServer(t *testing.T) {
 		t.Skip("there is no second loopback address:", err)
 	}
 	t.Cleanup(proxy.Stop)
-	var addresses atomic.Pointer[[][4]byte]
 	addresses.Store(&[][4]byte{second})
-	fakeDNS(t, &addresses)
 
 	d := rig.Stores(t)
 	d.Config.DatabaseURL = "postgres://allot@postgres.test:" + port + "/postgres"
@@ -229,7 +229,14 @@ func promote(t *testing.T, onOld, onNext *sql.DB) {
 func requireWrites(t *testing.T, d *rig.Desk) {
 	ctx := t.Context()
 	rig.Await(t, "/readyz to pass", func() bool { return d.Ready(ctx) == nil })
-	rig.Must(d.CreateTicket(ctx, client.NewTicket{ID: "after"}))
+	// A connection that was being opened during the switch may still lead to the old server.
+	rig.Await(t, "a command to be taken", func() bool {
+		_, err := d.CreateTicket(ctx, client.NewTicket{ID: "after"})
+		if client.CodeOf(err) != client.Unavailable {
+			require.NoError(t, err)
+		}
+		return err == nil
+	})
 	rig.Must(d.Ticket(ctx, "after", client.Strong))
 	d.Settle()
 	d.RequireSound()
