@@ -10,7 +10,9 @@ const (
 	// retryAfter is when a deadline that has come is looked at again, unless an event has moved it.
 	retryAfter = 250 * time.Millisecond
 	// askAhead has one question about heartbeats serve for all who would fall silent about then.
-	askAhead = 2 * time.Second
+	// It takes no more than maxAskedAhead early, as routing waits for the answer.
+	askAhead      = 2 * time.Second
+	maxAskedAhead = 200
 	// A step back in time beyond maxClockError means that the clock has been set.
 	maxClockError = time.Second
 )
@@ -34,7 +36,7 @@ func (b *Board) Unheard(now time.Time) (refs []desk.Ref) {
 		if at := desk.AbsentAt(m.Assignee, b.relatedToMember(m)); desk.Due(at, soon) {
 			refs, anyDue = append(refs, desk.Ref{Kind: desk.KindHeartbeat, ID: m.ID}), anyDue || desk.Due(at, now)
 		}
-		return desk.Due(next.at, soon)
+		return desk.Due(next.at, now) || desk.Due(next.at, soon) && len(refs) < maxAskedAhead
 	})
 	if !anyDue {
 		return nil
