@@ -23,6 +23,7 @@ const (
 var largeAttributes = json.RawMessage(`{"text":"` + strings.Repeat("x", largeSize) + `"}`)
 
 func TestPagesAndBatchesAreBoundedInBytes(t *testing.T) {
+	rig.SkipOnCitus(t, "it reads the locks of one server")
 	const tickets = 3 * mostLarge
 	desk, u := start(t)
 	ctx := t.Context()
