@@ -50,6 +50,8 @@ const (
 	EventScheduleUpdated         EventType = "schedule.updated"
 	EventScheduleDeleted         EventType = "schedule.deleted"
 	EventSettingsUpdated         EventType = "settings.updated"
+	EventTicketErased            EventType = "ticket.erased"
+	EventAssigneeErased          EventType = "assignee.erased"
 )
 
 // Event is one entry of the log, with the entities it changed as they are after it.
@@ -72,6 +74,7 @@ type Event struct {
 	Schedule         *Schedule `json:"schedule"`
 	Settings         *Settings `json:"settings"`
 	Decision         *Decision `json:"decision"`
+	Redacted         bool      `json:"redacted"`
 }
 
 // Decision is how the router chose. Step counts from 1, so null reads as 0.

@@ -28,12 +28,13 @@ func (c *Client) CreateWorkspace(ctx context.Context, body Workspace) (Workspace
 
 // AdminJob is long work that survives any crash.
 type AdminJob struct {
-	ID    string `json:"id"`
-	Kind  string `json:"kind"`
-	State string `json:"state"`
-	Done  int64  `json:"done"`
-	Total int64  `json:"total"`
-	Error string `json:"error"`
+	ID     string `json:"id"`
+	Kind   string `json:"kind"`
+	Target string `json:"target"`
+	State  string `json:"state"`
+	Done   int64  `json:"done"`
+	Total  int64  `json:"total"`
+	Error  string `json:"error"`
 }
 
 // AdminJobView is one job.
