@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"allot/internal/cadence"
+	"allot/internal/jobs"
 	"allot/internal/lease"
 	"allot/internal/store"
 )
@@ -29,13 +30,16 @@ func (n *node) attend(ctx context.Context, id store.WorkspaceID) {
 
 	var expiring atomic.Bool
 	followRemovals := func(ctx context.Context) { n.keys.FollowRemovals(ctx, r.db, r.Events, r.Router.Log) }
-	defer run(ctx, r.replicator.Run, r.Router.Run, r.Webhooks.Run, followRemovals, func(ctx context.Context) { r.expire(ctx, &expiring) })()
+	runner := &jobs.Runner{Store: r.db, Tail: r.Events, Log: r.Router.Log, Work: map[store.JobKind]jobs.Work{
+		store.JobDeleteWorkspace: n.workspaces.Remove,
+	}}
+	defer run(ctx, r.replicator.Run, r.Router.Run, r.Webhooks.Run, runner.Run, followRemovals, func(ctx context.Context) { r.expire(ctx, &expiring) })()
 	if id != store.Default {
 		r.awaitSleep(ctx, n.config.IdleAfter, &expiring)
 		return
 	}
 	// The default workspace never sleeps, so the deployment's own work goes with it.
-	defer run(ctx, n.buildIndexes, func(ctx context.Context) { n.workspaces.RunDeletions(ctx, r.Events) })()
+	defer run(ctx, n.buildIndexes)()
 	n.showRoles(1)
 	defer n.showRoles(0)
 	<-ctx.Done()

@@ -158,7 +158,7 @@ func (p *Poller) poll(ctx context.Context, tails []*Tail) error {
 func (t *Tail) learn(head store.Head, known desk.Position) bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.hear(head.Signal); head.Sequence > t.head.Sequence {
+	if t.hear(head.Signal, head.Sequence); head.Sequence > t.head.Sequence {
 		// Nothing here shows that the new head is from the same history as the records in the window.
 		t.recent = noWindow
 		t.move(head.Position)

@@ -5,7 +5,7 @@ package eventlog
 import (
 	"context"
 	"errors"
-	"strconv"
+	"fmt"
 	"sync"
 	"time"
 
@@ -50,6 +50,8 @@ type Tail struct {
 
 	signal    int64
 	signalled chan struct{}
+	// signalledAt was the head at the last signal. An erasure may have rewritten any event up to it, so the window takes none.
+	signalledAt int64
 }
 
 // Refresh asks Postgres for the head.
@@ -101,7 +103,7 @@ func (t *Tail) refresh(ctx context.Context, log store.Log) (desk.Position, error
 	if !status.Holds || status.Head.Sequence > t.head.Sequence {
 		t.move(status.Head)
 	}
-	t.hear(status.Signal)
+	t.hear(status.Signal, status.Head.Sequence)
 	return status.Head, nil
 }
 
@@ -128,8 +130,9 @@ func (t *Tail) awaitPublish(head int64, until time.Time) {
 	}
 }
 
-func (t *Tail) hear(signal int64) {
+func (t *Tail) hear(signal, head int64) {
 	if signal != t.signal {
+		t.recent, t.signalledAt = noWindow, head
 		close(t.signalled)
 		close(t.moved)
 		t.signal, t.signalled, t.moved = signal, make(chan struct{}), make(chan struct{})
@@ -177,7 +180,7 @@ func (t *Tail) Publish(follows desk.Position, records []*desk.Record) {
 	defer t.mu.Unlock()
 	last := records[len(records)-1].Position
 	// Only tampering leaves a gap, and readers must find it for themselves.
-	if last.Sequence == follows.Sequence+int64(len(records)) {
+	if last.Sequence == follows.Sequence+int64(len(records)) && follows.Sequence >= t.signalledAt {
 		t.recent.add(follows, records, max(minWindowBytes, maxWindowBytes/t.Peers()))
 	}
 	if last.Sequence > t.head.Sequence {
@@ -211,6 +214,7 @@ func (t *Tail) logFor(request bool) store.Log {
 func (t *Tail) read(ctx context.Context, after desk.Position, request bool) ([]*desk.Record, error) {
 	t.mu.Lock()
 	records, held := t.recent.after(after)
+	signal := t.signal
 	atHead := after.Sequence == t.head.Sequence && agree(after.EventID, t.head.EventID)
 	t.mu.Unlock()
 	if held && len(records) > 0 || atHead {
@@ -218,7 +222,7 @@ func (t *Tail) read(ctx context.Context, after desk.Position, request bool) ([]*
 	}
 	// Readers that keep up all arrive here with the same position, and share one query.
 	log := t.logFor(request)
-	page, err := share(ctx, &t.fetches, strconv.FormatInt(after.Sequence, 10)+strconv.FormatBool(request), func(ctx context.Context) (window, error) {
+	page, err := share(ctx, &t.fetches, fmt.Sprint(after.Sequence, request, signal), func(ctx context.Context) (window, error) {
 		return t.fetch(ctx, log, after.Sequence)
 	})
 	if err != nil {

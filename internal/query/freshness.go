@@ -124,6 +124,9 @@ func ask[T any](ctx context.Context, s *Service, f Freshness, q question[T]) (an
 			answer, mark, err = q.model()
 		}
 	}
+	if marked(err) && mark.Erasures < s.trust.forgotten.Load() {
+		err = readmodel.ErrUnusable
+	}
 	if !marked(err) {
 		s.distrust(err)
 		return fromOwner("unusable")

@@ -31,7 +31,7 @@ type ModelState int32
 const (
 	// ModelDown means that Redis doesn't answer. Queries don't try it, so none pays a timeout.
 	ModelDown ModelState = iota
-	// ModelUnusable means that it is empty, dirty, or from another history of the database.
+	// ModelUnusable means that it is empty, dirty, from another history of the database, or from before an erasure.
 	ModelUnusable
 	// ModelWaking means that the first events after a quiet time are yet to be applied. Its
 	// last stamp is from before that time, so its answers would seem far older than they are.
@@ -47,6 +47,8 @@ type trust struct {
 	// read is true if there has been a query since the last check.
 	read      atomic.Bool
 	checkedAt atomic.Pointer[time.Time]
+	// forgotten is store.Status.Forgotten. Each read compares it, as Redis may be restored between two checks.
+	forgotten atomic.Int64
 	// complete is the last watermark that was found to hold the whole log, with the time when it did.
 	complete atomic.Pointer[readmodel.Watermark]
 
@@ -93,7 +95,7 @@ func (s *Service) Check(ctx context.Context) error {
 		return nil //nolint:nilerr // Redis has answered.
 	}
 	state := ModelUnusable
-	if unusable == nil && status.Holds {
+	if s.trust.forgotten.Store(status.Forgotten); unusable == nil && status.Holds && mark.Erasures >= status.Forgotten {
 		state = ModelReady
 	}
 	if s.Wake != nil && !status.Paused {

@@ -32,6 +32,8 @@ type Watermark struct {
 	desk.Position
 	// Holes are the sequences, in order, of events that were dead-lettered.
 	Holes []int64
+	// Erasures is the number of the last erasure that the generation is known to be clean of.
+	Erasures int64
 	// CompleteAt is when it last held the whole log, and ReadAt when this was
 	// read. Both are on Redis's clock, so the nodes' clocks don't matter.
 	CompleteAt, ReadAt time.Time
@@ -58,7 +60,10 @@ func (w Watermark) position() string {
 	for _, hole := range w.Holes {
 		text += " " + strconv.FormatInt(hole, 10)
 	}
-	return text + " ."
+	if text += " ."; w.Erasures > 0 {
+		text += strconv.FormatInt(w.Erasures, 10)
+	}
+	return text
 }
 
 func (w Watermark) encode() string {
@@ -79,6 +84,7 @@ func parseWatermark(slot Slot, text string, now time.Time) (Watermark, error) {
 		hole, _ := strconv.ParseInt(word, 10, 64)
 		w.Holes = append(w.Holes, hole)
 	}
+	w.Erasures, _ = strconv.ParseInt(strings.TrimPrefix(words[len(words)-1], "."), 10, 64)
 	micros, _ := strconv.ParseInt(stamp, 10, 64)
 	if w.CompleteAt = time.UnixMicro(micros).UTC(); w.Sequence < 0 || w.encode() != text {
 		return Watermark{}, ErrUnusable

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"time"
 
-	"allot/internal/desk"
 	"allot/internal/eventlog"
 	"allot/internal/readmodel"
 	"allot/internal/store"
@@ -44,13 +43,15 @@ func (r *Replicator) advance(ctx context.Context, slot readmodel.Slot, generatio
 		return p, errReplaced
 	case !p.Holds:
 		return p, r.discard(ctx, mark, "it is from another history of the database")
+	case mark.Erasures < p.Forgotten:
+		return p, r.discard(ctx, mark, "it is from before an erasure")
 	case p.Paused:
 		return p, nil
 	}
 
 	step := readmodel.NewStep(mark)
 	if p.Head.Sequence > mark.Sequence {
-		if err := r.gather(ctx, step, p.Head); err != nil {
+		if err := r.gather(ctx, step, p.Status); err != nil {
 			return p, err
 		}
 		if len(step.To.Holes) > maxHoles {
@@ -66,8 +67,10 @@ func (r *Replicator) advance(ctx context.Context, slot readmodel.Slot, generatio
 }
 
 // gather adds the next events to a step.
-func (r *Replicator) gather(ctx context.Context, step *readmodel.Step, head desk.Position) error {
-	if known, _ := r.Tail.Head(); known.Sequence < head.Sequence {
+func (r *Replicator) gather(ctx context.Context, step *readmodel.Step, status store.Status) error {
+	// A tail that has missed a signal may hold events as they were before an erasure.
+	signal, _ := r.Tail.Signal()
+	if known, _ := r.Tail.Head(); known.Sequence < status.Head.Sequence || signal != status.Signal {
 		if _, err := r.Tail.Refresh(ctx); err != nil {
 			return fmt.Errorf("postgres: %w", err)
 		}

@@ -144,7 +144,7 @@ func (c *reconciliation) usable(ctx context.Context) (readmodel.Watermark, error
 		switch {
 		case err != nil:
 			return mark, err
-		case unusable == nil && status.Holds:
+		case unusable == nil && status.Holds && mark.Erasures >= status.Forgotten:
 			if waited && built {
 				c.mended(1)
 			}

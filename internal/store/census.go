@@ -15,6 +15,8 @@ type Census struct {
 	Head   desk.Position
 	Events map[desk.EventType]int64
 	Groups []Group
+	// Erasures is the number of the last erasure that was over in Postgres.
+	Erasures int64
 }
 
 // Group is a number of entities that are alike in all that lists filter by.
@@ -45,6 +47,9 @@ func (w Workspace) Census(ctx context.Context) (census Census, err error) {
 		}
 		if census.Head.EventID == uuid.Nil {
 			return ErrGone
+		}
+		if census.Erasures, err = one[int64](ctx, tx, `SELECT erasures FROM allot_logs WHERE workspace_id = $1`); err != nil {
+			return orElse(err, ErrGone)
 		}
 		return tx.each(ctx, census.add, `
 			SELECT 'ticket', count(*), status, coalesce(assignee_id, ''), coalesce(queue_id, ''), NULL::text[]

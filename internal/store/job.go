@@ -13,8 +13,13 @@ import (
 // JobKind says what a job does.
 type JobKind string
 
-// JobDeleteWorkspace has the workspace's slug as its target.
-const JobDeleteWorkspace JobKind = "delete_workspace"
+const (
+	// JobDeleteWorkspace has the workspace's slug as its target.
+	JobDeleteWorkspace JobKind = "delete_workspace"
+	JobEraseTicket     JobKind = "erase_ticket"
+	// JobEraseAssignee has the id that replaces theirs as its target.
+	JobEraseAssignee JobKind = "erase_assignee"
+)
 
 // JobState is how far a job has come.
 type JobState string
@@ -35,9 +40,49 @@ type Job struct {
 	// Error is why the last try failed, even if there will be another.
 	Error     *string
 	CreatedAt time.Time
+	// FormerID is an assignee's own id, until their erasure is done.
+	FormerID desk.ID
+	// Through is the last event that the job concerns, if it has such a bound.
+	Through int64
+	// Erasure is its number among the workspace's erasures, once it is over in Postgres.
+	Erasure int64
 }
 
-const selectJobs = `SELECT id, kind, target, state, done, total, error, created_at AT TIME ZONE 'UTC' AS created_at FROM allot_jobs WHERE workspace_id = $1`
+// NewJob returns a job that is yet to be stored.
+func NewJob(kind JobKind, target string) Job {
+	return Job{ID: uuid.Must(uuid.NewV7()), Kind: kind, Target: target}
+}
+
+const (
+	jobColumns = `id, kind, target, state, done, total, error, created_at AT TIME ZONE 'UTC' AS created_at, former_id, through, erasure`
+	selectJobs = `SELECT ` + jobColumns + ` FROM allot_jobs WHERE workspace_id = $1`
+)
+
+// AddJob stores a job, and has the workspace's node take it up.
+func (w Workspace) AddJob(ctx context.Context, job Job, entry Entry) (added Job, err error) {
+	err = w.change(ctx, entry, func(tx session) (err error) {
+		added, err = addJob(ctx, tx, job)
+		return err
+	})
+	return added, err
+}
+
+func addJob(ctx context.Context, tx session, job Job) (Job, error) {
+	return one[Job](ctx, tx, `INSERT INTO allot_jobs (workspace_id, id, of_deployment, kind, target, former_id, through)
+		VALUES ($1, $2, $3, $4, $5, nullif($6, ''), $7) RETURNING `+jobColumns,
+		job.ID, job.Kind == JobDeleteWorkspace, job.Kind, job.Target, job.FormerID, job.Through)
+}
+
+// FinishJob marks a job done.
+func (w Workspace) FinishJob(ctx context.Context, job Job, progress *Progress) error {
+	return w.db.do(ctx, `UPDATE allot_jobs SET state = 'done', error = NULL, former_id = NULL, done = $3, total = $3
+		WHERE workspace_id = $1 AND id = $2 AND state = 'running'`, job.ID, progress.done)
+}
+
+// FailJob ends a job that no other try could finish.
+func (w Workspace) FailJob(ctx context.Context, job Job, why error) error {
+	return w.db.do(ctx, `UPDATE allot_jobs SET state = 'failed', error = $3 WHERE workspace_id = $1 AND id = $2 AND state = 'running'`, job.ID, storable(why.Error()))
+}
 
 // Jobs reads the jobs before one, newest first. A zero id starts at the newest.
 func (w Workspace) Jobs(ctx context.Context, withDeployment bool, before uuid.UUID, limit int) ([]Job, error) {

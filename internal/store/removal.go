@@ -6,8 +6,6 @@ import (
 	"errors"
 	"time"
 
-	"github.com/google/uuid"
-
 	"allot/internal/desk"
 )
 
@@ -19,6 +17,7 @@ var ownTables = []struct{ name, order string }{
 	{"allot_runs", "name"},
 	{"allot_outcomes", "key"},
 	{"allot_events", "sequence"},
+	{"allot_checkpoints", "kind"},
 	{"allot_attributes", "ticket_id"},
 	{"allot_tickets", "id"},
 	{"allot_assignees", "id"},
@@ -55,11 +54,7 @@ func (s *Store) BeginRemoval(ctx context.Context, actor, slug string) (job Job, 
 				return err
 			}
 		}
-		if err := deployment.do(ctx, `INSERT INTO allot_jobs (workspace_id, id, of_deployment, kind, target) VALUES ($1, $2, true, $3, $4)`,
-			uuid.Must(uuid.NewV7()), JobDeleteWorkspace, slug); err != nil {
-			return err
-		}
-		if job, err = one[Job](ctx, deployment, running, JobDeleteWorkspace, slug); err != nil {
+		if job, err = addJob(ctx, deployment, NewJob(JobDeleteWorkspace, slug)); err != nil {
 			return err
 		}
 		return recordOfWorkspace(ctx, tx, actor, ActionWorkspaceDeleted, slug)
@@ -104,7 +99,7 @@ func (r Removal) DeleteRows(ctx context.Context, progress *Progress) error {
 	}
 	for _, table := range ownTables {
 		for deleted := int64(removalPage); deleted == removalPage; {
-			err := r.db.runIn(ctx, nil, guardSQL+`; SET LOCAL allot.forgetting = on`, func(tx session) (err error) {
+			err := r.db.runIn(ctx, nil, forgettingSQL, func(tx session) (err error) {
 				deleted, err = tx.exec(ctx, `DELETE FROM `+table.name+` WHERE workspace_id = $1 AND ctid = ANY (ARRAY(
 					SELECT ctid FROM `+table.name+` WHERE workspace_id = $1 ORDER BY `+table.order+` LIMIT $2))`, removalPage)
 				return err

@@ -53,11 +53,14 @@ func errorOr(err, otherwise error) error {
 }
 
 // Sleep gives up the workspace until a time, and reports whether it could. It can't if the log
-// or the signal has moved from what the caller has dealt with, or a subscription or a run is still at work.
+// or the signal has moved from what the caller has dealt with, or a subscription, a run or a job is still at work.
 func (w Workspace) Sleep(ctx context.Context, head, signal int64, until time.Time) (asleep bool, err error) {
 	err = w.db.transact(ctx, func(tx session) error {
 		// Locked first, so that the next statement sees every commit that came before.
 		if err := w.store.lockLog(ctx, tx); err != nil {
+			return err
+		}
+		if n, err := tx.exec(ctx, `SELECT FROM allot_jobs WHERE workspace_id = $1 AND state = 'running' LIMIT 1`); err != nil || n > 0 {
 			return err
 		}
 		n, err := tx.exec(ctx, `

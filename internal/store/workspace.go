@@ -59,6 +59,8 @@ type Status struct {
 	Paused, Asleep bool
 	// RebuildWanted is true from a request until a rebuild has finished.
 	RebuildWanted, ReconcileWanted bool
+	// Forgotten is the number of the last erasure that is over in both stores.
+	Forgotten int64
 }
 
 // Status checks a position against the log.
@@ -66,7 +68,7 @@ func (w Workspace) Status(ctx context.Context, at desk.Position) (s Status, err 
 	found := false
 	err = w.db.each(ctx, func(rows *sql.Rows) error {
 		var id uuid.NullUUID
-		err := rows.Scan(&s.Head.Sequence, &s.Head.EventID, &id, &s.Paused, &s.Asleep, &s.Signal, &s.RebuildWanted, &s.ReconcileWanted)
+		err := rows.Scan(&s.Head.Sequence, &s.Head.EventID, &id, &s.Paused, &s.Asleep, &s.Signal, &s.RebuildWanted, &s.ReconcileWanted, &s.Forgotten)
 		found, s.Holds = true, id.Valid && id.UUID == at.EventID
 		return err
 	}, `SELECT * FROM allot_status($1, $2)`, at.Sequence)

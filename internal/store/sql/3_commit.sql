@@ -30,6 +30,7 @@ DECLARE
     heads      bigint[];
     is_asleep  boolean;
     origin_id  uuid;
+    barrier_at bigint;
     clock      timestamptz;
     changed    bigint;
     path       text[];
@@ -56,7 +57,7 @@ BEGIN
     END IF;
 
     FOREACH b IN ARRAY batches LOOP
-        SELECT asleep, origin INTO is_asleep, origin_id FROM allot_logs WHERE workspace_id = b.workspace_id FOR UPDATE;
+        SELECT asleep, origin, barrier INTO is_asleep, origin_id, barrier_at FROM allot_logs WHERE workspace_id = b.workspace_id FOR UPDATE;
         IF NOT FOUND THEN
             RAISE EXCEPTION 'the workspace has been deleted' USING ERRCODE = 'AL004';
         END IF;
@@ -94,7 +95,7 @@ BEGIN
                 WHEN 'setting' THEN (SELECT version FROM allot_settings WHERE workspace_id = b.workspace_id AND id = g.id)
                 WHEN 'heartbeat' THEN (SELECT at FROM allot_heartbeats WHERE workspace_id = b.workspace_id AND id = g.id) END, -1)
             LIMIT 1;
-            IF FOUND OR b.must_be_next THEN
+            IF FOUND OR b.must_be_next OR b.read_number < barrier_at THEN
                 RAISE EXCEPTION 'a row that was read has changed' USING ERRCODE = 'AL001';
             END IF;
         END IF;
