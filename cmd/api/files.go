@@ -16,7 +16,6 @@ import (
 	"sync"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -25,11 +24,8 @@ import (
 	"allot/internal/importer"
 )
 
-const (
-	// batchCall outlasts a batch each of whose steps waits as long as a node lets it.
-	batchCall      = 2 * time.Minute
-	exportPatience = 5 * time.Minute
-)
+// batchCall outlasts a batch each of whose steps waits as long as a node lets it.
+const batchCall = 2 * time.Minute
 
 type importCommand struct {
 	Kind string `arg:"" enum:"tickets,assignees" help:"tickets or assignees."`
@@ -183,17 +179,13 @@ func (c *exportCommand) Run(ctx context.Context) error {
 	if c.JSON {
 		return errors.New("an export is CSV, so it takes no --json")
 	}
-	_, err := backoff.Retry(ctx, func() (none struct{}, _ error) {
-		err := c.call(ctx, http.MethodGet, "/v1/export/"+c.Kind+"?bom="+strconv.FormatBool(c.BOM), "", nil, func(file io.Reader) error {
+	_, err := patiently(ctx, func() (none struct{}, _ error) {
+		return none, c.call(ctx, http.MethodGet, "/v1/export/"+c.Kind+"?bom="+strconv.FormatBool(c.BOM), "", nil, func(file io.Reader) error {
 			if _, err := io.Copy(os.Stdout, file); err != nil {
 				return fmt.Errorf("the export was cut short, and what was written is not all of it: %w", err)
 			}
 			return nil
 		})
-		if refusal, ok := errors.AsType[*desk.Error](err); err != nil && (!ok || !refusal.Passes()) {
-			err = backoff.Permanent(err)
-		}
-		return none, err
-	}, backoff.WithBackOff(backoff.NewConstantBackOff(time.Second)), backoff.WithMaxElapsedTime(exportPatience))
+	})
 	return err
 }

@@ -31,7 +31,7 @@ func follow(ctx context.Context, name string, look func() (progress, error)) err
 	bar := progressbar.NewOptions64(1, progressbar.OptionSetWriter(os.Stderr), progressbar.OptionSetDescription(name),
 		progressbar.OptionSetVisibility(terminal), progressbar.OptionClearOnFinish())
 	defer func() { _ = bar.Clear() }()
-	for printed := time.Now(); cadence.Sleep(ctx, progressPoll); {
+	for printed := time.Now(); ctx.Err() == nil; cadence.Sleep(ctx, progressPoll) {
 		p, err := look()
 		if err != nil || p.over {
 			return err
@@ -77,12 +77,17 @@ func awaitRun[T any](ctx context.Context, r *Remote, name string, run func(opera
 func (r *Remote) awaitJob(ctx context.Context, job operate.Job) (operate.Job, error) {
 	path, told := "/v1/admin/jobs/"+string(job.ID), ""
 	err := follow(ctx, job.Kind, func() (progress, error) {
-		answer, err := fetch[httpapi.JobResponse](ctx, r, quickCall, http.MethodGet, path)
+		answer, err := patiently(ctx, func() (httpapi.JobResponse, error) {
+			return fetch[httpapi.JobResponse](ctx, r, quickCall, http.MethodGet, path)
+		})
+		if err != nil {
+			return progress{}, fmt.Errorf("lost sight of job %s, which goes on: %w", job.ID, err)
+		}
 		if job = answer.Job; job.Error != nil && *job.Error != told {
 			told = *job.Error
 			fmt.Fprintf(os.Stderr, "The last try failed: %q\n", told)
 		}
-		return progress{job.Done, job.Total, job.State != "running"}, err
+		return progress{job.Done, job.Total, job.State != "running"}, nil
 	})
 	if err == nil && job.State != "done" {
 		err = fmt.Errorf("job %s has failed", job.ID)

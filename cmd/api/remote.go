@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/cenkalti/backoff/v5"
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -25,6 +26,7 @@ import (
 const (
 	quickCall = 30 * time.Second
 	longCall  = 24 * time.Hour
+	patience  = 5 * time.Minute
 )
 
 // Remote is a running node. Operating goes through its API, so that it needs
@@ -54,6 +56,17 @@ func (r *Remote) AfterApply(settings *Settings) error {
 
 func fetch[T any](ctx context.Context, r *Remote, timeout time.Duration, method, path string) (T, error) {
 	return submit[T](ctx, r, timeout, method, path, nil)
+}
+
+// patiently tries again while the node refuses for a reason that will pass.
+func patiently[T any](ctx context.Context, try func() (T, error)) (T, error) {
+	return backoff.Retry(ctx, func() (T, error) {
+		answer, err := try()
+		if refusal, ok := errors.AsType[*desk.Error](err); err != nil && (!ok || !refusal.Passes()) {
+			err = backoff.Permanent(err)
+		}
+		return answer, err
+	}, backoff.WithBackOff(backoff.NewConstantBackOff(time.Second)), backoff.WithMaxElapsedTime(patience))
 }
 
 // fetchAll reads every page of a list.
