@@ -7,6 +7,7 @@ ALTER TABLE allot_logs
     ADD forgotten bigint NOT NULL DEFAULT 0; -- the last of those that is over in Redis too
 
 ALTER TABLE allot_jobs
+    ADD actor     text NOT NULL DEFAULT '',  -- of the events that it writes
     ADD former_id text,                      -- an assignee's own id, until their erasure is done
     ADD through   bigint NOT NULL DEFAULT 0, -- the last event that it concerns
     ADD erasure   bigint NOT NULL DEFAULT 0; -- its number among allot_logs.erasures, once it has one

@@ -32,6 +32,8 @@ func (n *node) attend(ctx context.Context, id store.WorkspaceID) {
 	followRemovals := func(ctx context.Context) { n.keys.FollowRemovals(ctx, r.db, r.Events, r.Router.Log) }
 	runner := &jobs.Runner{Store: r.db, Tail: r.Events, Log: r.Router.Log, Work: map[store.JobKind]jobs.Work{
 		store.JobDeleteWorkspace: n.workspaces.Remove,
+		store.JobEraseTicket:     r.Forget.WorkOnTicket,
+		store.JobEraseAssignee:   r.Forget.WorkOnAssignee,
 	}}
 	defer run(ctx, r.replicator.Run, r.Router.Run, r.Webhooks.Run, runner.Run, followRemovals, func(ctx context.Context) { r.expire(ctx, &expiring) })()
 	if id != store.Default {

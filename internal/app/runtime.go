@@ -5,6 +5,7 @@ import (
 
 	"allot/internal/command"
 	"allot/internal/desk"
+	"allot/internal/forget"
 	"allot/internal/httpapi"
 	"allot/internal/operate"
 	"allot/internal/query"
@@ -49,6 +50,7 @@ func (n *node) openRuntime(ctx context.Context, id store.WorkspaceID) (*runtime,
 	return &runtime{
 		Desk: httpapi.Desk{
 			Commands: commands, Router: routing, Queries: queries, Events: tail, Webhooks: webhooks,
+			Forget:   &forget.Service{Store: db, Commands: commands, Tail: tail, Replicator: replica},
 			Operator: &operate.Service{Store: db, Replicator: replica, Webhooks: webhooks, Queries: queries, Node: n.operator},
 		},
 		db: db, replicator: replica,

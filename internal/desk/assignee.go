@@ -49,6 +49,8 @@ type Assignee struct {
 	Turns []Turn `json:"turns" served:"no" swaggerignore:"true"`
 	// Revivals counts the times that the id has been created again after a removal.
 	Revivals int64 `json:"revivals" served:"no" swaggerignore:"true"`
+	// Erasing is set in the row alone, by no event, while a job replaces their id.
+	Erasing bool `json:"erasing" served:"no" swaggerignore:"true"`
 }
 
 // Turn records when an assignee was last given a ticket of one queue.

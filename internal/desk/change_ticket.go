@@ -60,8 +60,8 @@ func (tx *tx) setClocks(what EventType, old, next *Ticket) {
 	case old.QueuedAt == nil || old.QueueID != next.QueueID:
 		next.QueuedAt = new(tx.now)
 	}
-	// These two events come of no command on the ticket, so it stays as idle as it was.
-	if next.TouchedAt = nil; next.Status == TicketAssigned && (what == EventTicketOverdue || what == EventEscalationChanged) {
+	// These events come of no work on the ticket, so it stays as idle as it was.
+	if next.TouchedAt = nil; next.Status == TicketAssigned && (what == EventTicketOverdue || what == EventEscalationChanged || what == EventTicketErased) {
 		next.TouchedAt = new(old.touchedAt())
 	}
 	if next.DueAt == nil && next.QueueID != "" && next.QueueID != old.QueueID {

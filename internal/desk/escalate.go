@@ -8,6 +8,9 @@ import (
 // MaxReviewDepth bounds reviews of reviews, and so what one close can cancel.
 const MaxReviewDepth = 8
 
+// ReviewPrefix starts the id of every review ticket.
+const ReviewPrefix = "review-"
+
 // Escalate creates a review ticket in a queue, in the same commit.
 type Escalate struct {
 	QueueID ID `json:"queue_id"`
@@ -25,7 +28,7 @@ func (c *Escalate) Needs() Needs {
 }
 
 func (c *Escalate) Check() error {
-	c.reviewID = "review-" + NewID()
+	c.reviewID = ReviewPrefix + NewID()
 	return cmp.Or(
 		checkGiven("queue_id", c.QueueID),
 		CheckRange("deadline_seconds", c.DeadlineSeconds, 1, MaxSeconds),

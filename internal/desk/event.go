@@ -41,6 +41,8 @@ const (
 	EventScheduleUpdated   EventType = "schedule.updated"
 	EventScheduleDeleted   EventType = "schedule.deleted"
 	EventSettingsUpdated   EventType = "settings.updated"
+	EventTicketErased      EventType = "ticket.erased"
+	EventAssigneeErased    EventType = "assignee.erased"
 )
 
 // EventTypes lists every type that this release writes.
@@ -52,7 +54,7 @@ var EventTypes = []EventType{
 	EventTicketOverflowed, EventTicketEscalated, EventEscalationChanged,
 	EventQueueCreated, EventQueueUpdated, EventQueueDeleted,
 	EventAssigneeAbsent, EventAssigneePresent, EventShiftStarted, EventShiftEnded, EventTicketOverdue, EventTicketTouched,
-	EventScheduleCreated, EventScheduleUpdated, EventScheduleDeleted, EventSettingsUpdated,
+	EventScheduleCreated, EventScheduleUpdated, EventScheduleDeleted, EventSettingsUpdated, EventTicketErased, EventAssigneeErased,
 }
 
 // Entities are what an event changed, or what a command answers with.
@@ -85,6 +87,8 @@ type Event struct {
 	Choice *Choice `json:"decision" extensions:"x-nullable"`
 	Entities
 	Before Before `json:"before"`
+	// True if an erasure has rewritten it.
+	Redacted bool `json:"redacted" example:"false"`
 
 	// Was holds the whole entities as they were, where they existed. In JSON, Before stands for it.
 	Was Entities `json:"-" swaggerignore:"true"`

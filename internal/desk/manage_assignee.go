@@ -115,6 +115,9 @@ func (c *CreateAssignee) apply(tx *tx) *Error {
 	if was != nil && was.Status != AssigneeRemoved {
 		return exists(was).about(nil, was)
 	}
+	if was != nil && was.Erasing {
+		return Refuse(CodeInvalidState, "%s is being erased: the id is free once that job is done", was.Ref())
+	}
 	next := c.over(Assignee{ID: c.ID, Capacity: DefaultCapacity}, tx.now)
 	if next.OnShift = tx.onShift(&next); was != nil {
 		next.Revivals = was.Revivals + 1

@@ -88,8 +88,8 @@ func (t *Ticket) Routed() bool {
 	return t.Waiting() || t.AssigneeID != "" && t.QueueID != "" || t.Escalation.Active() || !OwnDeadline(t).IsZero()
 }
 
-// ForRouting returns a copy without the text, which no rule reads.
-func (t *Ticket) ForRouting() Ticket {
+// WithoutText returns a copy with no subject or attributes, which no rule reads.
+func (t *Ticket) WithoutText() Ticket {
 	lean := *t
 	lean.Subject, lean.Attributes = nil, ""
 	return lean

@@ -16,8 +16,13 @@ func (*noInput) Check() error { return nil }
 
 // respond serves a route that takes no query parameter.
 func respond[T any](c *call, status int, in input, act func() (T, error)) error {
+	return respondWith(c, c.params(), status, in, act)
+}
+
+// respondWith is respond for a route whose parameters have been read.
+func respondWith[T any](c *call, p *params, status int, in input, act func() (T, error)) error {
 	body, err := c.body()
-	if err = cmp.Or(err, c.params().done()); err != nil {
+	if err = cmp.Or(err, p.done()); err != nil {
 		return err
 	}
 	if err := decode(body, in); err != nil {

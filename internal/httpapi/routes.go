@@ -81,6 +81,9 @@ func (s *Server) routes() {
 	s.route(fiber.MethodGet, "/v1/admin/jobs/:id", auth.Admin, s.getJob)
 	s.route(fiber.MethodGet, "/v1/admin/audit", auth.Admin, s.listAudit)
 
+	s.route(fiber.MethodPost, "/v1/tickets/:id/erase", auth.Admin, s.eraseTicket)
+	s.route(fiber.MethodPost, "/v1/assignees/:id/erase", auth.Admin, s.eraseAssignee)
+
 	s.routeOfDeployment(fiber.MethodPost, "/v1/workspaces", auth.Admin, s.createWorkspace)
 	s.routeOfDeployment(fiber.MethodGet, "/v1/workspaces", auth.Admin, s.listWorkspaces)
 	s.routeOfDeployment(fiber.MethodGet, "/v1/workspaces/:id", auth.Admin, s.getWorkspace)

@@ -21,6 +21,7 @@ import (
 	"allot/internal/auth"
 	"allot/internal/command"
 	"allot/internal/eventlog"
+	"allot/internal/forget"
 	"allot/internal/metrics"
 	"allot/internal/operate"
 	"allot/internal/query"
@@ -62,6 +63,7 @@ type Desk struct {
 	Events   *eventlog.Tail
 	Operator *operate.Service
 	Webhooks *webhook.Service
+	Forget   *forget.Service
 	Release  func()
 }
 

@@ -41,8 +41,8 @@ func (s *Service) runs(ctx context.Context) (Runs, error) {
 // Job is long work that survives any crash.
 type Job struct {
 	ID   desk.ID `json:"id"`
-	Kind string  `json:"kind" enums:"delete_workspace"`
-	// The id of what it works on.
+	Kind string  `json:"kind" enums:"delete_workspace,erase_ticket,erase_assignee"`
+	// The id of what it works on. For erase_assignee, the id that replaces theirs.
 	Target string `json:"target" example:"acme"`
 	State  string `json:"state" enums:"running,done,failed"`
 	Done   int64  `json:"done"`

@@ -17,7 +17,7 @@ type AuditEntry struct {
 	// The key's name. It is "allot" for the command line and for a deployment's first key.
 	Actor  string `json:"actor" example:"admin"`
 	Action string `json:"action" example:"key.created"`
-	// The id of the key, subscription, workspace or dead letter.
+	// The id of the key, subscription, workspace, dead letter or ticket, or an erased assignee's new id.
 	Target *string `json:"target" extensions:"x-nullable"`
 	// Place is where it stands in the trail.
 	Place desk.ID `json:"-" swaggerignore:"true"`

@@ -39,7 +39,7 @@ func (b *Board) waitOf(t *ticket) desk.Wait {
 func (b *Board) putTicket(latest *desk.Ticket) {
 	b.removeTicket(latest.ID)
 	if latest.Routed() || b.everyOpen && latest.Status == desk.TicketOpen {
-		b.addTicket(&ticket{Ticket: latest.ForRouting()})
+		b.addTicket(&ticket{Ticket: latest.WithoutText()})
 	}
 	// An escalated ticket's deadline depends on its review, and who may have a review on the tickets above it.
 	if original := b.tickets[latest.ReviewOf]; original != nil {

@@ -17,6 +17,7 @@ import (
 //
 //	live, next      watermarks: "nonce generation sequence event-id holes .erasures\ncomplete-at", or "dirty"
 //	hold            exists while a repair has the live watermark stand still
+//	tidy            names the live generation while no other is known to have left keys behind
 //	GEN:KIND:ID     "checksum revision score\tindex\tindex\n", then the JSON that is served
 //	GEN:index:NAME  a sorted set of ids
 //	GEN:counts      each index's true size, events by type, and as "@" the sequence that they are for
@@ -36,6 +37,7 @@ func (k keys) slot(slot Slot) string           { return k.root + string(slot) }
 func (k keys) live() []string                  { return []string{k.slot(Live)} }
 func (k keys) bothSlots() []string             { return []string{k.slot(Live), k.slot(Next)} }
 func (k keys) hold() string                    { return k.root + "hold" }
+func (k keys) tidy() string                    { return k.root + "tidy" }
 func (k keys) prefix(generation string) string { return k.root + generation + ":" }
 
 // ofNewerFormat reports whether a key of the family is a later release's, which this one must leave alone.

@@ -40,6 +40,8 @@ var (
 	discardScript = script("discard")
 	dropScript    = script("drop")
 	fenceScript   = script("fence")
+	tidyScript    = script("tidy")
+	unholdScript  = script("unhold")
 	getScript     = script("get")
 	inspectScript = script("inspect")
 	listScript    = script("list")

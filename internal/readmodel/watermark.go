@@ -155,3 +155,8 @@ func randomHex() string {
 	_, _ = rand.Read(bytes) // It never fails.
 	return hex.EncodeToString(bytes)
 }
+
+// Continues reports whether only steps lie between an earlier watermark and this one: no fence, rebuild or restore.
+func (w Watermark) Continues(earlier Watermark) bool {
+	return w.nonce == earlier.nonce && w.Generation == earlier.Generation && w.Sequence >= earlier.Sequence
+}

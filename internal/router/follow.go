@@ -92,6 +92,9 @@ func (l *loop) apply(record *desk.Record) (*desk.Event, error) {
 		l.Log.Error("the router can't read an event, and reads the tables instead", "sequence", l.at.Sequence+1, "error", err)
 		return nil, errLost
 	}
+	if event.Type == desk.EventAssigneeErased {
+		return nil, errLost // Their id has changed in rows that no event names.
+	}
 	l.board.Apply(event)
 	l.damage.forgetFailures(event)
 	l.at = record.Position

@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"database/sql"
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -69,7 +70,7 @@ func (w Workspace) attach(ctx context.Context, tickets []*desk.Ticket) error {
 	if len(ids) == 0 {
 		return nil
 	}
-	return w.db.each(ctx, func(rows *sql.Rows) error {
+	err := w.db.each(ctx, func(rows *sql.Rows) error {
 		var (
 			key   attributesKey
 			value desk.Attributes
@@ -79,10 +80,25 @@ func (w Workspace) attach(ctx context.Context, tickets []*desk.Ticket) error {
 		for _, ticket := range wanting[key] {
 			ticket.Attributes = value
 		}
+		delete(wanting, key)
 		return err
 	}, `SELECT a.* FROM unnest($2::text[], $3::uuid[]) wanted(ticket_id, digest), LATERAL (
 		SELECT ticket_id, value FROM allot_attributes WHERE workspace_id = $1 AND ticket_id = wanted.ticket_id AND digest = wanted.digest LIMIT 1) a`,
 		texts(ids), uuids(digests))
+	if err != nil || len(wanting) == 0 {
+		return err
+	}
+	// An erasure may have taken them since the tickets were read. They are then empty, not lost.
+	erased, err := all[desk.ID](ctx, w.db, `SELECT wanted FROM unnest($2::text[]) wanted, LATERAL (
+		SELECT FROM allot_events WHERE workspace_id = $1 AND ticket_id = wanted AND type || '' = $3 LIMIT 1) e`, texts(ids), desk.EventTicketErased)
+	for key, tickets := range wanting {
+		if slices.Contains(erased, key.ticket) {
+			for _, ticket := range tickets {
+				ticket.Attributes = ""
+			}
+		}
+	}
+	return err
 }
 
 // attached fails if attach could not find a ticket's attributes.

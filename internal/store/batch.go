@@ -162,20 +162,25 @@ func (e encoder) addChange(c change) {
 	}
 }
 
-// addEvent takes a copy of the event. What its columns say is left out of its body.
+// addEvent takes a copy of the event.
 func (e encoder) addEvent(at int64, record *desk.Record, event desk.Event) {
 	var queue desk.ID
 	if event.Queue != nil {
 		queue = event.Queue.ID
 	}
-	event.Sequence, event.ID, event.Type = 0, uuid.Nil, ""
 	event.Ticket, event.Was.Ticket = e.detached(event.Ticket), e.detached(event.Was.Ticket)
-	event.Describe(false)
 	row := e.add(events).bigint(at).uuid(record.EventID).text(string(record.Type)).
 		text(string(record.TicketID)).text(string(record.AssigneeID)).text(string(record.PreviousAssigneeID)).text(string(queue))
 	start := len(row.bytes)
-	row.with(oid.T_text, func(out []byte) []byte { return fields.AppendSet(out, &event) }).end()
+	row.with(oid.T_text, func(out []byte) []byte { return appendBody(out, &event) }).end()
 	record.Size = len(row.bytes) - start + referredSize(event.Ticket)
+}
+
+// appendBody writes an event as it is stored. It takes from the event what its columns say.
+func appendBody(out []byte, event *desk.Event) []byte {
+	event.Sequence, event.ID, event.Type = 0, uuid.Nil, ""
+	event.Describe(false)
+	return fields.AppendSet(out, event)
 }
 
 func (e encoder) addOutcome(o Outcome) {

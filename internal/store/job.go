@@ -40,6 +40,8 @@ type Job struct {
 	// Error is why the last try failed, even if there will be another.
 	Error     *string
 	CreatedAt time.Time
+	// Actor is that of the events that it writes.
+	Actor string
 	// FormerID is an assignee's own id, until their erasure is done.
 	FormerID desk.ID
 	// Through is the last event that the job concerns, if it has such a bound.
@@ -54,7 +56,7 @@ func NewJob(kind JobKind, target string) Job {
 }
 
 const (
-	jobColumns = `id, kind, target, state, done, total, error, created_at AT TIME ZONE 'UTC' AS created_at, former_id, through, erasure`
+	jobColumns = `id, kind, target, state, done, total, error, created_at AT TIME ZONE 'UTC' AS created_at, actor, former_id, through, erasure`
 	selectJobs = `SELECT ` + jobColumns + ` FROM allot_jobs WHERE workspace_id = $1`
 )
 
@@ -68,9 +70,9 @@ func (w Workspace) AddJob(ctx context.Context, job Job, entry Entry) (added Job,
 }
 
 func addJob(ctx context.Context, tx session, job Job) (Job, error) {
-	return one[Job](ctx, tx, `INSERT INTO allot_jobs (workspace_id, id, of_deployment, kind, target, former_id, through)
-		VALUES ($1, $2, $3, $4, $5, nullif($6, ''), $7) RETURNING `+jobColumns,
-		job.ID, job.Kind == JobDeleteWorkspace, job.Kind, job.Target, job.FormerID, job.Through)
+	return one[Job](ctx, tx, `INSERT INTO allot_jobs (workspace_id, id, of_deployment, kind, target, former_id, through, actor)
+		VALUES ($1, $2, $3, $4, $5, nullif($6, ''), $7, $8) RETURNING `+jobColumns,
+		job.ID, job.Kind == JobDeleteWorkspace, job.Kind, job.Target, job.FormerID, job.Through, job.Actor)
 }
 
 // FinishJob marks a job done.

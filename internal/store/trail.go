@@ -27,6 +27,8 @@ const (
 	ActionVerify              Action = "verify.requested"
 	ActionLetterReplayed      Action = "dead_letter.replayed"
 	ActionLetterSkipped       Action = "dead_letter.skipped"
+	ActionTicketErased        Action = "ticket.erased"
+	ActionAssigneeErased      Action = "assignee.erased"
 )
 
 // ActorAllot is the actor of a change that no key asked for.

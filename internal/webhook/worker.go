@@ -25,7 +25,10 @@ const (
 	brokenAfter = 3
 )
 
-var errSuperseded = errors.New("the subscription has changed")
+var (
+	errSuperseded = errors.New("the subscription has changed")
+	errStale      = errors.New("an erasure may have rewritten the events in hand")
+)
 
 type worker struct {
 	*Service
@@ -33,6 +36,8 @@ type worker struct {
 	progress store.Delivery
 	saved    store.Delivery
 	savedAt  time.Time
+	// signal was the tail's before the events in hand were read.
+	signal int64
 }
 
 // work delivers until ctx is done, the subscription changes, or Postgres fails.
@@ -45,6 +50,9 @@ func (s *Service) work(ctx context.Context, sub store.Subscription) {
 		return
 	}
 	err := w.run(ctx)
+	for errors.Is(err, errStale) {
+		err = w.run(ctx)
+	}
 	if w.progress != w.saved {
 		_ = w.save(context.WithoutCancel(ctx)) // Failing that, a few events go out again.
 	}
@@ -54,6 +62,7 @@ func (s *Service) work(ctx context.Context, sub store.Subscription) {
 func (w *worker) run(ctx context.Context) error {
 	cursor := w.tail.From(w.progress.At, desk.EventFilter{Types: w.sub.Types})
 	for {
+		w.signal, _ = w.tail.Signal()
 		records, err := w.read(ctx, cursor)
 		if err != nil {
 			return err
@@ -106,6 +115,9 @@ func (w *worker) deliver(ctx context.Context, batch []*desk.Record) error {
 	retry := backoff.ExponentialBackOff{InitialInterval: firstRetry, MaxInterval: lastRetry, Multiplier: 2, RandomizationFactor: 0.2}
 	p, record := &w.progress, batch[len(batch)-1]
 	for since, tries := time.Now(), 0; ; tries++ {
+		if signal, _ := w.tail.Signal(); signal != w.signal {
+			return errStale
+		}
 		failure := w.post(ctx, w.sub, batch...)
 		if failure == nil {
 			*p = store.Delivery{At: record.Position, Delivered: true}

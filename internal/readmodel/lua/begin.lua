@@ -4,4 +4,5 @@ local counts = root .. generation(ARGV[1]) .. ':counts'
 redis.call('HSET', counts, '@', string.rep('0', 100))
 redis.call('HSET', counts, '@', ARGV[2])
 redis.call('SET', KEYS[1], ARGV[1])
+redis.call('DEL', root .. 'tidy')
 return 'ok'
