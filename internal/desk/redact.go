@@ -156,3 +156,13 @@ func (r *Redaction) Unreadable(doc string, itself bool) string {
 func Member[S ~string](name string, value S) string {
 	return `"` + name + `":` + string(MustMarshal(string(value)))
 }
+
+// Erasable counts what an erasure rewrites.
+type Erasable struct {
+	Tickets int64 `json:"tickets"`
+	Events  int64 `json:"events"`
+	// Stored answers to idempotency keys, apart from those that only point at an event.
+	Outcomes int64 `json:"outcomes"`
+	// Agent keys.
+	Keys int64 `json:"keys"`
+}

@@ -8,7 +8,7 @@ import (
 )
 
 // CountAssignee says what Assignee would rewrite. It reads the whole log.
-func (s *Service) CountAssignee(ctx context.Context, id desk.ID) (store.Erasable, error) {
+func (s *Service) CountAssignee(ctx context.Context, id desk.ID) (desk.Erasable, error) {
 	eraser := s.Store.Eraser()
 	err := eraser.EraseAssignee(ctx, id, aliasPrefix)
 	return eraser.Erasable, err

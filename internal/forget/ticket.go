@@ -8,14 +8,14 @@ import (
 )
 
 // CountTicket says what Ticket would rewrite.
-func (s *Service) CountTicket(ctx context.Context, id desk.ID) (store.Erasable, error) {
+func (s *Service) CountTicket(ctx context.Context, id desk.ID) (desk.Erasable, error) {
 	db := s.Store.ForRequests()
 	if err := db.CheckErasable(ctx, id); err != nil {
-		return store.Erasable{}, err
+		return desk.Erasable{}, err
 	}
 	ids, err := db.WithReviews(ctx, id)
 	if err != nil {
-		return store.Erasable{}, err
+		return desk.Erasable{}, err
 	}
 	eraser := db.Eraser()
 	err = eraser.EraseTickets(ctx, ids)

@@ -12,7 +12,7 @@ import (
 
 // DryErasure is what an erasure would rewrite.
 type DryErasure struct {
-	WouldErase store.Erasable `json:"would_erase"`
+	WouldErase desk.Erasable `json:"would_erase"`
 }
 
 // @Summary Erase a closed ticket's text
@@ -46,7 +46,7 @@ func (s *Server) eraseAssignee(c *call) error {
 }
 
 func (s *Server) erase(c *call,
-	count func(context.Context, desk.ID) (store.Erasable, error), start func(context.Context, string, desk.ID) (store.Job, error),
+	count func(context.Context, desk.ID) (desk.Erasable, error), start func(context.Context, string, desk.ID) (store.Job, error),
 ) error {
 	id, err := c.id()
 	if err != nil {

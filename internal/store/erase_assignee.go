@@ -122,7 +122,7 @@ func (e *Eraser) firstRound(ctx context.Context) (head int64, err error) {
 	for _, kind := range namers {
 		count := new(int64)
 		if kind == desk.KindTicket {
-			count = &e.Erasable.Tickets
+			count = &e.Tickets
 		}
 		if err := e.redactFound(ctx, rowsOf(tableOf(kind)), needles, storedRows(kind), count); err != nil {
 			return 0, err

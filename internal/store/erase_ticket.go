@@ -63,7 +63,7 @@ func (w Workspace) SetThrough(ctx context.Context, job *Job, through int64) erro
 // EraseTickets takes the text of a ticket and its reviews from their history, up to the job's Through.
 // Their rows are desk.EraseTicket's to change, and what was written since is new text.
 func (e *Eraser) EraseTickets(ctx context.Context, ids []desk.ID) error {
-	e.redaction, e.Erasable.Tickets = desk.Redaction{Tickets: ids}, int64(len(ids))
+	e.redaction, e.Tickets = desk.Redaction{Tickets: ids}, int64(len(ids))
 	through := int64(math.MaxInt64)
 	if e.Job != nil {
 		through = e.Job.Through

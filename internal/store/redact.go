@@ -21,19 +21,9 @@ const (
 // ErrErased means that another node has finished the job's part in Postgres.
 var ErrErased = errors.New("the erasure is already over")
 
-// Erasable counts what an erasure rewrites.
-type Erasable struct {
-	Tickets int64 `json:"tickets"`
-	Events  int64 `json:"events"`
-	// Stored answers to idempotency keys, apart from those that only point at an event.
-	Outcomes int64 `json:"outcomes"`
-	// Agent keys.
-	Keys int64 `json:"keys"`
-}
-
 // Eraser carries out one erasure in Postgres. With no Job it changes nothing, and only counts.
 type Eraser struct {
-	Erasable
+	desk.Erasable
 	Job *Job
 	// Step, if set, is called between transactions with how many more events have been passed.
 	Step func(ctx context.Context, events int) error
