@@ -169,6 +169,13 @@ groups:
         annotations:
           summary: "{{ $labels.subscription }} is {{ $value }} events behind."
 
+      - alert: AllotPruningHeldBack
+        expr: max by (job, consumer) (allot_pruning_held_back_events) > 0
+        for: 1h
+        labels: { severity: warning }
+        annotations:
+          summary: "{{ $labels.consumer }} keeps {{ $value }} events from being pruned."
+
       - alert: AllotWebhookDeadLetters
         expr: max by (job) (allot_dead_letters{consumer="webhooks"}) > 0
         labels: { severity: warning }

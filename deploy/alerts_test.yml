@@ -318,3 +318,17 @@ tests:
         exp_alerts:
           - exp_labels: { severity: warning, job: allot, subscription: crm }
             exp_annotations: { summary: "The receiver of crm answered 410, which has paused it." }
+
+  - name: a consumer holds pruning back
+    interval: 1m
+    input_series:
+      - { series: 'allot_pruning_held_back_events{job="allot",instance="a",consumer="crm"}', values: 500x70 0x5 }
+      - { series: 'allot_pruning_held_back_events{job="allot",instance="a",consumer="replicator"}', values: 0x75 }
+    alert_rule_test:
+      - { alertname: AllotPruningHeldBack, eval_time: 59m }
+      - { alertname: AllotPruningHeldBack, eval_time: 72m }
+      - alertname: AllotPruningHeldBack
+        eval_time: 61m
+        exp_alerts:
+          - exp_labels: { severity: warning, job: allot, consumer: crm }
+            exp_annotations: { summary: "crm keeps 500 events from being pruned." }

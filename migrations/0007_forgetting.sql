@@ -25,3 +25,33 @@ CREATE TABLE allot_checkpoints (
 -- Most outcomes only point at an event. An erasure reads the others.
 INSERT INTO allot_pending_indexes VALUES
     ('allot_outcomes_with_body', 'allot_outcomes', '(workspace_id, sequence) WHERE body IS NOT NULL', NULL, false);
+
+-- The event at the floor keeps its row, with only its sequence and id, so the head survives any pruning.
+ALTER TABLE allot_logs
+    ADD floor         bigint NOT NULL DEFAULT 0,   -- the last event that was pruned
+    ADD floor_events  jsonb NOT NULL DEFAULT '{}', -- how many of each type were
+    ADD floor_wanted  bigint NOT NULL DEFAULT 0,   -- how far the latest prune was asked to go
+    ADD drops         bigint NOT NULL DEFAULT 0,   -- the tickets that have been dropped
+    ADD drops_taken   bigint NOT NULL DEFAULT 0,   -- those of them that have left allot_drops
+    ADD drop_commit   bigint NOT NULL DEFAULT 0;   -- the last commit that dropped any
+
+ALTER TABLE allot_jobs ADD held_back_by text[] NOT NULL DEFAULT '{}';
+
+ALTER TABLE allot_checkpoints ADD review_of text COLLATE "C";
+CREATE INDEX allot_checkpoints_by_original ON allot_checkpoints (workspace_id, review_of) WHERE review_of IS NOT NULL;
+
+-- Dropped tickets that the read model is yet to take out. No event tells of them.
+CREATE TABLE allot_drops (
+    workspace_id integer NOT NULL,
+    number       bigint NOT NULL,
+    ticket_id    text COLLATE "C" NOT NULL,
+    queue_id     text COLLATE "C" NOT NULL,
+    CONSTRAINT allot_drops_pkey PRIMARY KEY (workspace_id, number)
+);
+
+-- Since when only outcomes may refer to them.
+ALTER TABLE allot_attributes ADD retired_at timestamptz;
+CREATE INDEX allot_attributes_retired ON allot_attributes (workspace_id, retired_at) WHERE retired_at IS NOT NULL;
+
+INSERT INTO allot_pending_indexes VALUES
+    ('allot_outcomes_in_events', 'allot_outcomes', '(workspace_id, sequence) WHERE body IS NULL', NULL, false);

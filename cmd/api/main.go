@@ -44,6 +44,7 @@ type commandLine struct {
 	Rebuild     rebuildCommand     `cmd:"" group:"Operating a running node" help:"Rebuild the read model, and wait for it."`
 	Reconcile   reconcileCommand   `cmd:"" group:"Operating a running node" help:"Compare Redis with Postgres, and repair it."`
 	Verify      verifyCommand      `cmd:"" group:"Operating a running node" help:"Audit the log and the tables. Fails on a violation."`
+	Prune       pruneCommand       `cmd:"" group:"Operating a running node" help:"Drop old events, and the tickets that were closed by then."`
 	DeadLetters deadLettersCommand `cmd:"" group:"Operating a running node" help:"List, replay or skip dead letters."`
 	Healthcheck healthcheckCommand `cmd:"" group:"Operating a running node" help:"Fail unless the node is ready."`
 }

@@ -81,6 +81,10 @@ var (
 		desk.Refuse(desk.CodeInvalidState, "its present state does not allow this"),
 		[]header{replayed},
 	}
+	pruned = failure{
+		"Pruned", "The events that it asks for have been pruned",
+		desk.Pruned(8, 20), nil,
+	}
 	keyReused = failure{
 		"KeyReused", "The Idempotency-Key was used for another request",
 		desk.Refuse(desk.CodeKeyReused, "this Idempotency-Key was used for another request"), nil,
@@ -116,6 +120,9 @@ func (o operation) addErrors(shared map[string]*openapi2.Response) {
 	}
 	if o.idempotent() || o.Responses.Value("409") != nil {
 		failures = append(failures, o.likeliestConflict())
+	}
+	if o.Responses.Value("410") != nil {
+		failures = append(failures, pruned)
 	}
 	for _, f := range failures {
 		status, response := f.response()

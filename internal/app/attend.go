@@ -2,19 +2,21 @@ package app
 
 import (
 	"context"
+	"errors"
 	"sync/atomic"
 	"time"
 
 	"allot/internal/cadence"
 	"allot/internal/jobs"
 	"allot/internal/lease"
+	"allot/internal/retention"
 	"allot/internal/store"
 )
 
 const (
 	expiryInterval = time.Minute
 	indexPause     = 250 * time.Millisecond
-	// longestSleep has even an idle workspace's old outcomes expired, and its read model reconciled.
+	// longestSleep has even an idle workspace's old outcomes expired, its log pruned, and its read model reconciled.
 	longestSleep = 24 * time.Hour
 )
 
@@ -29,15 +31,17 @@ func (n *node) attend(ctx context.Context, id store.WorkspaceID) {
 	defer n.metrics.Attended.Dec()
 
 	var expiring atomic.Bool
+	keeper := &retention.Keeper{Store: r.db}
 	followRemovals := func(ctx context.Context) { n.keys.FollowRemovals(ctx, r.db, r.Events, r.Router.Log) }
 	runner := &jobs.Runner{Store: r.db, Tail: r.Events, Log: r.Router.Log, Work: map[store.JobKind]jobs.Work{
 		store.JobDeleteWorkspace: n.workspaces.Remove,
 		store.JobEraseTicket:     r.Forget.WorkOnTicket,
 		store.JobEraseAssignee:   r.Forget.WorkOnAssignee,
+		store.JobPrune:           r.Operator.Retention.Work,
 	}}
-	defer run(ctx, r.replicator.Run, r.Router.Run, r.Webhooks.Run, runner.Run, followRemovals, func(ctx context.Context) { r.expire(ctx, &expiring) })()
+	defer run(ctx, r.replicator.Run, r.Router.Run, r.Webhooks.Run, runner.Run, followRemovals, func(ctx context.Context) { r.expire(ctx, keeper, &expiring) })()
 	if id != store.Default {
-		r.awaitSleep(ctx, n.config.IdleAfter, &expiring)
+		r.awaitSleep(ctx, n.config.IdleAfter, keeper, &expiring)
 		return
 	}
 	// The default workspace never sleeps, so the deployment's own work goes with it.
@@ -64,11 +68,12 @@ func (n *node) buildIndexes(ctx context.Context) {
 	}
 }
 
-// expire keeps behind set while there is more to delete.
-func (r *runtime) expire(ctx context.Context, behind *atomic.Bool) {
+// expire deletes what is too old, and keeps behind set while there is more.
+func (r *runtime) expire(ctx context.Context, keeper *retention.Keeper, behind *atomic.Bool) {
 	outage := cadence.Outage{Log: r.Router.Log, Of: "pruner"}
 	for ctx.Err() == nil {
 		more, err := r.db.Expire(ctx)
+		err = errors.Join(err, keeper.Look(ctx))
 		if behind.Store(more); outage.Note(ctx, err) || !more {
 			cadence.Sleep(ctx, expiryInterval)
 		}
@@ -76,7 +81,7 @@ func (r *runtime) expire(ctx context.Context, behind *atomic.Bool) {
 }
 
 // awaitSleep returns once the workspace has been quiet for a time and has been put to sleep, or ctx is done.
-func (r *runtime) awaitSleep(ctx context.Context, quiet time.Duration, expiring *atomic.Bool) {
+func (r *runtime) awaitSleep(ctx context.Context, quiet time.Duration, keeper *retention.Keeper, expiring *atomic.Bool) {
 	_, moved := r.Events.Head()
 	for since := time.Now(); cadence.Sleep(ctx, quiet/checksPerIdle); {
 		select {
@@ -85,7 +90,11 @@ func (r *runtime) awaitSleep(ctx context.Context, quiet time.Duration, expiring 
 			since = time.Now().Add(-quiet / checksPerIdle)
 		default:
 		}
-		if time.Since(since) >= quiet && !expiring.Load() && r.sleep(ctx, quiet) {
+		if time.Since(since) < quiet || expiring.Load() {
+			continue
+		}
+		// keep_days may have been set since the last look. A job that this starts keeps the workspace awake, and expire reports a failure.
+		if _ = keeper.Look(ctx); r.sleep(ctx, quiet) {
 			return
 		}
 	}

@@ -10,6 +10,7 @@ import (
 	"allot/internal/operate"
 	"allot/internal/query"
 	"allot/internal/replicator"
+	"allot/internal/retention"
 	"allot/internal/router"
 	"allot/internal/store"
 	"allot/internal/webhook"
@@ -50,8 +51,11 @@ func (n *node) openRuntime(ctx context.Context, id store.WorkspaceID) (*runtime,
 	return &runtime{
 		Desk: httpapi.Desk{
 			Commands: commands, Router: routing, Queries: queries, Events: tail, Webhooks: webhooks,
-			Forget:   &forget.Service{Store: db, Commands: commands, Tail: tail, Replicator: replica},
-			Operator: &operate.Service{Store: db, Replicator: replica, Webhooks: webhooks, Queries: queries, Node: n.operator},
+			Forget: &forget.Service{Store: db, Commands: commands, Tail: tail, Replicator: replica},
+			Operator: &operate.Service{
+				Store: db, Replicator: replica, Webhooks: webhooks, Queries: queries, Node: n.operator,
+				Retention: &retention.Service{Store: db, Tail: tail, Replicator: replica},
+			},
 		},
 		db: db, replicator: replica,
 		close: func() {

@@ -172,6 +172,9 @@ func (r *Report) checkChannels(at int64, e *desk.Event, change desk.Change) {
 
 // checkRow compares a table's row with what the log folds to.
 func (r *Report) checkRow(row store.Row, folded state) {
+	if row.LastGiven <= r.floor {
+		row.LastGiven = 0 // The checkpoint has no turns.
+	}
 	switch {
 	case folded.entity == nil:
 		r.add(OrderedLog, row.Sequence, "%s is in its table, but not in the log", row.Ref)

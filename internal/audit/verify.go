@@ -1,8 +1,9 @@
-// Package audit folds the whole log, checks the guarantees on it, and compares
+// Package audit folds the log from its floor, checks the guarantees on it, and compares
 // it with the tables. It shares no rule with the write path.
 package audit
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -13,7 +14,10 @@ import (
 	"allot/internal/store"
 )
 
-const maxViolations = 1000
+const (
+	maxViolations = 1000
+	maxRounds     = 5
+)
 
 // The guarantees that the log can show to be broken.
 const (
@@ -37,6 +41,9 @@ type Report struct {
 	Events int64 `json:"events"`
 	// The first 1,000.
 	Violations []Violation `json:"violations"`
+
+	// floor is where the fold started.
+	floor int64
 }
 
 func (r *Report) add(guarantee string, sequence int64, format string, args ...any) {
@@ -49,17 +56,33 @@ func (r *Report) add(guarantee string, sequence int64, format string, args ...an
 // what is not a ticket: those are folded one at a time, in a second pass.
 func Verify(ctx context.Context, s store.Workspace) (report Report, err error) {
 	err = s.Run(ctx, store.RunVerify, func(progress *store.Progress) error {
-		tables, err := s.Tables(ctx)
-		if err != nil {
-			return err
+		// Pruning waits for a verify, but not for one that has gone quiet or that another node has marked done.
+		for range maxRounds {
+			report = Report{}
+			err := report.round(ctx, s, progress)
+			if floor, unknown := s.Log().Floor(ctx); unknown != nil || floor == report.floor {
+				return cmp.Or(err, unknown)
+			}
 		}
-		progress.Total = 2 * tables.Head
-		if err := report.foldLog(ctx, s, tables, progress); err != nil {
-			return err
-		}
-		return report.foldTickets(ctx, s, progress)
+		return desk.Refuse(desk.CodeUnavailable, "the log was pruned each time that it was being verified")
 	})
 	return report, err
+}
+
+func (r *Report) round(ctx context.Context, s store.Workspace, progress *store.Progress) error {
+	states, stats, err := r.start(ctx, s, progress)
+	if err != nil {
+		return err
+	}
+	tables, err := s.Tables(ctx)
+	if err != nil {
+		return err
+	}
+	progress.Total = 2 * (tables.Head - r.floor)
+	if err := r.foldLog(ctx, s, tables, states, stats, progress); err != nil {
+		return err
+	}
+	return r.foldTickets(ctx, s, progress)
 }
 
 // state is an entity as far as the log has been folded.
@@ -70,9 +93,8 @@ type state struct {
 	turns []int64
 }
 
-func (r *Report) foldLog(ctx context.Context, s store.Workspace, tables store.Tables, progress *store.Progress) error {
-	states, stats := map[desk.Ref]state{}, desk.NewStats()
-	for at := int64(0); at < tables.Head; {
+func (r *Report) foldLog(ctx context.Context, s store.Workspace, tables store.Tables, states map[desk.Ref]state, stats desk.Stats, progress *store.Progress) error {
+	for at := r.floor; at < tables.Head; {
 		limit := min(eventlog.PageSize, tables.Head-at)
 		_, records, err := s.Bulk().Log().Records(ctx, at, int(limit))
 		if err != nil {
@@ -136,7 +158,11 @@ func (r *Report) foldTickets(ctx context.Context, s store.Workspace, progress *s
 		if len(rows) > 0 {
 			last = rows[len(rows)-1].Ref.ID
 		}
-		states, seen := map[desk.ID]state{}, 0
+		states, err := r.startTickets(ctx, s, after, last)
+		if err != nil {
+			return err
+		}
+		seen := 0
 		if err := s.TicketHistories(ctx, after, last, head, func(record *desk.Record) {
 			seen++
 			// The first pass reports an event that is unreadable or lacks its ticket.

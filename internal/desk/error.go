@@ -24,6 +24,7 @@ const (
 	CodeAssigneeRemoved  Code = "assignee_removed"
 	CodeNotEligible      Code = "not_eligible"
 	CodeAtCapacity       Code = "at_capacity"
+	CodePruned           Code = "pruned"
 	CodeTooLarge         Code = "too_large"
 	CodeKeyReused        Code = "idempotency_key_reused"
 	CodeRateLimited      Code = "rate_limited"
@@ -82,6 +83,19 @@ func NotFound[R, I ~string](resource R, id I) *Error {
 // UnknownSequence refuses a position beyond the log.
 func UnknownSequence(field string, sequence, head int64) *Error {
 	return Refuse(CodeUnknownSequence, "%s is %d, but the log ends at %d", field, sequence, head)
+}
+
+// Pruned refuses a position below the floor.
+func Pruned(after, floor int64) *Error {
+	return Refuse(CodePruned, "the events from %d to %d have been pruned; the log now starts after %[2]d", after+1, floor)
+}
+
+// StartFrom returns where reading starts for a caller who asks for the events after a sequence. To them, 0 means the floor.
+func StartFrom(after, floor int64) (int64, error) {
+	if after > 0 && after < floor {
+		return 0, Pruned(after, floor)
+	}
+	return max(after, floor), nil
 }
 
 // HasCode reports whether err is an Error with that code.

@@ -5,7 +5,10 @@ import "cmp"
 // SettingsID names the desk's only Settings.
 const SettingsID = "desk"
 
-const maxMissedOffers = 1000
+const (
+	maxMissedOffers = 1000
+	maxKeepDays     = 36500
+)
 
 // Settings apply to a whole desk. The zero value is the defaults.
 type Settings struct {
@@ -13,7 +16,7 @@ type Settings struct {
 	Order Order `json:"order" swaggertype:"string" enums:"priority,due"`
 	// That many expired offers in a row make an assignee away.
 	AwayAfterMissedOffers *Int `json:"away_after_missed_offers" swaggertype:"integer" extensions:"x-nullable"`
-	// Null: events are kept for ever.
+	// Events older than this are pruned, with the tickets closed by then. Null keeps them for ever.
 	KeepDays *Int  `json:"keep_days" swaggertype:"integer" extensions:"x-nullable"`
 	Version  int64 `json:"version" example:"1"`
 }
@@ -30,8 +33,7 @@ func (tx *tx) settings() *Settings {
 type UpdateSettings struct {
 	Order                 Patch[Order] `json:"order" validate:"optional" swaggertype:"string" enums:"priority,due" extensions:"x-nullable"`
 	AwayAfterMissedOffers Patch[*Int]  `json:"away_after_missed_offers" validate:"optional" swaggertype:"integer" minimum:"1" maximum:"1000" extensions:"x-nullable"`
-	// Only null is taken: events are kept for ever.
-	KeepDays *Int `json:"keep_days" validate:"optional" swaggertype:"integer" extensions:"x-nullable"`
+	KeepDays              Patch[*Int]  `json:"keep_days" validate:"optional" swaggertype:"integer" minimum:"1" maximum:"36500" extensions:"x-nullable"`
 	// If given, the command applies only to this version of the settings.
 	Version *Int `json:"version" validate:"optional" swaggertype:"integer"`
 	Note
@@ -41,10 +43,12 @@ func (*UpdateSettings) verb() string { return "update_settings" }
 func (*UpdateSettings) Needs() Needs { return needs(KindSettings, SettingsID) }
 
 func (c *UpdateSettings) Check() error {
-	if c.KeepDays != nil {
-		return Invalid("keep_days must be null: this release keeps events for ever")
-	}
-	return cmp.Or(CheckRange("away_after_missed_offers", c.AwayAfterMissedOffers.Value, 1, maxMissedOffers), checkRevision("version", c.Version), c.check())
+	return cmp.Or(
+		CheckRange("away_after_missed_offers", c.AwayAfterMissedOffers.Value, 1, maxMissedOffers),
+		CheckRange("keep_days", c.KeepDays.Value, 1, maxKeepDays),
+		checkRevision("version", c.Version),
+		c.check(),
+	)
 }
 
 func (c *UpdateSettings) apply(tx *tx) *Error {
@@ -56,6 +60,7 @@ func (c *UpdateSettings) apply(tx *tx) *Error {
 	next := *was
 	c.Order.ApplyTo(&next.Order)
 	c.AwayAfterMissedOffers.ApplyTo(&next.AwayAfterMissedOffers)
+	c.KeepDays.ApplyTo(&next.KeepDays)
 	if tx.answer.settings = true; Differences(was, &next) != nil {
 		next.Version++
 		tx.emit(&Event{Type: EventSettingsUpdated, Was: Entities{Settings: was}, Entities: Entities{Settings: &next}})

@@ -3,6 +3,7 @@ package eventlog
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"allot/internal/cadence"
@@ -24,9 +25,11 @@ type Cursor struct {
 	tail   *Tail
 	// request is true if it serves a caller, and not background work.
 	request bool
+	// atFloor is true from a start at 0 until it has yielded a record. So long, it rises with the floor.
+	atFloor bool
 }
 
-// Open returns a cursor after a sequence, which the caller knows as field.
+// Open returns a cursor after a sequence, which the caller knows as field. From 0 it starts at the floor.
 func (t *Tail) Open(ctx context.Context, field string, after int64, filter desk.EventFilter) (*Cursor, error) {
 	head, err := t.RefreshForRequest(ctx)
 	if err != nil {
@@ -35,10 +38,14 @@ func (t *Tail) Open(ctx context.Context, field string, after int64, filter desk.
 	if after > head.Sequence {
 		return nil, desk.UnknownSequence(field, after, head.Sequence)
 	}
-	if after == head.Sequence {
-		return &Cursor{head, filter, t, true}, nil
+	cursor := &Cursor{Filter: filter, tail: t, request: true, atFloor: after == 0}
+	if cursor.At.Sequence, err = desk.StartFrom(after, t.knownFloor()); err != nil {
+		return nil, err
 	}
-	return &Cursor{desk.Position{Sequence: after}, filter, t, true}, nil
+	if cursor.At.Sequence == head.Sequence {
+		cursor.At = head
+	}
+	return cursor, nil
 }
 
 // From returns a cursor at a position, for background work.
@@ -56,7 +63,13 @@ func (c *Cursor) Next(ctx context.Context, limit int, wait time.Duration) ([]*de
 		head, moved := c.tail.Head()
 		records, err := c.step(ctx, head, limit)
 		switch {
+		case c.atFloor && desk.HasCode(err, desk.CodePruned):
+			if _, err := c.tail.RefreshForRequest(ctx); err != nil {
+				return nil, err
+			}
+			c.At = desk.Position{Sequence: c.tail.knownFloor()}
 		case err != nil || len(records) > 0:
+			c.atFloor = false
 			return records, err
 		case !time.Now().Before(deadline) && (c.At.Sequence >= head.Sequence || c.Filter.ReadsBodies()):
 			return nil, nil
@@ -70,9 +83,14 @@ func (c *Cursor) Next(ctx context.Context, limit int, wait time.Duration) ([]*de
 func (c *Cursor) step(ctx context.Context, head desk.Position, limit int) (selected []*desk.Record, err error) {
 	if head.Sequence-c.At.Sequence > PageSize {
 		// Far behind, an index beats reading every record.
-		found, err := c.tail.logFor(c.request).Search(ctx, c.Filter, c.At.Sequence, head.Sequence, limit)
+		log := c.tail.logFor(c.request)
+		found, err := log.Search(ctx, c.Filter, c.At.Sequence, head.Sequence, limit)
+		if err == nil {
+			err = orForked(log.CheckFloor(ctx, c.At.Sequence))
+		}
 		switch n := len(found.Records); {
 		case err != nil:
+			return nil, err
 		case n > 0:
 			c.At = found.Records[n-1].Position
 		case found.Through < head.Sequence:
@@ -105,11 +123,11 @@ func (c *Cursor) skipTo(ctx context.Context, head desk.Position) error {
 
 // Page is one answer of the list of events.
 type Page struct {
-	Records         []*desk.Record
-	NextAfter, Head int64
+	Records                []*desk.Record
+	NextAfter, Head, Floor int64
 }
 
-// List reads a page from Postgres. If it would be empty it waits for a record,
+// List reads a page from Postgres, from the floor if after is 0. If it would be empty it waits for a record,
 // until wait has passed or ctx is done.
 func (t *Tail) List(ctx context.Context, after int64, filter desk.EventFilter, limit int, wait time.Duration) (Page, error) {
 	reading := context.WithoutCancel(ctx)
@@ -120,13 +138,23 @@ func (t *Tail) List(ctx context.Context, after int64, filter desk.EventFilter, l
 	if after > head.Sequence {
 		return Page{}, desk.UnknownSequence("after", after, head.Sequence)
 	}
-	page, err := t.search(reading, filter, after, head.Sequence, limit)
+	start, err := desk.StartFrom(after, t.knownFloor())
+	if err != nil {
+		return Page{}, err
+	}
+	page, err := t.search(reading, filter, start, head.Sequence, limit)
+	if page.Floor = t.knownFloor(); err == nil && start < head.Sequence {
+		err = t.cutAtFloor(reading, &page, after)
+	}
 	if err != nil || wait == 0 || len(page.Records) > 0 || page.NextAfter < page.Head {
 		return page, err
 	}
-	cursor := &Cursor{head, filter, t, true}
+	cursor := &Cursor{At: head, Filter: filter, tail: t, request: true, atFloor: after == 0}
+	if page.Floor > head.Sequence {
+		cursor.At = desk.Position{Sequence: page.Floor}
+	}
 	page.Records, err = cursor.Next(ctx, limit, wait)
-	if errors.Is(err, ErrForked) {
+	if errors.Is(err, ErrForked) && !desk.HasCode(err, desk.CodePruned) {
 		return Page{}, desk.Refuse(desk.CodeUnknownSequence, "the log was restored to an earlier point while this request waited")
 	}
 	if err != nil && ctx.Err() == nil {
@@ -135,6 +163,17 @@ func (t *Tail) List(ctx context.Context, after int64, filter desk.EventFilter, l
 	head, _ = t.Head()
 	page.NextAfter, page.Head = cursor.At.Sequence, max(head.Sequence, cursor.At.Sequence)
 	return page, nil
+}
+
+// cutAtFloor is for pruning that went on during a search, and so may have left gaps in the page.
+func (t *Tail) cutAtFloor(ctx context.Context, page *Page, after int64) (err error) {
+	if page.Floor, err = t.public.Floor(ctx); err != nil {
+		return err
+	}
+	page.Records = slices.DeleteFunc(page.Records, func(r *desk.Record) bool { return r.Sequence <= page.Floor })
+	page.NextAfter, page.Head = max(page.NextAfter, page.Floor), max(page.Head, page.Floor)
+	_, err = desk.StartFrom(after, page.Floor)
+	return err
 }
 
 // search fills a page from (after, head], as far as its limits let it.

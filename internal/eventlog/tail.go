@@ -29,6 +29,7 @@ const (
 )
 
 // ErrForked means that the log doesn't hold a position: Postgres was restored to before it.
+// It also comes with the refusal of one that is below the floor.
 var ErrForked = errors.New("the log no longer holds this position")
 
 // Tail knows the head of the log and its most recent records.
@@ -45,6 +46,8 @@ type Tail struct {
 	movedAt time.Time
 	recent  window
 	crowds  int
+	// floor is as of the last refresh.
+	floor int64
 	// published closes once this node's latest commit is over.
 	published chan struct{}
 
@@ -97,7 +100,7 @@ func (t *Tail) refresh(ctx context.Context, log store.Log) (desk.Position, error
 	t.awaitPublish(status.Head.Sequence, time.Now().Add(publishWait))
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if !status.Holds {
+	if t.floor = status.Floor; !status.Holds {
 		t.recent = window{follows: status.Head}
 	}
 	if !status.Holds || status.Head.Sequence > t.head.Sequence {
@@ -240,12 +243,29 @@ func (t *Tail) fetch(ctx context.Context, log store.Log, after int64) (window, e
 	if err == nil {
 		t.Publish(page.follows, records)
 	}
-	return page, err
+	return page, orForked(err)
+}
+
+// orForked marks a position that has been pruned as lost, which is all that most readers need to know.
+func orForked(err error) error {
+	if desk.HasCode(err, desk.CodePruned) {
+		return fmt.Errorf("%w: %w", ErrForked, err)
+	}
+	return err
+}
+
+func (t *Tail) knownFloor() int64 {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.floor
 }
 
 // confirmFork asks again, as a shared query may have begun before the position was committed.
 func confirmFork(ctx context.Context, log store.Log, at desk.Position) error {
 	status, err := log.Status(ctx, at)
+	if err == nil && at.Sequence < status.Floor {
+		return orForked(desk.Pruned(at.Sequence, status.Floor))
+	}
 	if err != nil || status.Holds || at.EventID == uuid.Nil && at.Sequence <= status.Head.Sequence {
 		return err
 	}

@@ -16,13 +16,15 @@ type EventList struct {
 	NextAfter int64 `json:"next_after"`
 	// The end of the log.
 	Head int64 `json:"head"`
+	// The last event that was pruned, or 0.
+	Floor int64 `json:"floor"`
 }
 
 // @Summary List events
 // @Description Reads Postgres, so it is the audit trail too. A page may be short or empty: go on until next_after reaches head.
 // @ID listEvents
 // @Tags Events
-// @Param after query int false "Start after this sequence. The default is 0" minimum(0)
+// @Param after query int false "Start after this sequence. The default is 0, which starts at the floor" minimum(0)
 // @Param type query string false "Event types, separated by commas"
 // @Param ticket_id query string false " "
 // @Param assignee_id query string false "Matches both sides of a transfer"
@@ -33,6 +35,7 @@ type EventList struct {
 // @Param limit query int false "The default is 100" minimum(1) maximum(1000)
 // @Param wait_ms query int false "If there is no event yet, wait this long for one" minimum(0) maximum(30000)
 // @Success 200 {object} EventList
+// @Failure 410 {object} Problem
 // @Router /v1/events [get]
 func (s *Server) listEvents(c *call) error {
 	p := c.params()
@@ -55,5 +58,5 @@ func (s *Server) listEvents(c *call) error {
 		}
 		body = append(body, line(record)...)
 	}
-	return c.sendJSON(fiber.StatusOK, fmt.Appendf(body, `],"next_after":%d,"head":%d}`, page.NextAfter, page.Head))
+	return c.sendJSON(fiber.StatusOK, fmt.Appendf(body, `],"next_after":%d,"head":%d,"floor":%d}`, page.NextAfter, page.Head, page.Floor))
 }

@@ -113,6 +113,7 @@ func (s *Server) listDeadLetters(c *call) error {
 // @Param id path string true "Its id, from the list of dead letters"
 // @Success 200 {object} DeadLetterResponse
 // @Failure 409 {object} ConflictProblem
+// @Failure 410 {object} Problem
 // @Router /v1/admin/dead-letters/{id}/replay [post]
 func (s *Server) replayDeadLetter(c *call) error { return settleLetter(c, c.desk.Operator.Replay) }
 

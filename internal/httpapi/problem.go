@@ -70,6 +70,8 @@ func statusOf(code desk.Code) int {
 	case desk.CodeAlreadyExists, desk.CodeStaleUpdateID, desk.CodeStaleVersion, desk.CodeAlreadyAssigned,
 		desk.CodeInvalidState, desk.CodeAssigneeRemoved, desk.CodeNotEligible, desk.CodeAtCapacity:
 		return fiber.StatusConflict
+	case desk.CodePruned:
+		return fiber.StatusGone
 	case desk.CodeTooLarge:
 		return fiber.StatusRequestEntityTooLarge
 	case desk.CodeKeyReused:

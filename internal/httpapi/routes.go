@@ -74,6 +74,7 @@ func (s *Server) routes() {
 	s.route(fiber.MethodPost, "/v1/admin/rebuild", auth.Admin, s.rebuild)
 	s.route(fiber.MethodPost, "/v1/admin/reconcile", auth.Admin, s.reconcile)
 	s.route(fiber.MethodPost, "/v1/admin/verify", auth.Admin, s.verify)
+	s.route(fiber.MethodPost, "/v1/admin/prune", auth.Admin, s.prune)
 	s.route(fiber.MethodGet, "/v1/admin/dead-letters", auth.Admin, s.listDeadLetters)
 	s.route(fiber.MethodPost, "/v1/admin/dead-letters/:id/replay", auth.Admin, s.replayDeadLetter)
 	s.route(fiber.MethodPost, "/v1/admin/dead-letters/:id/skip", auth.Admin, s.skipDeadLetter)

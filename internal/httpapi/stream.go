@@ -3,6 +3,7 @@ package httpapi
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -71,7 +72,7 @@ func (s *streams) wait() {
 // @ID streamEvents
 // @Tags Events
 // @Produce text/event-stream,application/problem+json
-// @Param after query int false "Start after this sequence. The default is 0" minimum(0)
+// @Param after query int false "Start after this sequence. The default is 0, which starts at the floor" minimum(0)
 // @Param type query string false "Event types, separated by commas"
 // @Param ticket_id query string false " "
 // @Param assignee_id query string false "Matches both sides of a transfer"
@@ -79,6 +80,7 @@ func (s *streams) wait() {
 // @Param queue_id query string false "The queue's own events, and those of a ticket that is in it just before or after"
 // @Param Last-Event-ID header int false "Resumes after this sequence, in place of after"
 // @Success 200 {string} string "The stream"
+// @Failure 410 {object} Problem
 // @Router /v1/events/stream [get]
 func (s *Server) streamEvents(c *call) error {
 	p := c.params()
@@ -148,6 +150,11 @@ func (s *Server) stream(socket net.Conn, out []byte, cursor *eventlog.Cursor, li
 			}
 		}
 		records, err := cursor.Next(ctx, streamPage, recheckEvery)
+		if pruned, ok := errors.AsType[*desk.Error](err); ok && pruned.Code == desk.CodePruned {
+			// A comment, which no reader takes for an event. It resumes where it was, and is refused.
+			_ = socket.SetWriteDeadline(time.Now().Add(stallLimit))
+			_, _ = fmt.Fprintf(socket, ": %s: %s\n\n", pruned.Code, pruned.Detail)
+		}
 		if caller, refusal := s.Keys.Admit(ctx, secret, workspace.Slug); cmp.Or(err, refusal, s.Node.Outdated()) != nil || caller.In.ID != workspace.ID {
 			return
 		}

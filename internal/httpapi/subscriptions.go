@@ -32,6 +32,7 @@ type SubscriptionList List[webhook.Subscription]
 // @x-body {"id": "helpdesk", "url": "https://helpdesk.example/allot", "types": ["ticket.assigned"], "paused": true}
 // @Success 201 {object} NewSubscriptionResponse
 // @Failure 409 {object} ConflictProblem
+// @Failure 410 {object} Problem
 // @Router /v1/subscriptions [post]
 func (s *Server) subscribe(c *call) error {
 	request := new(webhook.Subscribe)
@@ -68,6 +69,7 @@ func (s *Server) getSubscription(c *call) error {
 // @Param body body webhook.Amend false " "
 // @x-body {"after": 0}
 // @Success 200 {object} SubscriptionResponse
+// @Failure 410 {object} Problem
 // @Router /v1/subscriptions/{id} [patch]
 func (s *Server) amendSubscription(c *call) error {
 	request := new(webhook.Amend)

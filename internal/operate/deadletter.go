@@ -68,6 +68,9 @@ func (s *Service) Replay(ctx context.Context, actor string, id desk.ID) (DeadLet
 		return DeadLetter{}, err
 	}
 	_, records, err := s.db().Log().Records(ctx, letter.Sequence-1, 1)
+	if desk.HasCode(err, desk.CodePruned) {
+		err = desk.Refuse(desk.CodePruned, "event %d has been pruned; skip the dead letter", letter.Sequence)
+	}
 	if err != nil {
 		return DeadLetter{}, err
 	}

@@ -77,6 +77,7 @@ func (s *Service) readGauges(ctx context.Context, g *scrape) bool {
 		return false
 	}
 	g.add("allot_log_head", "The sequence of the last event.", float64(status.Head.Sequence), nil)
+	g.add("allot_log_floor", "The sequence of the last event that was pruned.", float64(status.Floor), nil)
 	g.add("allot_projection_lag_events", "Events that the read model lacks.", float64(max(0, status.Head.Sequence-projection.Sequence)), nil)
 	g.add("allot_replicator_paused", "1 while the replicator is paused.", flag(status.Paused), nil)
 
@@ -87,6 +88,12 @@ func (s *Service) readGauges(ctx context.Context, g *scrape) bool {
 		g.add("allot_escalations_overdue", "Escalations past their deadline with no reviewer.", float64(backlog.OverdueEscalations), nil)
 	}
 	subscriptions, _ := s.db().Subscriptions(ctx, "", webhook.MaxSubscriptions) // Without them, their series are left out.
+	if held, err := s.Retention.HeldBack(ctx); err == nil {
+		for _, consumer := range append(show(subscriptions, func(sub store.Subscription) desk.ID { return sub.ID }), store.ReplicatorConsumer) {
+			g.add("allot_pruning_held_back_events", "Events that the latest prune would drop but for a consumer that is paused or failing.",
+				float64(held[consumer]), prometheus.Labels{"consumer": string(consumer)})
+		}
+	}
 	for _, sub := range subscriptions {
 		labels := prometheus.Labels{"subscription": string(sub.ID)}
 		g.add("allot_subscription_lag_events", "Events after a subscription's position.", float64(sub.LagEvents), labels)
@@ -106,7 +113,7 @@ func (n *Node) readGauges(ctx context.Context, g *scrape) {
 	}
 	troubled, _ := n.Store.Troubled(ctx, maxTroubled) // Without them, their series are left out.
 	for _, t := range troubled {
-		g.add("allot_workspace_troubles", "Open dead letters, and subscriptions that are failing or gone, of the workspaces with the most.",
+		g.add("allot_workspace_troubles", "Open dead letters, and subscriptions that are failing, gone or holding pruning back, of the workspaces with the most.",
 			float64(t.Troubles), prometheus.Labels{"workspace": t.Slug})
 	}
 }

@@ -41,8 +41,8 @@ func (s *Service) runs(ctx context.Context) (Runs, error) {
 // Job is long work that survives any crash.
 type Job struct {
 	ID   desk.ID `json:"id"`
-	Kind string  `json:"kind" enums:"delete_workspace,erase_ticket,erase_assignee"`
-	// The id of what it works on. For erase_assignee, the id that replaces theirs.
+	Kind string  `json:"kind" enums:"delete_workspace,erase_ticket,erase_assignee,prune"`
+	// The id of what it works on. For erase_assignee, the id that replaces theirs. For a prune, the sequence that was asked for, or "keep_days".
 	Target string `json:"target" example:"acme"`
 	State  string `json:"state" enums:"running,done,failed"`
 	Done   int64  `json:"done"`
@@ -50,11 +50,13 @@ type Job struct {
 	// Why the last try failed. While the job is running there will be another.
 	Error     *string   `json:"error" extensions:"x-nullable"`
 	CreatedAt time.Time `json:"created_at" format:"date-time"`
+	// What a finished prune stopped short of: "replicator", or a subscription's id.
+	HeldBackBy []desk.ID `json:"held_back_by"`
 }
 
 // JobOf shows a job.
 func JobOf(job store.Job) Job {
-	return Job{desk.ID(job.ID.String()), string(job.Kind), job.Target, string(job.State), job.Done, job.Total, job.Error, job.CreatedAt}
+	return Job{desk.ID(job.ID.String()), string(job.Kind), job.Target, string(job.State), job.Done, job.Total, job.Error, job.CreatedAt, job.HeldBackBy}
 }
 
 // Job reads one.

@@ -12,6 +12,7 @@ import (
 	"allot/internal/desk"
 	"allot/internal/query"
 	"allot/internal/replicator"
+	"allot/internal/retention"
 	"allot/internal/store"
 	"allot/internal/webhook"
 )
@@ -22,6 +23,7 @@ type Service struct {
 	Replicator *replicator.Replicator
 	Webhooks   *webhook.Service
 	Queries    *query.Service
+	Retention  *retention.Service
 	Node       *Node
 
 	verifying sync.Mutex

@@ -95,7 +95,7 @@ func (s *Service) Check(ctx context.Context) error {
 		return nil //nolint:nilerr // Redis has answered.
 	}
 	state := ModelUnusable
-	if s.trust.forgotten.Store(status.Forgotten); unusable == nil && status.Holds && mark.Erasures >= status.Forgotten {
+	if s.trust.forgotten.Store(status.Forgotten); unusable == nil && status.Holds && status.HoldsDrops(mark.Drops) && mark.Erasures >= status.Forgotten {
 		state = ModelReady
 	}
 	if s.Wake != nil && !status.Paused {

@@ -11,8 +11,8 @@ import (
 )
 
 // Begin starts an empty generation in the Next slot, in place of any that was there.
-func (m *Model) Begin(ctx context.Context, at desk.Position, erasures int64) (generation string, err error) {
-	w := Watermark{Generation: randomHex(), Position: at, Erasures: erasures, CompleteAt: time.UnixMicro(0), nonce: randomHex()}
+func (m *Model) Begin(ctx context.Context, at desk.Position, erasures, drops int64) (generation string, err error) {
+	w := Watermark{Generation: randomHex(), Position: at, Erasures: erasures, Drops: drops, CompleteAt: time.UnixMicro(0), nonce: randomHex()}
 	return w.Generation, m.write(ctx, beginScript, []string{m.keys().slot(Next)}, w.encode(), at.Sequence)
 }
 

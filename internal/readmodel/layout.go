@@ -15,7 +15,7 @@ import (
 // A workspace's keys start with "allot:{IDENTITY:WORKSPACE}:FORMAT:". The part in braces is a hash
 // tag, so they share one slot of a Redis Cluster, and a script can change them together. After that:
 //
-//	live, next      watermarks: "nonce generation sequence event-id holes .erasures\ncomplete-at", or "dirty"
+//	live, next      watermarks: "nonce generation sequence event-id holes .erasures-drops\ncomplete-at", or "dirty"
 //	hold            exists while a repair has the live watermark stand still
 //	tidy            names the live generation while no other is known to have left keys behind
 //	GEN:KIND:ID     "checksum revision score\tindex\tindex\n", then the JSON that is served

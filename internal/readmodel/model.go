@@ -39,6 +39,7 @@ var (
 	countsScript  = script("counts")
 	discardScript = script("discard")
 	dropScript    = script("drop")
+	shedScript    = script("shed")
 	fenceScript   = script("fence")
 	tidyScript    = script("tidy")
 	unholdScript  = script("unhold")

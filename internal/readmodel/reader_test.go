@@ -29,7 +29,7 @@ func BenchmarkGet(b *testing.B) {
 
 	ana, err := desk.DecodeEntity(desk.KindAssignee, []byte(`{"id":"ana","name":"Ana","status":"available","capacity":4,"load":3,"update_id":7}`))
 	require.NoError(b, err)
-	generation, err := model.Begin(ctx, desk.Position{}, 0)
+	generation, err := model.Begin(ctx, desk.Position{}, 0, 0)
 	require.NoError(b, err)
 	mark, err := model.Watermark(ctx, Next)
 	require.NoError(b, err)

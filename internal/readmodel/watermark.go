@@ -34,6 +34,8 @@ type Watermark struct {
 	Holes []int64
 	// Erasures is the number of the last erasure that the generation is known to be clean of.
 	Erasures int64
+	// Drops counts the dropped tickets that it has taken out.
+	Drops int64
 	// CompleteAt is when it last held the whole log, and ReadAt when this was
 	// read. Both are on Redis's clock, so the nodes' clocks don't matter.
 	CompleteAt, ReadAt time.Time
@@ -63,6 +65,9 @@ func (w Watermark) position() string {
 	if text += " ."; w.Erasures > 0 {
 		text += strconv.FormatInt(w.Erasures, 10)
 	}
+	if w.Drops > 0 {
+		text += "-" + strconv.FormatInt(w.Drops, 10)
+	}
 	return text
 }
 
@@ -84,7 +89,9 @@ func parseWatermark(slot Slot, text string, now time.Time) (Watermark, error) {
 		hole, _ := strconv.ParseInt(word, 10, 64)
 		w.Holes = append(w.Holes, hole)
 	}
-	w.Erasures, _ = strconv.ParseInt(strings.TrimPrefix(words[len(words)-1], "."), 10, 64)
+	erasures, drops, _ := strings.Cut(strings.TrimPrefix(words[len(words)-1], "."), "-")
+	w.Erasures, _ = strconv.ParseInt(erasures, 10, 64)
+	w.Drops, _ = strconv.ParseInt(drops, 10, 64)
 	micros, _ := strconv.ParseInt(stamp, 10, 64)
 	if w.CompleteAt = time.UnixMicro(micros).UTC(); w.Sequence < 0 || w.encode() != text {
 		return Watermark{}, ErrUnusable

@@ -41,11 +41,17 @@ func (r *Replicator) advance(ctx context.Context, slot readmodel.Slot, generatio
 		return p, unusable
 	case generation != "" && mark.Generation != generation:
 		return p, errReplaced
-	case !p.Holds:
+	case mark.Sequence < p.Floor || mark.Drops < p.DropsTaken:
+		return p, r.discard(ctx, mark, "pruning has overtaken it")
+	case !p.Holds || !p.HoldsDrops(mark.Drops):
 		return p, r.discard(ctx, mark, "it is from another history of the database")
 	case mark.Erasures < p.Forgotten:
 		return p, r.discard(ctx, mark, "it is from before an erasure")
+	case mark.Drops < p.Drops:
+		// Before any later event, which may be of a new ticket with the same id.
+		return p, r.shed(ctx, mark, p.Status)
 	case p.Paused:
+		p.mark = mark
 		return p, nil
 	}
 
@@ -83,6 +89,9 @@ func (r *Replicator) gather(ctx context.Context, step *readmodel.Step, status st
 		return fmt.Errorf("postgres: %w", err)
 	}
 	for i, record := range records {
+		if record.Sequence > status.Head.Sequence {
+			break // It may follow a drop that the status knows nothing of.
+		}
 		if record.Sequence != step.To.Sequence+1 {
 			return r.discard(ctx, step.To, "an event is missing from the log")
 		}

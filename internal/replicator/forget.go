@@ -61,7 +61,7 @@ func (r *Replicator) mendErased(ctx context.Context, live readmodel.Watermark, n
 	if err != nil {
 		return err
 	}
-	if !status.Holds || len(live.Holes) > 0 || live.Erasures < n-1 {
+	if !status.Holds || !status.HoldsDrops(live.Drops) || len(live.Holes) > 0 || live.Erasures < n-1 {
 		return readmodel.ErrUnusable
 	}
 	mend := func(kind desk.Kind, ids []desk.ID) error {

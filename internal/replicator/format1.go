@@ -28,6 +28,7 @@ func (r *Replicator) eraseFormat1(ctx context.Context) {
 
 // ownsFormat1 is false if the keys may be another deployment's: their watermark is from another history, or is
 // still being stamped, as when this database is a copy of theirs. Keys under no watermark are of no use to anyone.
+// Below the floor no history can be told from another, and they may hold what was pruned.
 func (r *Replicator) ownsFormat1(ctx context.Context) (bool, error) {
 	for waited := false; ; waited = true {
 		marks, err := r.Model.Format1Watermarks(ctx)
@@ -36,7 +37,7 @@ func (r *Replicator) ownsFormat1(ctx context.Context) (bool, error) {
 		}
 		var wait time.Duration
 		for _, mark := range marks {
-			if status, err := r.Store.Status(ctx, mark.Position); err != nil || !status.Holds {
+			if status, err := r.Store.Status(ctx, mark.Position); err != nil || !status.Holds && mark.Sequence >= status.Floor {
 				return false, err
 			}
 			wait = max(wait, abandonedAfter-mark.Lag())

@@ -73,7 +73,7 @@ func (r *Replicator) rebuild(ctx context.Context, sweep func(context.Context) er
 	if err := r.abandon(ctx, "", sweep); err != nil {
 		return err
 	}
-	generation, err := r.Model.Begin(ctx, census.Head, census.Erasures)
+	generation, err := r.Model.Begin(ctx, census.Head, census.Erasures, census.Drops)
 	if err != nil {
 		return err
 	}

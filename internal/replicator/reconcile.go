@@ -22,7 +22,10 @@ const (
 	rebuildWait = 10 * time.Minute
 )
 
-var errNewHole = errors.New("an event was dead-lettered during the reconciliation")
+var (
+	errNewHole   = errors.New("an event was dead-lettered during the reconciliation")
+	errOvertaken = errors.New("the log was pruned during the reconciliation")
+)
 
 // Report is the result of a reconciliation. It counts entities, stray keys,
 // index members and counters alike. A read model that was lost whole counts as one.
@@ -65,7 +68,7 @@ func (r *Replicator) reconcile(ctx context.Context, scans bool) (Report, error) 
 			if errors.Is(err, readmodel.ErrDamaged) {
 				err = c.discardDamaged(ctx)
 			}
-			if !errors.Is(err, readmodel.ErrUnusable) && !errors.Is(err, errNewHole) {
+			if !errors.Is(err, readmodel.ErrUnusable) && !errors.Is(err, errNewHole) && !errors.Is(err, errOvertaken) {
 				break
 			}
 		}
@@ -91,8 +94,11 @@ func (c *reconciliation) round(ctx context.Context) error {
 		return err
 	}
 	// Each entity is met twice: among the keys, and among the rows.
-	c.progress.Total = 2 * (stats.Events[desk.EventTicketCreated] + stats.Events[desk.EventAssigneeCreated] + stats.Events[desk.EventQueueCreated] +
+	c.progress.Total = 2 * (stats.Events[desk.EventAssigneeCreated] + stats.Events[desk.EventQueueCreated] +
 		stats.Events[desk.EventScheduleCreated] + min(1, stats.Events[desk.EventSettingsUpdated]))
+	for _, tickets := range stats.Tickets {
+		c.progress.Total += 2 * tickets
+	}
 
 	indexes, err := c.scan(ctx, start)
 	if err != nil {
@@ -144,7 +150,7 @@ func (c *reconciliation) usable(ctx context.Context) (readmodel.Watermark, error
 		switch {
 		case err != nil:
 			return mark, err
-		case unusable == nil && status.Holds && mark.Erasures >= status.Forgotten:
+		case unusable == nil && status.Holds && status.HoldsDrops(mark.Drops) && mark.Erasures >= status.Forgotten:
 			if waited && built {
 				c.mended(1)
 			}
@@ -253,7 +259,10 @@ func (r *Replicator) diagnose(ctx context.Context, kind desk.Kind, ids []desk.ID
 			fixes = append(fixes, readmodel.Fix{Found: f, Truth: truth})
 		}
 	}
-	return mark, fixes, nil
+	if len(fixes) > 0 {
+		fixes, err = r.withoutDropped(ctx, mark, fixes)
+	}
+	return mark, fixes, err
 }
 
 // holding runs a repair with the replicator held back, again if it still loses the race.

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"slices"
 
+	"allot/internal/desk"
 	"allot/internal/eventlog"
 	"allot/internal/readmodel"
 )
@@ -15,8 +16,8 @@ var errUncountable = errors.New("an unreadable event is yet to be dead-lettered"
 
 // tally is the true counts at a sequence.
 type tally struct {
-	counts readmodel.Counts
-	at     int64
+	counts    readmodel.Counts
+	at, drops int64
 }
 
 // checkCounts makes the counters true, which closes the holes that were there at the start.
@@ -25,7 +26,7 @@ func (c *reconciliation) checkCounts(ctx context.Context, start readmodel.Waterm
 	if err != nil {
 		return err
 	}
-	truth := &tally{countsOf(census), census.Head.Sequence}
+	truth := &tally{countsOf(census), census.Head.Sequence, census.Drops}
 	c.Checked += int64(len(truth.counts))
 	step, err := c.recount(ctx, truth, start)
 	if err == nil && (len(step.Totals) > 0 || len(start.Holes) > 0) {
@@ -58,6 +59,9 @@ func (c *reconciliation) recount(ctx context.Context, truth *tally, start readmo
 	if err := c.move(ctx, truth, mark.Sequence); err != nil {
 		return nil, err
 	}
+	if err := c.moveDrops(ctx, truth, mark.Drops); err != nil {
+		return nil, err
+	}
 	step := readmodel.NewStep(mark)
 	step.Held, step.To.Holes, step.Totals = true, nil, readmodel.Counts{}
 	for _, names := range []readmodel.Counts{truth.counts, stored} {
@@ -78,6 +82,9 @@ func (c *reconciliation) move(ctx context.Context, truth *tally, to int64) error
 	}
 	for from < until {
 		_, records, err := c.Store.Log().Records(ctx, from, int(min(until-from, eventlog.PageSize)))
+		if desk.HasCode(err, desk.CodePruned) {
+			return errOvertaken
+		}
 		if err != nil {
 			return err
 		}

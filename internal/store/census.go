@@ -17,6 +17,8 @@ type Census struct {
 	Groups []Group
 	// Erasures is the number of the last erasure that was over in Postgres.
 	Erasures int64
+	// Drops counts the tickets that had been dropped.
+	Drops int64
 }
 
 // Group is a number of entities that are alike in all that lists filter by.
@@ -48,8 +50,9 @@ func (w Workspace) Census(ctx context.Context) (census Census, err error) {
 		if census.Head.EventID == uuid.Nil {
 			return ErrGone
 		}
-		if census.Erasures, err = one[int64](ctx, tx, `SELECT erasures FROM allot_logs WHERE workspace_id = $1`); err != nil {
-			return orElse(err, ErrGone)
+		if err := tx.each(ctx, func(rows *sql.Rows) error { return rows.Scan(&census.Erasures, &census.Drops) },
+			`SELECT erasures, drops FROM allot_logs WHERE workspace_id = $1`); err != nil {
+			return err
 		}
 		return tx.each(ctx, census.add, `
 			SELECT 'ticket', count(*), status, coalesce(assignee_id, ''), coalesce(queue_id, ''), NULL::text[]

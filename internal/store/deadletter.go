@@ -154,7 +154,7 @@ func (w Workspace) Backlog(ctx context.Context) (Backlog, error) {
 		FROM allot_dead_letters WHERE workspace_id = $1 AND state = 'open'`)
 }
 
-// Trouble counts a workspace's open dead letters, and its subscriptions that are failing or gone.
+// Trouble counts a workspace's open dead letters, and its subscriptions that are failing, gone or holding pruning back.
 type Trouble struct {
 	Slug     string
 	Troubles int64
@@ -166,7 +166,8 @@ func (s *Store) Troubled(ctx context.Context, limit int) ([]Trouble, error) {
 		WITH worst AS MATERIALIZED (
 			SELECT workspace_id, count(*) AS troubles FROM (
 				SELECT workspace_id FROM allot_dead_letters WHERE state = 'open'
-				UNION ALL SELECT workspace_id FROM allot_subscriptions WHERE failing_since IS NOT NULL AND NOT paused OR `+goneSQL+`) t
+				UNION ALL SELECT workspace_id FROM allot_subscriptions JOIN (SELECT workspace_id, floor_wanted FROM allot_logs) l USING (workspace_id)
+				WHERE failing_since IS NOT NULL AND NOT paused OR paused AND position < floor_wanted OR `+goneSQL+`) t
 			WHERE workspace_id <> 0 GROUP BY workspace_id ORDER BY troubles DESC, workspace_id LIMIT $1)
 		SELECT slug, troubles FROM worst JOIN allot_workspaces ON id = workspace_id`, limit)
 }

@@ -19,6 +19,8 @@ const (
 	JobEraseTicket     JobKind = "erase_ticket"
 	// JobEraseAssignee has the id that replaces theirs as its target.
 	JobEraseAssignee JobKind = "erase_assignee"
+	// JobPrune has the sequence that was asked for as its target, or KeepDaysTarget.
+	JobPrune JobKind = "prune"
 )
 
 // JobState is how far a job has come.
@@ -48,6 +50,8 @@ type Job struct {
 	Through int64
 	// Erasure is its number among the workspace's erasures, once it is over in Postgres.
 	Erasure int64
+	// HeldBackBy names the consumers that a prune stopped short of.
+	HeldBackBy []desk.ID `bun:",array"`
 }
 
 // NewJob returns a job that is yet to be stored.
@@ -56,7 +60,7 @@ func NewJob(kind JobKind, target string) Job {
 }
 
 const (
-	jobColumns = `id, kind, target, state, done, total, error, created_at AT TIME ZONE 'UTC' AS created_at, actor, former_id, through, erasure`
+	jobColumns = `id, kind, target, state, done, total, error, created_at AT TIME ZONE 'UTC' AS created_at, actor, former_id, through, erasure, held_back_by`
 	selectJobs = `SELECT ` + jobColumns + ` FROM allot_jobs WHERE workspace_id = $1`
 )
 
@@ -70,9 +74,9 @@ func (w Workspace) AddJob(ctx context.Context, job Job, entry Entry) (added Job,
 }
 
 func addJob(ctx context.Context, tx session, job Job) (Job, error) {
-	return one[Job](ctx, tx, `INSERT INTO allot_jobs (workspace_id, id, of_deployment, kind, target, former_id, through, actor)
-		VALUES ($1, $2, $3, $4, $5, nullif($6, ''), $7, $8) RETURNING `+jobColumns,
-		job.ID, job.Kind == JobDeleteWorkspace, job.Kind, job.Target, job.FormerID, job.Through, job.Actor)
+	return one[Job](ctx, tx, `INSERT INTO allot_jobs (workspace_id, id, of_deployment, kind, target, former_id, through, actor, total)
+		VALUES ($1, $2, $3, $4, $5, nullif($6, ''), $7, $8, $9) RETURNING `+jobColumns,
+		job.ID, job.Kind == JobDeleteWorkspace, job.Kind, job.Target, job.FormerID, job.Through, job.Actor, job.Total)
 }
 
 // FinishJob marks a job done.

@@ -62,12 +62,15 @@ func (s *Store) Heads(ctx context.Context, workspaces []WorkspaceID) (map[Worksp
 }
 
 // Records returns the records after a sequence, in order and with no gap, and
-// the id of the event that they follow. That id is zero beyond the head.
+// the id of the event that they follow. That id is zero beyond the head. Below the floor it refuses.
 func (l Log) Records(ctx context.Context, after int64, limit int) (follows uuid.UUID, records []*desk.Record, err error) {
 	// One statement, so that the id and the records are from one history.
 	page, err := l.w.records(ctx, `
 		SELECT $2::bigint, coalesce(`+eventIDSQL("$2")+`, '00000000-0000-0000-0000-000000000000'), '', '', '', '', '', 0
 		UNION ALL (`+selectRecords("sequence")+`allot_events WHERE workspace_id = $1 AND sequence > $2 AND sequence <= $2 + $3 ORDER BY sequence)`, after, limit)
+	if err == nil && page.Records[0].EventID == uuid.Nil {
+		err = l.CheckFloor(ctx, after)
+	}
 	if err != nil {
 		return follows, nil, err
 	}
@@ -87,6 +90,17 @@ func selectRecords(order string) string {
 		withinPageSQL("body", order) + `, (SELECT format FROM allot_deployment) FROM `
 }
 
+// scanRecord reads a row of selectRecords. Its body, which is yet to be decoded, is nil if the page was full before it.
+func scanRecord(rows *sql.Rows) (r *desk.Record, body []byte, err error) {
+	var format int
+	r = new(desk.Record)
+	err = rows.Scan(&r.Sequence, &r.EventID, (*string)(&r.Type), (*string)(&r.TicketID), (*string)(&r.AssigneeID), (*string)(&r.PreviousAssigneeID), &body, &format)
+	if format > desk.Format {
+		err = ErrOutdated
+	}
+	return r, body, err
+}
+
 // records reads one page, decoded and with its attributes.
 func (w Workspace) records(ctx context.Context, query string, args ...any) (page RecordPage, err error) {
 	var (
@@ -96,15 +110,7 @@ func (w Workspace) records(ctx context.Context, query string, args ...any) (page
 		apart = map[*desk.Record][]byte{}
 	)
 	if err := w.db.each(ctx, func(rows *sql.Rows) error {
-		var (
-			r      = new(desk.Record)
-			body   []byte
-			format int
-		)
-		err := rows.Scan(&r.Sequence, &r.EventID, (*string)(&r.Type), (*string)(&r.TicketID), (*string)(&r.AssigneeID), (*string)(&r.PreviousAssigneeID), &body, &format)
-		if format > desk.Format {
-			return ErrOutdated
-		}
+		r, body, err := scanRecord(rows)
 		if page.Cut = page.Cut || body == nil || taken >= desk.MaxPageBytes; err != nil || page.Cut {
 			return err
 		}
@@ -131,7 +137,7 @@ func (w Workspace) records(ctx context.Context, query string, args ...any) (page
 	return page, nil
 }
 
-// AsOf returns the entities as they were at a sequence. It leaves out one
+// AsOf returns the entities as they were at a sequence, from the floor on. It leaves out one
 // that didn't exist yet, and one that can't be told as its event is unreadable.
 func (w Workspace) AsOf(ctx context.Context, kind desk.Kind, ids []desk.ID, sequence int64) (map[desk.ID]desk.Entity, error) {
 	last := func(column string) string {
@@ -141,21 +147,22 @@ func (w Workspace) AsOf(ctx context.Context, kind desk.Kind, ids []desk.ID, sequ
 	if kind == desk.KindAssignee {
 		lastEvent = "greatest(" + lastEvent + ", " + last("previous_assignee_id") + ")"
 	}
+	atFloor := `(SELECT doc FROM allot_checkpoints WHERE workspace_id = $1 AND kind = '` + string(kind) + `' AND id = r.id)`
 	types, unindexed := unindexedTypes[kind]
 	if unindexed {
-		lastEvent = "NULL"
+		lastEvent, atFloor = "NULL::bigint", "NULL"
 	}
 	var current, past []Row
 	if err := w.db.each(ctx, func(rows *sql.Rows) error {
 		var (
-			ref       = desk.Ref{Kind: kind}
-			unchanged bool
-			doc       []byte
+			ref   = desk.Ref{Kind: kind}
+			whole bool
+			doc   []byte
 		)
-		if err := rows.Scan((*string)(&ref.ID), &unchanged, &doc); err != nil || doc == nil {
+		if err := rows.Scan((*string)(&ref.ID), &whole, &doc); err != nil || doc == nil {
 			return err
 		}
-		if unchanged {
+		if whole {
 			current = append(current, decodeRow(ref, doc))
 			return nil
 		}
@@ -169,8 +176,9 @@ func (w Workspace) AsOf(ctx context.Context, kind desk.Kind, ids []desk.ID, sequ
 			}
 		}
 		return nil
-	}, `SELECT id, sequence <= $3,
-			CASE WHEN sequence <= $3 THEN doc ELSE (SELECT body FROM allot_events WHERE workspace_id = $1 AND sequence = `+lastEvent+`) END
+	}, `SELECT id, sequence <= $3 OR `+lastEvent+` IS NULL,
+			CASE WHEN sequence <= $3 THEN doc WHEN `+lastEvent+` IS NULL THEN `+atFloor+`
+				ELSE (SELECT body FROM allot_events WHERE workspace_id = $1 AND sequence = `+lastEvent+`) END
 		FROM `+rowsByKeySQL(tableOf(kind), "id", "$2::text[]")+` r`, texts(ids), sequence); err != nil {
 		return nil, err
 	}
@@ -206,7 +214,7 @@ var unindexedTypes = map[desk.Kind][]desk.EventType{
 }
 
 // searchBack finds the last version of each wanted entity in the events of some types, up to a
-// sequence. It stops at an unreadable event, which could be the last of any that are left.
+// sequence, or else in the checkpoint. It stops at an unreadable event, which could be the last of any that are left.
 func (w Workspace) searchBack(ctx context.Context, types []desk.EventType, wanted map[desk.Ref]bool, sequence int64) (found []Row, _ error) {
 	const limit = 200
 	for more := true; more && len(wanted) > 0; {
@@ -229,6 +237,15 @@ func (w Workspace) searchBack(ctx context.Context, types []desk.EventType, wante
 			sequence = record.Sequence - 1
 		}
 		more = page.Cut || len(page.Records) == limit
+	}
+	for ref := range wanted {
+		docs, err := all[string](ctx, w.db, `SELECT doc FROM allot_checkpoints WHERE workspace_id = $1 AND kind = $2 AND id = $3`, ref.Kind, ref.ID)
+		if err != nil {
+			return nil, err
+		}
+		for _, doc := range docs {
+			found = append(found, decodeRow(ref, []byte(doc)))
+		}
 	}
 	return found, nil
 }

@@ -18,6 +18,7 @@ var ownTables = []struct{ name, order string }{
 	{"allot_outcomes", "key"},
 	{"allot_events", "sequence"},
 	{"allot_checkpoints", "kind"},
+	{"allot_drops", "number"},
 	{"allot_attributes", "ticket_id"},
 	{"allot_tickets", "id"},
 	{"allot_assignees", "id"},

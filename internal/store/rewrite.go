@@ -22,13 +22,19 @@ func (w Workspace) rewrite(ctx context.Context, work func(tx session) error) err
 // barrier adds a commit that no batch from before it can follow. Guards compare revisions, so they would miss
 // a row that has changed in place, and a node would write its old copy back. It needs the log's lock.
 func barrier(ctx context.Context, tx session) error {
-	number, err := one[int64](ctx, tx, `
-		INSERT INTO allot_commits (workspace_id, number, batch, base, committed_at, stats)
-		VALUES ($1, (SELECT max(number) + 1 FROM allot_commits WHERE workspace_id = $1), $2, `+headSQL+`, clock_timestamp(),
-			(SELECT stats FROM allot_commits WHERE workspace_id = $1 ORDER BY number DESC LIMIT 1))
-		RETURNING number`, uuid.New())
+	number, err := addCommit(ctx, tx, 0)
 	if err != nil {
 		return err
 	}
 	return tx.do(ctx, `UPDATE allot_logs SET barrier = $2 WHERE workspace_id = $1`, number)
+}
+
+// addCommit adds one that has no event, and takes some dropped tickets off the running counts. It needs the log's lock.
+func addCommit(ctx context.Context, tx session, dropped int) (number int64, _ error) {
+	return one[int64](ctx, tx, `
+		INSERT INTO allot_commits (workspace_id, number, batch, base, committed_at, stats)
+		VALUES ($1, (SELECT max(number) + 1 FROM allot_commits WHERE workspace_id = $1), $2, `+headSQL+`, clock_timestamp(),
+			(SELECT jsonb_set(stats, '{tickets,closed}', to_jsonb(coalesce((stats #> '{tickets,closed}')::bigint, 0) - $3::bigint))
+			 FROM allot_commits WHERE workspace_id = $1 ORDER BY number DESC LIMIT 1))
+		RETURNING number`, uuid.New(), dropped)
 }

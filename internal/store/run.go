@@ -72,6 +72,9 @@ func (p *Progress) Add(ctx context.Context, n int) error {
 	return p.publish(ctx, p.done, max(p.done, p.Total))
 }
 
+// Reach is Add for work that knows how much of it is done in all.
+func (p *Progress) Reach(ctx context.Context, done int64) error { return p.Add(ctx, int(done-p.done)) }
+
 // Run runs work and records its start, progress and end. A run that is
 // cancelled is left as it stands, for another node may have taken it over.
 func (w Workspace) Run(ctx context.Context, name RunName, work func(*Progress) error) error {

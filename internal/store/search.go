@@ -31,6 +31,7 @@ type Findings struct {
 
 // Search returns, in order, up to limit records in (after, until] that the filter selects.
 // Its work is bounded, so it may stop short of until with fewer, or with none.
+// It finds nothing of what was pruned, so the caller must compare after with the floor afterwards.
 func (l Log) Search(ctx context.Context, filter desk.EventFilter, after, until int64, limit int) (Findings, error) {
 	if filter.ReadsBodies() && filter.TicketID == "" {
 		until = min(until, after+scanSize)

@@ -97,6 +97,9 @@ func (w Workspace) AddSubscription(ctx context.Context, actor string, sub Subscr
 		if n, err := one[int](ctx, tx, `SELECT count(*) FROM allot_subscriptions WHERE workspace_id = $1`); err != nil || n >= limit {
 			return errorOr(err, desk.Refuse(desk.CodeInvalidState, "there are already %d subscriptions, which is the limit", limit))
 		}
+		if err := w.using(tx).Log().startFrom(ctx, &sub.Position); err != nil {
+			return err
+		}
 		n, err := tx.exec(ctx, `
 			INSERT INTO allot_subscriptions (workspace_id, id, url, trusted, types, secret, max_attempts, paused, position, revision, run, batch_size, timeout_seconds)
 			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $10, $11, $12) ON CONFLICT DO NOTHING`,
@@ -125,6 +128,9 @@ func (w Workspace) ChangeSubscription(ctx context.Context, actor string, id desk
 		types = *change.Types
 	}
 	return w.changeSubscription(ctx, Entry{Actor: actor, Action: ActionSubscriptionUpdated, Target: string(id)}, func(tx session) error {
+		if err := w.using(tx).Log().startFrom(ctx, change.Position); err != nil {
+			return err
+		}
 		return tx.do(ctx, `
 			UPDATE allot_subscriptions SET url = coalesce($3, url), trusted = CASE WHEN $3 <> url THEN $4 ELSE trusted END,
 				types = CASE WHEN $5 THEN $6 ELSE types END, max_attempts = coalesce($7, max_attempts), paused = coalesce($8, paused),

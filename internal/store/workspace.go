@@ -43,16 +43,16 @@ func (w Workspace) using(db session) Workspace {
 // headSQL is the sequence of a workspace's last event.
 const headSQL = `coalesce((SELECT sequence FROM allot_events WHERE workspace_id = $1 ORDER BY sequence DESC LIMIT 1), 0)`
 
-// eventIDSQL is the id of the event at a sequence, or null beyond the head. The log's origin stands in for event 0.
+// eventIDSQL is the id of the event at a sequence, or null beyond the head and below the floor. The log's origin stands in for event 0.
 func eventIDSQL(sequence string) string {
 	return `coalesce((SELECT id FROM allot_events WHERE workspace_id = $1 AND sequence = ` + sequence + `),
-		(SELECT origin FROM allot_logs WHERE workspace_id = $1 AND ` + sequence + ` = 0))`
+		(SELECT origin FROM allot_logs WHERE workspace_id = $1 AND ` + sequence + ` = 0 AND floor = 0))`
 }
 
 // Status is a workspace's log as seen from a position in it, and what operators have asked for.
 type Status struct {
 	Head desk.Position
-	// Holds is false if the position asked about is from another history, or beyond the head.
+	// Holds is false if the position asked about is from another history, beyond the head or below the floor.
 	Holds bool
 	// Signal rises with anything but an event that background work must hear of.
 	Signal         int64
@@ -61,14 +61,22 @@ type Status struct {
 	RebuildWanted, ReconcileWanted bool
 	// Forgotten is the number of the last erasure that is over in both stores.
 	Forgotten int64
+	// Floor is the last event that was pruned.
+	Floor int64
+	// Drops counts the tickets that were dropped. Those up to DropsTaken can no longer be listed.
+	Drops, DropsTaken int64
 }
+
+// HoldsDrops reports whether a read model that has taken so many drops can go on from there.
+func (s Status) HoldsDrops(taken int64) bool { return s.DropsTaken <= taken && taken <= s.Drops }
 
 // Status checks a position against the log.
 func (w Workspace) Status(ctx context.Context, at desk.Position) (s Status, err error) {
 	found := false
 	err = w.db.each(ctx, func(rows *sql.Rows) error {
 		var id uuid.NullUUID
-		err := rows.Scan(&s.Head.Sequence, &s.Head.EventID, &id, &s.Paused, &s.Asleep, &s.Signal, &s.RebuildWanted, &s.ReconcileWanted, &s.Forgotten)
+		err := rows.Scan(&s.Head.Sequence, &s.Head.EventID, &id, &s.Paused, &s.Asleep, &s.Signal, &s.RebuildWanted, &s.ReconcileWanted, &s.Forgotten,
+			&s.Floor, &s.Drops, &s.DropsTaken)
 		found, s.Holds = true, id.Valid && id.UUID == at.EventID
 		return err
 	}, `SELECT * FROM allot_status($1, $2)`, at.Sequence)
@@ -103,7 +111,7 @@ const (
 	expiryPage      = 5000
 )
 
-// Expire deletes some old outcomes and commits, and reports whether more remain.
+// Expire deletes some old outcomes, the attributes that only they kept, and commits, and reports whether more remain.
 func (w Workspace) Expire(ctx context.Context) (more bool, err error) {
 	db := w.Bulk().db
 	outcomes, err := db.exec(ctx, `
@@ -113,11 +121,15 @@ func (w Workspace) Expire(ctx context.Context) (more bool, err error) {
 	if err != nil {
 		return false, err
 	}
+	attributes, err := w.deleteRetired(ctx)
+	if err != nil {
+		return false, err
+	}
 	// A row goes only once its successor is old: until then a batch may name it as its basis.
 	commits, err := db.exec(ctx, `
 		DELETE FROM allot_commits WHERE workspace_id = $1 AND number < (
 			SELECT max(number) FROM (SELECT number, committed_at FROM allot_commits WHERE workspace_id = $1 ORDER BY number LIMIT $3 + 1) oldest
 			WHERE committed_at < now() - $2 * interval '1 second')`,
 		commitRetention.Seconds(), expiryPage)
-	return outcomes == expiryPage || commits == expiryPage, err
+	return outcomes == expiryPage || attributes == expiryPage || commits == expiryPage, err
 }

@@ -32,7 +32,7 @@ type Subscribe struct {
 	URL string  `json:"url"`
 	// Omitted or empty means every type.
 	Types []desk.EventType `json:"types" validate:"optional"`
-	// Deliver the events after this sequence. The default is the head; 0 replays all history.
+	// Deliver the events after this sequence. The default is the head; 0 replays all that has not been pruned.
 	After *desk.Int `json:"after" validate:"optional" swaggertype:"integer" minimum:"0"`
 	// How many rejections dead-letter an event.
 	MaxAttempts *desk.Int `json:"max_attempts" validate:"optional" swaggertype:"integer" minimum:"1" maximum:"1000" default:"8"`

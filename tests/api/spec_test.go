@@ -282,6 +282,10 @@ func (r tour) operating(desk *rig.Desk) {
 	require.Len(r.t, letters, 2)
 	r.visit(200, "POST /v1/admin/dead-letters/{id}/skip", letters[0], "")
 	r.visit(200, "POST /v1/admin/dead-letters/{id}/replay", letters[1], "")
+	r.visit(200, "POST /v1/admin/prune?dry_run=true", "", example)
+	r.visit(202, "POST /v1/admin/prune", "", `{"through":2}`)
+	rig.Await(r.t, "the floor to rise", func() bool { return r.visit(200, "GET /v1/events", "", "").member("floor") == "2" })
+	r.visit(410, "GET /v1/events?after=1", "", "")
 	r.visit(202, "POST /v1/admin/rebuild", "", "")
 	r.visit(200, "GET /v1/projections", "", "")
 }

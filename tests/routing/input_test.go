@@ -77,7 +77,7 @@ func TestBadInputIsRefusedByName(t *testing.T) {
 				`[{"days":["mon"],"from":"09:60","to":"17:00"}]`, `[{"days":["mon"],"from":"09:00","to":"09:00:00"}]`, `[{"days":["mon"],"from":9,"to":17}]`,
 			},
 		},
-		"PATCH /v1/settings":                                      {{"order", `"newest"`, `1`}, {"away_after_missed_offers", `0`, `1001`}, {"keep_days", `-1`}},
+		"PATCH /v1/settings":                                      {{"order", `"newest"`, `1`}, {"away_after_missed_offers", `0`, `1001`}, {"keep_days", `-1`, `0`, `36501`}},
 		"POST /v1/tickets/T/park":                                 {field("until", times...)},
 		"POST /v1/tickets/T/release":                              {{"queue_id", `""`}, {"skills", `"de"`, `[null]`}},
 		"POST /v1/tickets/T/reopen, POST /v1/tickets/T/assign":    {{"if_eligible", `"yes"`}},

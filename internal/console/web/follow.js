@@ -22,6 +22,9 @@ export const feed = {
 /** The id of the event at log.position, once it has been seen. */
 let lastEventID = "";
 
+/** The last event that is known to have been pruned. */
+let pruned = 0;
+
 /** @param {number} head */
 async function load(head) {
   log.floor = Math.max(log.floor, head);
@@ -63,7 +66,7 @@ async function stream() {
   try {
     // The last event comes again, to show that this is still the same log.
     const response = await open("GET", "/v1/events/stream", {
-      query: { after: Math.max(0, log.position - 1) },
+      query: { after: Math.max(pruned, log.position - 1) },
       signal,
     });
     const reader = response.body?.pipeThrough(new TextDecoderStream()).getReader();
@@ -91,7 +94,10 @@ async function connect() {
   /** @type {Api.Projections} */
   const { head } = await request("GET", "/v1/projections");
   if (head < seen) location.reload();
-  if (!feed.loaded || head - log.position > MAX_REPLAY) await load(head);
+  /** @type {Api.Events} */
+  const { floor } = await request("GET", "/v1/events", { query: { limit: 1 } });
+  pruned = floor;
+  if (!feed.loaded || log.position < pruned || head - log.position > MAX_REPLAY) await load(Math.max(head, pruned));
   if (!document.hidden) await stream();
 }
 

@@ -64,16 +64,18 @@ END $$;
 
 -- The state of a workspace's log, and the id of the event at a sequence. No row means no such workspace.
 CREATE OR REPLACE FUNCTION allot_status(workspace integer, at bigint)
-RETURNS TABLE (head bigint, head_id uuid, id_at uuid, paused boolean, asleep boolean, signal bigint, rebuild boolean, reconcile boolean, forgotten bigint)
+RETURNS TABLE (head bigint, head_id uuid, id_at uuid, paused boolean, asleep boolean, signal bigint, rebuild boolean, reconcile boolean, forgotten bigint,
+               floor bigint, drops bigint, drops_taken bigint)
 LANGUAGE plpgsql STABLE SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET jit = off
 AS $$
 BEGIN
     RETURN QUERY
     SELECT coalesce(h.sequence, 0), coalesce(h.id, l.origin),
-           coalesce((SELECT id FROM allot_events WHERE workspace_id = workspace AND sequence = at), CASE WHEN at = 0 THEN l.origin END),
+           coalesce((SELECT id FROM allot_events WHERE workspace_id = workspace AND sequence = at), CASE WHEN at = 0 AND l.floor = 0 THEN l.origin END),
            l.paused, l.asleep, l.signal,
            (SELECT requested OR state IN ('running', 'failed') FROM allot_runs WHERE workspace_id = workspace AND name = 'rebuild'),
-           (SELECT requested FROM allot_runs WHERE workspace_id = workspace AND name = 'reconcile'), l.forgotten
+           (SELECT requested FROM allot_runs WHERE workspace_id = workspace AND name = 'reconcile'), l.forgotten,
+           l.floor, l.drops, l.drops_taken
     FROM allot_logs l
     LEFT JOIN (SELECT sequence, id FROM allot_events WHERE workspace_id = workspace ORDER BY sequence DESC LIMIT 1) h ON true
     WHERE l.workspace_id = workspace;

@@ -31,6 +31,7 @@ DECLARE
     is_asleep  boolean;
     origin_id  uuid;
     barrier_at bigint;
+    dropped_at bigint;
     clock      timestamptz;
     changed    bigint;
     path       text[];
@@ -57,7 +58,8 @@ BEGIN
     END IF;
 
     FOREACH b IN ARRAY batches LOOP
-        SELECT asleep, origin, barrier INTO is_asleep, origin_id, barrier_at FROM allot_logs WHERE workspace_id = b.workspace_id FOR UPDATE;
+        SELECT asleep, origin, barrier, drop_commit INTO is_asleep, origin_id, barrier_at, dropped_at
+        FROM allot_logs WHERE workspace_id = b.workspace_id FOR UPDATE;
         IF NOT FOUND THEN
             RAISE EXCEPTION 'the workspace has been deleted' USING ERRCODE = 'AL004';
         END IF;
@@ -97,6 +99,18 @@ BEGIN
             LIMIT 1;
             IF FOUND OR b.must_be_next OR b.read_number < barrier_at THEN
                 RAISE EXCEPTION 'a row that was read has changed' USING ERRCODE = 'AL001';
+            END IF;
+
+            -- A new ticket under a dropped one's id can reach the version that was read, but only by events since.
+            IF b.read_number < dropped_at THEN
+                PERFORM FROM (SELECT g.id FROM unnest(guards) g WHERE g.workspace_id = b.workspace_id AND g.kind = 'ticket'
+                              UNION ALL SELECT t.id FROM unnest(changed_tickets) t WHERE t.workspace_id = b.workspace_id) r
+                WHERE (SELECT sequence FROM allot_tickets WHERE workspace_id = b.workspace_id AND id = r.id)
+                    > (SELECT base FROM allot_commits WHERE workspace_id = b.workspace_id AND number = b.read_number + 1)
+                LIMIT 1;
+                IF FOUND THEN
+                    RAISE EXCEPTION 'a ticket that was read has changed' USING ERRCODE = 'AL001';
+                END IF;
             END IF;
         END IF;
 
@@ -197,7 +211,8 @@ BEGIN
     END IF;
 
     IF cardinality(attributes) > 0 THEN
-        INSERT INTO allot_attributes (workspace_id, ticket_id, digest, value) SELECT * FROM unnest(attributes) ON CONFLICT DO NOTHING;
+        INSERT INTO allot_attributes AS old (workspace_id, ticket_id, digest, value) SELECT * FROM unnest(attributes)
+        ON CONFLICT (workspace_id, ticket_id, digest) DO UPDATE SET retired_at = NULL WHERE old.retired_at IS NOT NULL;
     END IF;
 
     IF cardinality(outcomes) > 0 THEN

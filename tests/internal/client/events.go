@@ -128,6 +128,7 @@ type EventPage struct {
 	Items     []Event `json:"items"`
 	NextAfter int64   `json:"next_after"`
 	Head      int64   `json:"head"`
+	Floor     int64   `json:"floor"`
 }
 
 // Events reads a page of the log.

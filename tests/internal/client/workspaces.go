@@ -35,6 +35,8 @@ type AdminJob struct {
 	Done   int64  `json:"done"`
 	Total  int64  `json:"total"`
 	Error  string `json:"error"`
+	// HeldBackBy names what a prune stopped short of.
+	HeldBackBy []string `json:"held_back_by"`
 }
 
 // AdminJobView is one job.

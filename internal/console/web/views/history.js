@@ -1,6 +1,6 @@
 // A ticket's events, newest first.
 
-import { request } from "../api.js";
+import { asProblem, request } from "../api.js";
 import { nameOf, number, spaced } from "../format.js";
 import { html, nothing } from "../screen.js";
 import { Watched } from "../watched.js";
@@ -13,10 +13,16 @@ export function watchHistory(id) {
   /** @type {Api.Event[]} */
   let events = [];
   let after = 0;
+  /** @param {unknown} error */
+  const restart = (error) => {
+    if (asProblem(error).refusal.code !== "pruned") throw error;
+    events = [];
+    return { items: [], next_after: 0, head: 1 };
+  };
   return new Watched(async () => {
     for (;;) {
       /** @type {Api.Events} */
-      const page = await request("GET", "/v1/events", { query: { ticket_id: id, after, limit: 1000 } });
+      const page = await request("GET", "/v1/events", { query: { ticket_id: id, after, limit: 1000 } }).catch(restart);
       events = [...page.items.reverse(), ...events].slice(0, MAX_EVENTS);
       after = page.next_after;
       if (after >= page.head) return events;
