@@ -126,6 +126,7 @@ func TestEveryRouteAnswersAsTheSpecSays(t *testing.T) {
 	r.queries(desk)
 	r.subscriptions()
 	r.operating(desk)
+	r.erasure()
 	r.workspaces()
 	require.Empty(t, slices.Sorted(maps.Keys(r.unseen)), "these responses in the spec were never seen: add them to this tour")
 
@@ -288,6 +289,21 @@ func (r tour) operating(desk *rig.Desk) {
 	r.visit(410, "GET /v1/events?after=1", "", "")
 	r.visit(202, "POST /v1/admin/rebuild", "", "")
 	r.visit(200, "GET /v1/projections", "", "")
+}
+
+func (r tour) erasure() {
+	r.visit(201, "POST /v1/assignees", "", `{"id":"leaver"}`)
+	r.visit(201, "POST /v1/tickets", "", `{"id":"private"}`)
+	for _, target := range []struct{ route, id, end string }{
+		{"POST /v1/tickets/{id}/erase", "private", "POST /v1/tickets/{id}/close"},
+		{"POST /v1/assignees/{id}/erase", "leaver", "DELETE /v1/assignees/{id}"},
+	} {
+		r.visit(404, target.route, "absent", "")
+		r.visit(409, target.route, target.id, "")
+		r.visit(200, target.end, target.id, "")
+		r.visit(200, target.route+"?dry_run=true", target.id, "")
+		r.visit(202, target.route, target.id, "")
+	}
 }
 
 func (r tour) workspaces() {

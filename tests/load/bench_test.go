@@ -22,18 +22,19 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-const smallBench = "bench --rounds=1 --round=200ms --hold=300ms --clients=4 --tickets=1000 --idle=3 --large=20 --assignees=6 --queues=2 --heartbeat=100ms --wal-mb=0"
+const smallBench = "bench --rounds=1 --round=200ms --hold=300ms --clients=4 --tickets=1000 --events=1000 --idle=3 --large=20 --assignees=6 --queues=2 --heartbeat=100ms --wal-mb=0"
 
 // Any refused or failed request ends a benchmark, so this shows that all three systems do the work. It judges no speed.
 func TestEveryPartOfTheBenchmarkRuns(t *testing.T) {
 	t.Parallel()
 	path := filepath.Join(t.TempDir(), "curve.svg")
-	report, err := load(t, append(strings.Fields(smallBench+" --wal-mb=16 --only=commands,reads,lag,overload,curve,scale,heartbeats --plot"), path)...)
+	report, err := load(t, append(strings.Fields(smallBench+" --wal-mb=16 --only=commands,reads,lag,overload,curve,scale,heartbeats,erasure --plot"), path)...)
 	require.NoError(t, err, report)
 	for _, measured := range []string{"Allot", "Textbook", `Bare SQL, \d+ clients`, "Accepted", "Rate held for 300ms", "Read any ticket, of 1,000", "Beside heartbeats", "Heartbeats answered"} {
 		require.Regexp(t, measured+` [1-9][\d,]* a second`, report)
 	}
 	require.Contains(t, report, "Long work on 1,000 tickets Rebuild")
+	require.Contains(t, report, "Erase an assignee with 22 events")
 
 	svg, err := os.ReadFile(path)
 	require.NoError(t, err)
