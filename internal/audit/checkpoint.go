@@ -23,7 +23,7 @@ func (r *Report) start(ctx context.Context, s store.Workspace, progress *store.P
 			} else if row.Unreadable != nil {
 				r.add(OrderedLog, row.Sequence, "the checkpoint of %s is unreadable: %v", row.Ref, row.Unreadable)
 			} else {
-				states[row.Ref] = state{entity: row.Entity, sequence: row.Sequence}
+				states[row.Ref] = stateAtFloor(row)
 			}
 			return progress.Add(ctx, 0)
 		}); err != nil {
@@ -41,8 +41,16 @@ func (r *Report) startTickets(ctx context.Context, s store.Workspace, after, las
 	}
 	return states, s.Checkpoints(ctx, desk.KindTicket, after, last, func(row store.Row) error {
 		if row.Entity != nil {
-			states[row.Ref.ID] = state{entity: row.Entity, sequence: row.Sequence}
+			states[row.Ref.ID] = stateAtFloor(row)
 		}
 		return nil
 	})
+}
+
+func stateAtFloor(row store.Row) state {
+	s := state{entity: row.Entity, sequence: row.Sequence}
+	if hasText(row.Entity) {
+		s.text = row.Sequence
+	}
+	return s
 }

@@ -26,11 +26,12 @@ const (
 	CheckThenAct = "CheckThenAct"
 	OrderedLog   = "OrderedLog"
 	OnTime       = "OnTime"
+	Forgotten    = "Forgotten"
 )
 
 // Violation is one breach of a guarantee.
 type Violation struct {
-	Guarantee string `json:"guarantee" enums:"Capacity,SingleHolder,CheckThenAct,OrderedLog,OnTime"`
+	Guarantee string `json:"guarantee" enums:"Capacity,SingleHolder,CheckThenAct,OrderedLog,OnTime,Forgotten"`
 	// The event at which it shows.
 	Sequence int64  `json:"sequence"`
 	Detail   string `json:"detail"`
@@ -44,6 +45,8 @@ type Report struct {
 
 	// floor is where the fold started.
 	floor int64
+	// erased tells the erasures that were over before the fold read anything.
+	erased erasures
 }
 
 func (r *Report) add(guarantee string, sequence int64, format string, args ...any) {
@@ -56,15 +59,22 @@ func (r *Report) add(guarantee string, sequence int64, format string, args ...an
 // what is not a ticket: those are folded one at a time, in a second pass.
 func Verify(ctx context.Context, s store.Workspace) (report Report, err error) {
 	err = s.Run(ctx, store.RunVerify, func(progress *store.Progress) error {
-		// Pruning waits for a verify, but not for one that has gone quiet or that another node has marked done.
+		// Pruning waits for a verify, but not for one that has gone quiet. An erasure never waits.
 		for range maxRounds {
 			report = Report{}
-			err := report.round(ctx, s, progress)
-			if floor, unknown := s.Log().Floor(ctx); unknown != nil || floor == report.floor {
+			rewrites, err := report.awaitErasures(ctx, s, progress)
+			if err != nil {
+				return err
+			}
+			err = report.round(ctx, s, progress)
+			floor, noFloor := s.Log().Floor(ctx)
+			now, noRewrites := s.Rewrites(ctx)
+			if unknown := cmp.Or(noFloor, noRewrites); unknown != nil || floor == report.floor && (now == rewrites || len(report.Violations) == 0) {
 				return cmp.Or(err, unknown)
 			}
+			progress.Restart()
 		}
-		return desk.Refuse(desk.CodeUnavailable, "the log was pruned each time that it was being verified")
+		return desk.Refuse(desk.CodeUnavailable, "the log was pruned or erased from each time that it was being verified")
 	})
 	return report, err
 }
@@ -91,6 +101,9 @@ type state struct {
 	sequence int64
 	// turns has the events that an assignee's last_given may name: their last turn, and each return since.
 	turns []int64
+	// text is the first event since the last erasure that shows what one would take. redacted is that of the last event.
+	text     int64
+	redacted bool
 }
 
 func (r *Report) foldLog(ctx context.Context, s store.Workspace, tables store.Tables, states map[desk.Ref]state, stats desk.Stats, progress *store.Progress) error {
@@ -120,6 +133,7 @@ func (r *Report) foldLog(ctx context.Context, s store.Workspace, tables store.Ta
 				if ref := change.Is.Ref(); ref.Kind != desk.KindTicket {
 					next := states[ref]
 					r.checkStep(at, next.entity, change)
+					next.text = r.checkForgotten(event, change, next.text)
 					if next.entity, next.sequence = change.Is, at; raisesLoad(event) && ref == event.Assignee.Ref() {
 						next.turns = turnsAfter(next.turns, event)
 					}
@@ -167,8 +181,7 @@ func (r *Report) foldTickets(ctx context.Context, s store.Workspace, progress *s
 			seen++
 			// The first pass reports an event that is unreadable or lacks its ticket.
 			if event, err := record.Event(); err == nil && event.Ticket != nil {
-				r.checkStep(record.Sequence, states[record.TicketID].entity, event.Changes()[0])
-				states[record.TicketID] = state{entity: event.Ticket, sequence: record.Sequence}
+				states[record.TicketID] = r.foldTicket(states[record.TicketID], event)
 			}
 		}); err != nil {
 			return err

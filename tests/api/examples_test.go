@@ -84,8 +84,8 @@ func (u user) sendExamples(desk *rig.Desk, skipped ...string) {
 			require.Equal(u.t, 2, a.HTTPStatus/100, "%s %s answered %s", route, body, a.Body)
 		}
 	}
-	require.ElementsMatch(u.t, []string{"getCommand", "revokeKey", "getJob", "replayDeadLetter", "skipDeadLetter"}, blank,
-		"only an id that Allot generates may be left without an example")
+	require.ElementsMatch(u.t, []string{"getCommand", "revokeKey", "getJob", "replayDeadLetter", "skipDeadLetter", "eraseTicket", "eraseAssignee"}, blank,
+		"only an id that Allot generates, or one to erase, may be left without an example")
 }
 
 func TestTheExamplesWorkInOrderAfterTheQuickStart(t *testing.T) {

@@ -37,7 +37,7 @@ func TestEveryRouteInTheSpecNeedsItsRole(t *testing.T) {
 		admitted := reader
 		switch {
 		case strings.HasPrefix(path, "/v1/admin/"), strings.HasPrefix(path, "/v1/subscriptions"), strings.HasPrefix(path, "/v1/workspaces"),
-			route == "PATCH /v1/settings":
+			strings.HasSuffix(path, "/erase"), route == "PATCH /v1/settings":
 			writer.refused(client.Forbidden, request, "")
 			reader.refused(client.Forbidden, request, "")
 			admitted = admin
