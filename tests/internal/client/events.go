@@ -176,6 +176,18 @@ type Stream struct {
 	lines *bufio.Scanner
 }
 
+// Credentials are the headers that name the client's key and workspace, for a request by net/http.
+func (c *Client) Credentials() http.Header {
+	header := http.Header{}
+	if c.key != "" {
+		header.Set("Authorization", "Bearer "+c.key)
+	}
+	if c.workspace != "" {
+		header.Set("Allot-Workspace", c.workspace)
+	}
+	return header
+}
+
 // Stream follows the log after a sequence, until ctx ends or it is closed. It doesn't reconnect.
 func (c *Client) Stream(ctx context.Context, after int64, filter EventFilter) (*Stream, error) {
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, c.base+"/v1/events/stream"+filter.params().String(), nil)
@@ -183,13 +195,8 @@ func (c *Client) Stream(ctx context.Context, after int64, filter EventFilter) (*
 		return nil, err
 	}
 	request.Close = true
+	request.Header = c.Credentials()
 	request.Header.Set("Last-Event-ID", strconv.FormatInt(after, 10))
-	if c.key != "" {
-		request.Header.Set("Authorization", "Bearer "+c.key)
-	}
-	if c.workspace != "" {
-		request.Header.Set("Allot-Workspace", c.workspace)
-	}
 	response, err := http.DefaultClient.Do(request) //nolint:bodyclose // Stream.Close does.
 	if err != nil {
 		return nil, err
