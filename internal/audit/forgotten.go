@@ -30,7 +30,7 @@ func (r *Report) awaitErasures(ctx context.Context, s store.Workspace, progress 
 		rewrites, noRewrites := s.Rewrites(ctx)
 		status, noStatus := s.Status(ctx, desk.Position{})
 		running, noJobs := s.RunningErasures(ctx)
-		if err := cmp.Or(noRewrites, noStatus, noJobs, progress.Add(ctx, 0)); err != nil {
+		if err := cmp.Or(noRewrites, noStatus, noJobs, progress.Reach(ctx, 0)); err != nil {
 			return 0, err
 		}
 		if r.erased = (erasures{status.Head.Sequence, running}); !slices.ContainsFunc(running, func(job store.Job) bool { return job.Kind == store.JobEraseAssignee }) {

@@ -72,7 +72,6 @@ func Verify(ctx context.Context, s store.Workspace) (report Report, err error) {
 			if unknown := cmp.Or(noFloor, noRewrites); unknown != nil || floor == report.floor && (now == rewrites || len(report.Violations) == 0) {
 				return cmp.Or(err, unknown)
 			}
-			progress.Restart()
 		}
 		return desk.Refuse(desk.CodeUnavailable, "the log was pruned or erased from each time that it was being verified")
 	})

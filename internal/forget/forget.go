@@ -41,7 +41,9 @@ func (s *Service) inPostgres(ctx context.Context, job *store.Job, progress *stor
 	if job.Erasure > 0 {
 		return nil
 	}
-	progress.Restart()
+	if err := progress.Reach(ctx, 0); err != nil {
+		return err
+	}
 	eraser, rest := s.Store.Eraser(), jobs.Pace(s.Tail)
 	eraser.Job, eraser.Step = job, func(ctx context.Context, events int) error {
 		return errors.Join(progress.Add(ctx, events), rest(ctx))

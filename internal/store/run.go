@@ -60,9 +60,6 @@ type Progress struct {
 	published time.Time
 }
 
-// Restart is for work that begins again from nothing.
-func (p *Progress) Restart() { p.done = 0 }
-
 // Add counts work as done.
 func (p *Progress) Add(ctx context.Context, n int) error {
 	if p.done += int64(n); time.Since(p.published) < progressInterval {
