@@ -13,8 +13,11 @@ import (
 	"allot/internal/fields"
 )
 
-// maxCatchUps bounds the rounds in which an erasure chases the head of the log before it takes the lock.
-const maxCatchUps = 20
+// An erasure chases the head of the log until a round finds fewer than nearHead events, and then takes the lock.
+const (
+	nearHead    = 10_000
+	maxCatchUps = 20
+)
 
 // namers are the kinds of entity that may name an assignee.
 var namers = []desk.Kind{desk.KindTicket, desk.KindQueue}
@@ -79,7 +82,7 @@ func (e *Eraser) EraseAssignee(ctx context.Context, former, alias desk.ID) error
 		if done, err = e.catchUp(ctx, from); err != nil {
 			return err
 		}
-		if done-from < findPage {
+		if done-from < nearHead {
 			break
 		}
 	}

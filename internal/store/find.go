@@ -6,8 +6,8 @@ import (
 	"strings"
 )
 
-// findPage is how many rows one statement of a search reads.
-const findPage = 5000
+// findPage is how many rows one statement of a search reads. On a busy node a round trip costs as much as thousands.
+const findPage = 50_000
 
 // haystack is part of a table whose documents can be searched for text.
 type haystack struct {

@@ -12,9 +12,10 @@ import (
 	"allot/internal/fields"
 )
 
-// One transaction of an erasure rewrites at most this much.
+// One transaction of an erasure rewrites at most this much, and less while it holds the log's lock.
 const (
-	redactRows  = 250
+	redactRows  = 1000
+	lockedRows  = 250
 	redactBytes = 1 << 20
 )
 
@@ -173,9 +174,13 @@ func (e *Eraser) redactFound(ctx context.Context, in haystack, needles []string,
 }
 
 func (e *Eraser) redact(ctx context.Context, of docTable, finds []find, count *int64) error {
+	most := redactRows
+	if of.locks {
+		most = lockedRows
+	}
 	for len(finds) > 0 {
 		var keys []string
-		for size := 0; len(finds) > 0 && len(keys) < redactRows && size < redactBytes; finds = finds[1:] {
+		for size := 0; len(finds) > 0 && len(keys) < most && size < redactBytes; finds = finds[1:] {
 			keys, size = append(keys, finds[0].Key), size+finds[0].Size
 		}
 		err := e.transact(ctx, of.locks, func(tx session) error {
@@ -215,8 +220,8 @@ func (e *Eraser) redactKeys(ctx context.Context, tx session, of docTable, keys [
 		return 0, err
 	}
 	if err := tx.do(ctx, `UPDATE `+of.table+` SET `+of.doc+` = ($3::text[])[array_position($2::text[]::tid[], ctid)]`+of.set+`
-		WHERE workspace_id = $1 AND ctid = ANY ($2::text[]::tid[])`, args...); err != nil {
-		return 0, err
+		WHERE workspace_id = $1 AND ctid = ANY ($2::text[]::tid[])`, args...); err != nil || e.locked == nil {
+		return len(places), err
 	}
 	return len(places), tx.unscoped().do(ctx, `SET LOCAL enable_indexscan TO DEFAULT; SET LOCAL enable_bitmapscan TO DEFAULT`)
 }
