@@ -30,6 +30,10 @@ type cell struct {
 	name   string
 	routed bool
 	serial atomic.Int64
+	// opened is a sequence that all of its events come after.
+	opened int64
+	// doom is what is erased once the cell has been judged, if anything is.
+	doom *doom
 
 	mu      sync.Mutex
 	history judge.History
@@ -48,7 +52,7 @@ func (w *workspace) openCell() *cell {
 	w.cells.Add(1)
 	c := &cell{w: w, number: w.cellCount.Add(1), known: map[string]model.Entity{}}
 	c.name = "c" + strconv.FormatUint(c.number, 10)
-	c.history.Cell = w.Mark + "." + c.name
+	c.history.Cell, c.opened = w.Mark+"."+c.name, w.follower.head.Load()
 	w.follower.cells.Store(c.name, c)
 	return c
 }
@@ -61,15 +65,25 @@ func (c *cell) random(stream uint64) *rand.Rand {
 func (c *cell) id(kind string, n int) string { return c.name + "-" + kind + strconv.Itoa(n) }
 
 // command makes a keyed command. Its name ends in a letter, so that none is the start of another.
-// Whatever it creates says whose it is.
+// Whatever it creates says whose it is, and has a mark by which an erasure's leftovers are found.
 func (c *cell) command(verb model.Verb, target string, body model.Body) *judge.Command {
 	switch verb {
-	case model.CreateAssignee, model.CreateQueue, model.PutAssignee, model.PutQueue:
+	case model.CreateQueue, model.PutQueue:
 		body.Name = c.w.Mark
+	case model.CreateAssignee, model.PutAssignee:
+		body.Name = c.w.Mark + " " + target + judge.NameMark
 	case model.CreateTicket, model.PutTicket:
-		body.Attributes = model.JSON(`{"of":"` + c.w.Mark + `"}`)
+		text := target + judge.TextMark
+		if verb == model.CreateTicket {
+			body.Subject = text
+		}
 		if strings.HasSuffix(target, "t0") {
-			body.Attributes = model.JSON(`{"of":"` + c.w.Mark + `","text":"` + strings.Repeat("x", storedApart) + `"}`)
+			text += " " + strings.Repeat("x", storedApart)
+		}
+		body.Attributes = model.JSON(`{"of":"` + c.w.Mark + `","text":"` + text + `"}`)
+	case model.UpdateTicket:
+		if body.Subject != "" {
+			body.Subject += " " + target + judge.TextMark
 		}
 	default:
 	}
@@ -92,22 +106,33 @@ func (c *cell) recall(id string) model.Entity {
 }
 
 // close judges the cell in the background, once nothing more can happen in it.
-func (c *cell) close() {
-	go func() {
-		defer c.w.cells.Done()
-		defer c.w.open.Release(1)
-		if err := c.settle(); err != nil {
-			c.w.abort(fmt.Errorf("cell %s: %w", c.history.Cell, err))
-			return
-		}
-		c.w.follower.cells.Delete(c.name)
-		c.mu.Lock()
-		defer c.mu.Unlock()
-		c.w.tally.add(&c.history)
-		if !c.w.verdict.Cell(&c.history) {
-			c.w.keepHistory(&c.history)
-		}
-	}()
+func (c *cell) close() { go c.finish() }
+
+func (c *cell) finish() {
+	defer c.w.cells.Done()
+	defer c.w.open.Release(1)
+	if err := c.end(); err != nil {
+		c.w.abort(fmt.Errorf("cell %s: %w", c.history.Cell, err))
+	}
+}
+
+func (c *cell) end() error {
+	if c.doom != nil {
+		defer c.w.forgetting.Unlock()
+	}
+	if err := c.settle(); err != nil {
+		return err
+	}
+	c.w.follower.cells.Delete(c.name)
+	c.mu.Lock()
+	c.w.tally.add(&c.history)
+	if !c.w.verdict.Cell(&c.history) {
+		c.w.keepHistory(&c.history)
+	}
+	if c.mu.Unlock(); c.doom == nil {
+		return nil
+	}
+	return c.forget()
 }
 
 func (c *cell) settle() (err error) {
@@ -122,9 +147,13 @@ func (c *cell) settle() (err error) {
 		}
 		c.retire()
 	}
+	if c.doom != nil {
+		c.send(c.command(model.Close, c.doom.ticket.ID, model.Body{}), anywhere)
+		c.send(c.command(model.RemoveAssignee, c.doom.assignee.ID, model.Body{}), anywhere)
+	}
 	// A key must still have its first outcome after whatever has happened since.
 	for i := 0; i < len(c.history.Commands); i += 100 {
-		if command := c.history.Commands[i]; command.Keyed {
+		if command := c.history.Commands[i]; command.Keyed && command.AgentKey == "" {
 			c.send(command, anywhere)
 		}
 	}

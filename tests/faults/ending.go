@@ -26,6 +26,11 @@ func (w *workspace) judgeEnding() error {
 	if err != nil {
 		return err
 	}
+	var floor int64
+	w.follower.consult(func(j *judge.Journal) { floor = j.Floor() })
+	if err := w.reread(floor, head, ""); err != nil {
+		return err
+	}
 	w.follower.reading.Lock()
 	defer w.follower.reading.Unlock()
 	folded := w.follower.journal.Contents()
@@ -35,14 +40,14 @@ func (w *workspace) judgeEnding() error {
 		parts errgroup.Group
 	)
 	parts.Go(func() (err error) {
-		end.Stored, err = w.storedEvents()
+		end.Stored, err = w.storedEvents(floor)
 		return err
 	})
 	parts.Go(func() error {
 		verified, err := w.own(0).WithTimeout(verifyTimeout).Verify(w.ctx)
 		if err == nil {
-			w.verdict.Note(model.OrderedLog, unless(len(verified.Violations) == 0 && verified.Events == head,
-				"the service's own verify read %d of %d events and found %s", verified.Events, head, verified.Violations))
+			w.verdict.Note(model.OrderedLog, unless(len(verified.Violations) == 0 && verified.Events == head-floor,
+				"the service's own verify read %d of %d events and found %s", verified.Events, head-floor, verified.Violations))
 		}
 		return err
 	})
@@ -66,6 +71,9 @@ func (w *workspace) judgeEnding() error {
 		return err
 	}
 	w.verdict.Run(w.follower.journal, end)
+	if err := w.searchStores(); err != nil {
+		return err
+	}
 	for _, feed := range w.feeds {
 		_ = w.await(feed.Name, func() error { return unless(feed.Owed() == 0, "it is behind") }) // The checker says by how much.
 		w.verdict.Feed(feed)
@@ -84,8 +92,9 @@ func (w *workspace) judgeEnding() error {
 	return err
 }
 
-func (w *workspace) storedEvents() (digest judge.Digest, err error) {
-	rows, err := w.db.QueryContext(w.ctx, `SELECT id FROM allot_events WHERE workspace_id = $1 ORDER BY sequence`, w.number)
+// storedEvents leaves out the row at the floor, which keeps only the id of its event.
+func (w *workspace) storedEvents(floor int64) (digest judge.Digest, err error) {
+	rows, err := w.db.QueryContext(w.ctx, `SELECT id FROM allot_events WHERE workspace_id = $1 AND sequence <> $2 ORDER BY sequence`, w.number, floor)
 	if err != nil {
 		return digest, err
 	}

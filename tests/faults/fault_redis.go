@@ -87,7 +87,13 @@ func (t *trial) oldSnapshot() error {
 	if err := t.cache.WithTimeout(patience).Save(t.ctx).Err(); err != nil {
 		return err
 	}
-	return t.damage(func(_, _, _ string) error { return cmp.Or(t.Redis.Crash(), t.Redis.Restart(t.ctx)) })
+	return t.damage(func(_, _, _ string) error { return t.rollBackRedis() })
+}
+
+func (t *trial) rollBackRedis() error {
+	t.rollbacks.Add(1)
+	defer t.rollbacks.Add(1)
+	return cmp.Or(t.Redis.Crash(), t.Redis.Restart(t.ctx))
 }
 
 func (t *trial) evictIndex() error {

@@ -16,10 +16,10 @@ import (
 // deployments shares the faults among clusters that run side by side. Each has an
 // unrelated transaction open from its first fault on.
 var deployments = map[string][]string{
-	"nodes": {"open-transaction", "kill-node", "kill-all-nodes", "kill-replicator", "freeze-replicator", "freeze-lock-holder", "kill-in-migration", "kill-in-rebuild", "two-replicators", "recreate-workspace"},
+	"nodes": {"open-transaction", "kill-node", "kill-all-nodes", "kill-replicator", "freeze-replicator", "freeze-lock-holder", "kill-in-migration", "kill-in-rebuild", "kill-in-job", "two-replicators", "recreate-workspace"},
 	"stores": {
 		"open-transaction", "lose-commit-reply", "slow-commit", "late-commit", "silence-postgres", "silence-redis", "repeat-events", "flush-redis",
-		"flush-mid-step", "flush-scripts", "old-snapshot", "evict-index", "evict-keys", "wrong-type", "restore-postgres", "crash-postgres",
+		"flush-mid-step", "flush-scripts", "old-snapshot", "unerased-snapshot", "evict-index", "evict-keys", "wrong-type", "restore-postgres", "crash-postgres",
 	},
 }
 

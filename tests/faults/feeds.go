@@ -47,11 +47,13 @@ func (w *workspace) startFeeds() error {
 func (w *workspace) readStream(feed *judge.Feed) {
 	for last := int64(0); w.observe(pollEvery); {
 		ctx, cancel := context.WithTimeout(w.observed, rand.N(maxStreamLife))
-		if stream, err := w.own(w.balancer.pick()).Stream(ctx, last, client.EventFilter{Types: feed.Types}); err == nil {
+		// Nothing that it is owed is ever pruned, so it may skip to the floor.
+		began, after := time.Now(), max(last, w.pruneAsked.Load())
+		if stream, err := w.own(w.balancer.pick()).Stream(ctx, after, client.EventFilter{Types: feed.Types}); err == nil {
 			for event, err := stream.Next(); err == nil; event, err = stream.Next() {
 				last = event.Sequence
 				data, _ := json.Marshal(event) // It was decoded from JSON.
-				w.verdict.Shown(w.Tenant, feed.Name, data)
+				w.shown(feed.Name, began, client.Raw{Body: data})
 				feed.Received(event.Sequence, event.ID)
 			}
 			_ = stream.Close()

@@ -8,6 +8,9 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
+
 	"allot/tests/faults/judge"
 	"allot/tests/internal/client"
 	"allot/tests/internal/model"
@@ -24,7 +27,8 @@ type follower struct {
 }
 
 type eventPage struct {
-	Items []judge.Logged `json:"items"`
+	Items []jsontext.Value `json:"items"`
+	Floor int64            `json:"floor"`
 }
 
 func (w *workspace) follow() {
@@ -44,11 +48,18 @@ func (w *workspace) followPage() (events int) {
 		return 0
 	}
 	seen := time.Now()
-	for _, event := range page.Items {
-		event.Seen = seen
-		f.journal.Fold(event.Event)
+	for _, doc := range page.Items {
+		event := judge.Logged{Seen: seen}
+		if err := json.Unmarshal(doc, &event.Event); err != nil {
+			w.abort(fmt.Errorf("the event %.300s: %w", doc, err))
+			return 0
+		}
+		f.journal.Fold(event.Event, doc)
 		for _, feed := range w.feeds {
 			feed.Logged(event.Event)
+		}
+		if judge.Erases(event.Event) {
+			continue // It comes after its cell was judged, and is the journal's to judge.
 		}
 		name, _, _ := strings.Cut(cmp.Or(event.First().ReviewOf, event.First().ID), "-")
 		found, open := f.cells.Load(name)
@@ -66,6 +77,47 @@ func (w *workspace) followPage() (events int) {
 	f.head.Store(f.journal.Head())
 	w.tally.events.Add(int64(len(page.Items)))
 	return len(page.Items)
+}
+
+// consult stops the follower for as long as its journal is in use.
+func (f *follower) consult(use func(*judge.Journal)) {
+	f.reading.Lock()
+	defer f.reading.Unlock()
+	use(f.journal)
+}
+
+// reread has the journal judge a second reading of a stretch of the log that the follower has passed.
+func (w *workspace) reread(after, through int64, filter string) error {
+	for after < through {
+		page, err := insist[eventPage](w, fmt.Sprintf("/v1/events?after=%d&limit=%d%s", after, client.MaxLimit, filter))
+		if err != nil || len(page.Items) == 0 {
+			return cmp.Or(err, unless(filter != "", "the log ends at %d, but was read as far as %d", after, through))
+		}
+		for i, doc := range page.Items {
+			was := after
+			if after = sequenceOf(doc); filter == "" {
+				w.verdict.Note(model.OrderedLog, unless(after == was+1, "on a second reading, sequence %d follows %d", after, was))
+			}
+			if after > through {
+				page.Items = page.Items[:i]
+				break
+			}
+		}
+		w.follower.consult(func(j *judge.Journal) {
+			for _, doc := range page.Items {
+				j.Reread(doc)
+			}
+		})
+	}
+	return nil
+}
+
+func sequenceOf(doc jsontext.Value) int64 {
+	var event struct {
+		Sequence int64 `json:"sequence"`
+	}
+	_ = json.Unmarshal(doc, &event) // The checkers refuse a sequence of 0.
+	return event.Sequence
 }
 
 // head asks Postgres for the end of the log.

@@ -46,6 +46,8 @@ type harness struct {
 	open *semaphore.Weighted
 	// draining has the clients leave their cells early, and ending has them take no more.
 	draining, ending atomic.Bool
+	// rollbacks rises before and after Redis is put back to a snapshot.
+	rollbacks atomic.Int64
 }
 
 // start returns with the clients at work. ctx covers the whole run.

@@ -26,9 +26,10 @@ var english = message.NewPrinter(language.English)
 
 // tally counts what a run did. The atomics are live; the rest covers the cells that have been judged.
 type tally struct {
-	commands, events, faults, streams atomic.Int64
-	workspaces, sleeps, alarms        atomic.Int64
-	loadTime                          time.Duration
+	commands, events, faults, streams             atomic.Int64
+	workspaces, sleeps, alarms                    atomic.Int64
+	erasures, prunings, pruned, dropped, searches atomic.Int64
+	loadTime                                      time.Duration
 
 	mu                                      sync.Mutex
 	cells, applied, refused, unknown        int
@@ -169,6 +170,8 @@ func (h *harness) report(out io.Writer) {
 	line("  Events\t%d, in %d cells", t.events.Load(), t.cells)
 	line("  By the router\t%s", counted(t.routed))
 	line("  Workspaces\t%d made; they slept %d times, and %d of those ended by a deadline", t.workspaces.Load(), t.sleeps.Load(), t.alarms.Load())
+	line("  Erasures\t%d, and %d searches of both stores", t.erasures.Load(), t.searches.Load())
+	line("  Prunings\t%d, which dropped %d events and %d tickets", t.prunings.Load(), t.pruned.Load(), t.dropped.Load())
 	line("  Streams opened\t%d", t.streams.Load())
 
 	line("\nFaults: %d", t.faults.Load())

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/url"
 	"strconv"
+	"strings"
 	"syscall"
 	"time"
 
@@ -28,6 +29,8 @@ type route struct {
 	timeout time.Duration
 	// asAdmin sends the deployment's key and names the workspace, in place of a key of its own.
 	asAdmin bool
+	// agentKey is sent in place of either.
+	agentKey string
 }
 
 var anywhere = route{node: anyNode, timeout: clientTimeout}
@@ -41,9 +44,12 @@ func exchange[T any](w *workspace, to route, method, path string, payload []byte
 		to.node = w.balancer.pick()
 	}
 	api := w.own(to.node)
-	if to.asAdmin {
+	if to.agentKey != "" {
+		api = api.WithKey(to.agentKey)
+	} else if to.asAdmin {
 		api = w.admin(to.node)
 	}
+	began := time.Now()
 	w.balancer.use(to.node, func() bool {
 		raw, err = api.WithTimeout(to.timeout).Do(w.ctx, method, path, payload, headers...)
 		return err != nil || raw.HTTPStatus == http.StatusServiceUnavailable
@@ -51,7 +57,7 @@ func exchange[T any](w *workspace, to route, method, path string, payload []byte
 	if err != nil {
 		return client.Raw{}, err
 	}
-	w.verdict.Shown(w.Tenant, path, raw.Body)
+	w.shown(path, began, raw)
 	err = json.Unmarshal(raw.Body, body)
 	if err != nil || raw.HTTPStatus >= http.StatusInternalServerError && (raw.HTTPStatus != http.StatusServiceUnavailable || raw.RetryAfter == "") {
 		w.verdict.Note(model.Recovery, fmt.Errorf("%s %s was answered %d %.300s", method, path, raw.HTTPStatus, raw.Body))
@@ -68,18 +74,44 @@ func fetch[T any](w *workspace, to route, path string) (body T, err error) {
 	return body, err
 }
 
+// insist is fetch until it does.
+func insist[T any](w *workspace, path string) (body T, err error) {
+	err = w.await("an answer", func() (err error) {
+		body, err = fetch[T](w, anywhere, path)
+		return err
+	})
+	return body, err
+}
+
+// shown judges an answer's bytes. A 404 may repeat the id that was asked for, erased or not.
+func (w *workspace) shown(path string, began time.Time, raw client.Raw) {
+	var echo string
+	if rest, named := strings.CutPrefix(path, client.AssigneePath("")); named && raw.HTTPStatus == http.StatusNotFound && !raw.Replayed {
+		echo, _, _ = strings.Cut(strings.Replace(rest, "?", "/", 1), "/")
+	}
+	w.verdict.Shown(w.Tenant, path, raw.Body)
+	w.verdict.Add(model.Forgotten, w.erased.Search("the answer to "+path, began, raw.Body, echo))
+}
+
 // requestsOf starts the id of each request that carries a command, and of no other in any workspace.
 func (c *cell) requestsOf(command *judge.Command) string { return c.w.Mark + "." + command.Name + "." }
 
 // attempt sends a command once, and records what came of it.
 func (c *cell) attempt(command *judge.Command, to route) judge.Attempt {
+	return c.record(command, c.try(command, to))
+}
+
+func (c *cell) try(command *judge.Command, to route) judge.Attempt {
 	var headers []client.Header
 	if command.Keyed {
 		headers = append(headers, client.IdempotencyKey(command.Name))
 	}
+	if command.OnBehalfOf != "" {
+		headers = append(headers, client.Actor(command.OnBehalfOf))
+	}
 	method, path := command.Route()
 	a, _ := c.request(command, to, method, path, command.Payload(), headers...)
-	return c.record(command, a)
+	return a
 }
 
 // request carries a command, or the batch that starts with it. It returns the answer's body too.
@@ -90,7 +122,7 @@ func (c *cell) request(command *judge.Command, to route, method, path string, pa
 	a := judge.Attempt{RequestID: c.requestsOf(command) + strconv.FormatInt(c.serial.Add(1), 10), Node: to.node}
 	// An idempotency key belongs to the API key that sent it, so all of a command's attempts use one, and all of a batch's.
 	to.asAdmin = digestOf([]byte(cmp.Or(command.Batch, command.Name)))%2 == 0
-	a.Call = time.Now()
+	to.agentKey, a.Call = command.AgentKey, time.Now()
 	raw, err := exchange(c.w, to, method, path, payload, &a.Answer, append(headers, client.RequestID(a.RequestID))...)
 	a.Return, a.Unsent = time.Now(), errors.Is(err, syscall.ECONNREFUSED)
 	a.Status, a.Replayed, a.Digest = raw.HTTPStatus, raw.Replayed, digestOf(raw.Body)

@@ -27,13 +27,14 @@ const (
 
 // work is one group of clients, going from cell to cell.
 func (w *workspace) work() {
-	for !w.ending.Load() && !w.leaving.Load() {
+	// Every other cell is brief, so that there is often one to erase from.
+	for brief := true; !w.ending.Load() && !w.leaving.Load(); brief = !brief {
 		c := w.openCell()
 		if c == nil {
 			return
 		}
 		if w.working() {
-			c.live()
+			c.live(brief)
 		}
 		if c.close(); w.habit != busy {
 			w.cells.Wait() // Judging a cell takes requests, which would keep the workspace awake.
@@ -47,7 +48,7 @@ func (w *workspace) working() bool {
 }
 
 // live has a workspace that isn't busy sleep in the middle of a cell. That one has no queues, whose deadlines could keep it awake.
-func (c *cell) live() {
+func (c *cell) live(brief bool) {
 	host, players := player{c, c.random(0)}, make([]player, clientsPerCell)
 	for i := range uint64(clientsPerCell) {
 		players[i] = player{c, c.random(i + 1)}
@@ -72,7 +73,15 @@ func (c *cell) live() {
 	if c.w.habit == busy {
 		c.routed = c.number%routedEvery == 1
 		host.furnish()
-		play(requestsPerCell)
+		host.signIn()
+		if brief {
+			play(requestsPerBurst)
+		} else {
+			play(requestsPerCell)
+		}
+		if (c.w.working() || c.w.pruneAsked.Load() == 0) && c.w.forgetting.TryLock() {
+			host.condemn()
+		}
 		return
 	}
 	c.routed = c.number%2 == 0
@@ -115,6 +124,7 @@ func (p player) play() {
 		command = p.nextCommand()
 	}
 	command.Keyed = p.percent(85)
+	p.annotate(command)
 	var twin sync.WaitGroup
 	if command.Keyed && p.percent(2) {
 		twin.Go(func() { p.attempt(command, anywhere) })

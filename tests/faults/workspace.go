@@ -42,6 +42,7 @@ type workspace struct {
 	secret string
 	root   atomic.Pointer[string]
 
+	forgetter
 	follower  follower
 	feeds     []*judge.Feed
 	cellCount atomic.Uint64

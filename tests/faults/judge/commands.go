@@ -91,6 +91,17 @@ func checkOneOutcome(r *record, f *model.Finding) {
 	}
 }
 
+// Replayed judges a keyed command that is sent again after its cell was judged. An erasure may have changed
+// the body, so that is compared only with that of a replay which came after the erasure too.
+func (v *Verdict) Replayed(was, is Attempt, sameBody bool) {
+	v.Check(model.OneOutcome, func(f *model.Finding) {
+		if f.Fails(is.Replayed && is.Status == was.Status && is.Code == was.Code && is.Sequence == was.Sequence && (!sameBody || is.Digest == was.Digest)) {
+			f.Say("%s was answered %d %q at %d, but after an erasure or pruning %d %q at %d (replayed: %t), or with another body",
+				was.RequestID, was.Status, was.Code, was.Sequence, is.Status, is.Code, is.Sequence, is.Replayed)
+		}
+	})
+}
+
 // once reports whether events can be one application: from one request, adjacent, and with no step repeated.
 // A PUT and an atomic batch may repeat one.
 func once(verb model.Verb, events []Logged) bool {

@@ -73,6 +73,16 @@ func (f *Feed) Owed() int {
 	return len(f.owed)
 }
 
+// Taken is as much of a sequence as the feed has had all events up to, if the log has been read that far.
+func (f *Feed) Taken(sequence int64) int64 {
+	f.mu.Lock()
+	defer f.mu.Unlock()
+	if len(f.owed) > 0 {
+		return min(sequence, f.owed[0].sequence-1)
+	}
+	return sequence
+}
+
 // Feed judges a feed once the log has ended and the feed has had time to catch up.
 func (v *Verdict) Feed(f *Feed) {
 	f.mu.Lock()

@@ -26,6 +26,7 @@ func TestAnHonestHistoryPassesEveryChecker(t *testing.T) {
 	v.Feed(fed(true, 1, 2, 1, 2, 3))
 	v.Feed(fed(false, 1, 2, 3))
 	v.Note(model.Recovery, nil)
+	v.Add(model.Forgotten, erasedAt(s.clock).Search("an answer", s.tick(), []byte(`{"id":"c1-t0"}`), ""))
 	v.Shown(acme, "an answer", []byte(`{"name":"`+acme.Mark+`","attributes":{"of":"`+acme.Mark+`"}}`))
 	v.ScrapedAtRest(acme, []byte("# TYPE allot_log_head gauge\nallot_log_head{workspace=\"acme\"} 1e+06\n"), 1_000_000)
 	v.ScrapedAtRest(home, []byte("allot_log_head 7\nallot_open_streams 2\n"), 7)
@@ -150,9 +151,13 @@ func TestASearchThatTimesOutHasNotPassed(t *testing.T) {
 func ended(events []Logged) (*Journal, Ending) {
 	j := NewJournal()
 	for _, event := range events {
-		j.Fold(event.Event)
+		j.Fold(event.Event, nil)
 	}
-	return j, Ending{Stored: j.digest, Owner: j.Contents(), ReadModel: j.Contents()}
+	return j, agreeing(j)
+}
+
+func agreeing(j *Journal) Ending {
+	return Ending{Stored: j.digest(), Owner: j.Contents(), ReadModel: j.Contents()}
 }
 
 func TestDoctoredEndingsAreCaught(t *testing.T) {

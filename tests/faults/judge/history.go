@@ -51,6 +51,8 @@ type Command struct {
 	Keyed bool
 	// Batch is shared by the commands of one plain batch, which a History has in their order.
 	Batch string
+	// OnBehalfOf is its X-Actor, and AgentKey the secret that it is sent with, if it has either.
+	OnBehalfOf, AgentKey string
 	model.Request
 	Attempts []Attempt
 }

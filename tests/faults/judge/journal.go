@@ -6,23 +6,52 @@ import (
 	"allot/tests/internal/model"
 )
 
-// Journal is what a run keeps of the whole log: each entity's last version, and no events.
+// Journal is what a run keeps of the whole log: each entity's last version, and the events above the floor.
 type Journal struct {
-	desk   *model.Desk
-	digest Digest
-	order  model.Finding
+	desk  *model.Desk
+	floor int64
+	// kept has the events above the floor, and last the sequence of each ticket's last event.
+	kept []keptEvent
+	last map[string]int64
+	// erasures are those that were asked for, by their subjects' ids.
+	erasures map[string]Erasure
+	// leaver is the last assignee among them.
+	leaver         string
+	order, durable model.Finding
+}
+
+// keptEvent is an event as it was last read.
+type keptEvent struct {
+	sequence int64
+	id       string
+	json     []byte
 }
 
 // NewJournal starts before the first event.
-func NewJournal() *Journal { return &Journal{desk: model.NewDesk("", 0)} }
+func NewJournal() *Journal {
+	return &Journal{desk: model.NewDesk("", 0), last: map[string]int64{}, erasures: map[string]Erasure{}}
+}
 
 // Head is the sequence of the last event folded.
 func (j *Journal) Head() int64 { return j.desk.Head }
 
-// Fold takes the next event.
-func (j *Journal) Fold(event model.Event) {
+// Fold takes the next event, and the JSON that it came as.
+func (j *Journal) Fold(event model.Event, json []byte) {
+	if Erases(event) {
+		j.foldErasure(event)
+	}
 	j.order.NoGap(j.desk.Fold(event))
-	j.digest.Add(event.ID)
+	j.kept = append(j.kept, keptEvent{event.Sequence, event.ID, json})
+	if event.Ticket != nil {
+		j.last[event.Ticket.ID] = event.Sequence
+	}
+}
+
+func (j *Journal) digest() (d Digest) {
+	for _, event := range j.kept {
+		d.Add(event.id)
+	}
+	return d
 }
 
 // Digest stands for a list of event ids, in order.
@@ -54,11 +83,10 @@ type Ending struct {
 
 // Run judges what only the whole run can answer.
 func (v *Verdict) Run(j *Journal, end Ending) {
-	var durable model.Finding
-	if durable.Fails(end.Stored == j.digest) {
-		durable.Say("the %d events that were read during the run are not the %d that Postgres now holds", j.digest.Events, end.Stored.Events)
+	if read := j.digest(); j.durable.Fails(end.Stored == read) {
+		j.durable.Say("the %d events above %d that were read during the run are not the %d that Postgres now holds", read.Events, j.floor, end.Stored.Events)
 	}
-	v.Add(model.Durable, durable)
+	v.Add(model.Durable, j.durable)
 	v.Add(model.OrderedLog, j.order)
 	folded := j.Contents()
 	v.Add(model.OrderedLog, Compare(folded, end.Owner, "Postgres"))

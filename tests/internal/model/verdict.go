@@ -23,6 +23,7 @@ const (
 	NoIdleWait      Guarantee = "NoIdleWait"
 	Isolation       Guarantee = "Isolation"
 	OnTime          Guarantee = "OnTime"
+	Forgotten       Guarantee = "Forgotten"
 
 	Linearizable Guarantee = "Linearizable"
 	Batches      Guarantee = "Batches"
@@ -34,7 +35,7 @@ const (
 // Guarantees lists them in the order of the report.
 var Guarantees = []Guarantee{
 	Capacity, SingleHolder, CheckThenAct, Durable, OneOutcome, OrderedLog, HonestWatermark,
-	ReadYourWrites, Convergence, NoIdleWait, Isolation, OnTime, Linearizable, Batches, Delivery, Recovery,
+	ReadYourWrites, Convergence, NoIdleWait, Isolation, OnTime, Forgotten, Linearizable, Batches, Delivery, Recovery,
 }
 
 const maxExamples = 5
