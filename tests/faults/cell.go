@@ -32,7 +32,7 @@ type cell struct {
 	serial atomic.Int64
 	// opened is a sequence that all of its events come after.
 	opened int64
-	// doom is what is erased once the cell has been judged, if anything is.
+	// doom is what may be erased once the cell has been judged.
 	doom *doom
 
 	mu      sync.Mutex
@@ -117,11 +117,13 @@ func (c *cell) finish() {
 }
 
 func (c *cell) end() error {
-	if c.doom != nil {
-		defer c.w.forgetting.Unlock()
-	}
 	if err := c.settle(); err != nil {
 		return err
+	}
+	// This comes first, as pruning may take the cell once the follower doesn't have it.
+	forgets := c.takeTurn()
+	if forgets {
+		defer c.w.forgetting.Unlock()
 	}
 	c.w.follower.cells.Delete(c.name)
 	c.mu.Lock()
@@ -129,7 +131,7 @@ func (c *cell) end() error {
 	if !c.w.verdict.Cell(&c.history) {
 		c.w.keepHistory(&c.history)
 	}
-	if c.mu.Unlock(); c.doom == nil {
+	if c.mu.Unlock(); !forgets {
 		return nil
 	}
 	return c.forget()

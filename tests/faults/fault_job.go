@@ -26,7 +26,6 @@ func (t *trial) forgetAround(before, after func() error) error {
 	for i := range 2 {
 		p.do(model.CreateTicket, p.id("t", i), model.Body{AssigneeID: p.leaver(), IfRoom: true})
 	}
-	t.forgetting.Lock()
 	p.condemn()
 	var failed error
 	c.doom.before = func() { failed = before() }

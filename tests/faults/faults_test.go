@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"io"
 	"slices"
+	"sync"
 	"testing"
 	"time"
 
@@ -13,13 +14,13 @@ import (
 	"allot/tests/internal/model"
 )
 
-// deployments shares the faults among clusters that run side by side. Each has an
-// unrelated transaction open from its first fault on.
+// deployments shares the faults among clusters that run side by side. Each has an unrelated
+// transaction open from its first fault on. Neighbours with no lane in common overlap.
 var deployments = map[string][]string{
-	"nodes": {"open-transaction", "kill-node", "kill-all-nodes", "kill-replicator", "freeze-replicator", "freeze-lock-holder", "kill-in-migration", "kill-in-rebuild", "kill-in-job", "two-replicators", "recreate-workspace"},
+	"nodes": {"open-transaction", "kill-all-nodes", "kill-replicator", "freeze-replicator", "freeze-lock-holder", "kill-in-rebuild", "kill-in-job", "two-replicators", "recreate-workspace"},
 	"stores": {
-		"open-transaction", "lose-commit-reply", "slow-commit", "late-commit", "silence-postgres", "silence-redis", "repeat-events", "flush-redis",
-		"flush-mid-step", "flush-scripts", "old-snapshot", "unerased-snapshot", "evict-index", "evict-keys", "wrong-type", "restore-postgres", "crash-postgres",
+		"open-transaction", "lose-commit-reply", "repeat-events", "flush-redis", "slow-commit", "late-commit", "flush-mid-step", "flush-scripts", "silence-postgres", "evict-index",
+		"kill-node", "evict-keys", "wrong-type", "kill-in-migration", "unerased-snapshot", "silence-redis", "restore-postgres", "crash-postgres", "old-snapshot",
 	},
 }
 
@@ -34,14 +35,21 @@ func TestFaults(t *testing.T) {
 			t.Parallel()
 			h, err := start(t.Context(), options{Seed: 1, Clients: clientsPerCell, Workspaces: 2, Think: 40 * time.Millisecond}, t.Output())
 			require.NoError(t, err)
-			dice := h.random(0)
-			for _, name := range names {
-				if !t.Run(name, func(t *testing.T) {
-					require.NoError(t, h.inject(faults[slices.Index(faultNames(), name)], dice))
-				}) {
+			var (
+				held      laneLocks
+				injecting sync.WaitGroup
+			)
+			for i, name := range names {
+				f := faults[slices.Index(faultNames(), name)]
+				if held.each(f, (*sync.Mutex).Lock); t.Failed() {
 					break
 				}
+				injecting.Go(func() {
+					defer held.each(f, (*sync.Mutex).Unlock)
+					t.Run(name, func(t *testing.T) { require.NoError(t, h.inject(f, h.random(uint64(i+1)<<48))) }) //nolint:gosec // An index.
+				})
 			}
+			injecting.Wait()
 			assert.NoError(t, h.finish())
 			h.report(t.Output())
 			assert.Empty(t, h.verdict.Violations())

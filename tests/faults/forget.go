@@ -31,7 +31,7 @@ type forgetter struct {
 	// pruneAsked is the highest sequence that pruning was asked for.
 	pruneAsked atomic.Int64
 
-	// forgetting is held from when a cell is condemned until its jobs are judged. It guards the rest.
+	// forgetting is held by the cell whose jobs are running or being judged. It guards the rest.
 	forgetting sync.Mutex
 	// replays are those of the last such cell.
 	replays []replay
@@ -43,7 +43,7 @@ type forgetter struct {
 // doom is what a cell's erasures are of.
 type doom struct {
 	ticket, assignee judge.Erasure
-	// before and after, if set, run on either side of the jobs.
+	// before and after are a fault's, and run on either side of the jobs.
 	before, after func()
 }
 
@@ -81,7 +81,7 @@ func (p player) annotate(command *judge.Command) {
 	}
 }
 
-// condemn chooses what to erase, and gives the ticket a review if it can. The caller has locked forgetting, which the cell's end unlocks.
+// condemn chooses what to erase, and gives the ticket a review if it can.
 func (p player) condemn() {
 	id := p.id("t", p.dice.IntN(2))
 	p.doom = &doom{ticket: judge.Erasure{ID: id}, assignee: judge.Erasure{ID: p.leaver(), Assignee: true}}
@@ -89,6 +89,16 @@ func (p player) condemn() {
 	if p.routed {
 		p.do(model.Escalate, id, p.bodyOf(model.Escalate, model.Entity{}))
 	}
+}
+
+// takeTurn locks forgetting if the cell is to be erased from. Only a fault's cell waits for that.
+// Once the clients are leaving, a workspace that has been pruned does no more.
+func (c *cell) takeTurn() bool {
+	if c.doom != nil && c.doom.before != nil {
+		c.w.forgetting.Lock()
+		return true
+	}
+	return c.doom != nil && (c.w.working() || c.w.pruneAsked.Load() == 0) && c.w.forgetting.TryLock()
 }
 
 // post sends one of an admin's requests until it is answered with other than 503, which is an error unless it succeeds.

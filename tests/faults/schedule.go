@@ -13,6 +13,18 @@ const (
 	maxCalm = 500 * time.Millisecond
 )
 
+// laneLocks has a lock for each lane.
+type laneLocks [2]sync.Mutex
+
+// each visits those of a fault's lanes, always in the same order.
+func (l *laneLocks) each(f fault, do func(*sync.Mutex)) {
+	for i, lane := range []lanes{nodeLane, redisLane} {
+		if f.lanes&lane != 0 {
+			do(&l[i])
+		}
+	}
+}
+
 // injectAtRandom deals the faults like a deck, reshuffled when it runs out, so
 // that each comes equally often. It returns once the run's minimums are met.
 func (h *harness) injectAtRandom() {
@@ -20,16 +32,9 @@ func (h *harness) injectAtRandom() {
 		dice      = h.random(0)
 		injecting sync.WaitGroup
 		deck      []fault
-		held      = map[lanes]*sync.Mutex{nodeLane: {}, redisLane: {}}
+		held      laneLocks
 	)
 	defer injecting.Wait()
-	each := func(f fault, do func(*sync.Mutex)) {
-		for _, lane := range []lanes{nodeLane, redisLane} {
-			if f.lanes&lane != 0 {
-				do(held[lane])
-			}
-		}
-	}
 	for dealt := int64(0); h.rest(time.Duration(dice.Int64N(int64(maxCalm)))) && h.awaitTurn(dealt); {
 		if len(deck) == 0 {
 			deck = slices.DeleteFunc(slices.Clone(faults), func(f fault) bool { return h.Only != nil && !slices.Contains(h.Only, f.name) })
@@ -43,14 +48,14 @@ func (h *harness) injectAtRandom() {
 		if deck = deck[1:]; isRestore(f) && h.tally.events.Load() > maxRestoreEvents && h.Only == nil {
 			continue
 		}
-		each(f, (*sync.Mutex).Lock)
+		held.each(f, (*sync.Mutex).Lock)
 		if h.minimumsMet(dealt) {
 			return
 		}
 		dealt++
 		own := h.random(uint64(dealt) << 48)
 		injecting.Go(func() {
-			defer each(f, (*sync.Mutex).Unlock)
+			defer held.each(f, (*sync.Mutex).Unlock)
 			if err := h.inject(f, own); err != nil {
 				// The cluster may not be whole, so whatever followed would be noise.
 				h.ending.Store(true)

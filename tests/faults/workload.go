@@ -79,9 +79,7 @@ func (c *cell) live(brief bool) {
 		} else {
 			play(requestsPerCell)
 		}
-		if (c.w.working() || c.w.pruneAsked.Load() == 0) && c.w.forgetting.TryLock() {
-			host.condemn()
-		}
+		host.condemn()
 		return
 	}
 	c.routed = c.number%2 == 0
