@@ -135,17 +135,14 @@ func (c *cell) forget() error {
 	if d.after != nil {
 		d.after()
 	}
-	if err := c.lookForErased(); err != nil {
-		return err
-	}
-	if err := w.judgePruning(through, d.ticket.ID); err != nil {
-		return err
+	var checks errgroup.Group
+	checks.Go(c.lookForErased)
+	checks.Go(func() error { return w.judgePruning(through, d.ticket.ID) })
+	if d.after != nil || time.Now().After(w.nextSearch) {
+		checks.Go(w.searchStores)
 	}
 	c.replay()
-	if d.after == nil && time.Now().Before(w.nextSearch) {
-		return nil
-	}
-	return w.searchStores()
+	return checks.Wait()
 }
 
 // erase returns once the job is done. It calls begun once there is one.
