@@ -104,8 +104,7 @@ func (s *slice) write(ctx context.Context, tx session) error {
 			ON CONFLICT (workspace_id, kind, id) DO UPDATE SET sequence = excluded.sequence, doc = excluded.doc`,
 			[]any{texts(kinds), texts(kept), sequences, texts(docs), texts(above)},
 		},
-		statement{len(ids) > 0, `DELETE FROM allot_checkpoints WHERE workspace_id = $1 AND ctid = ANY (ARRAY(SELECT c.ctid FROM unnest($2::text[]) wanted,
-			LATERAL (SELECT ctid FROM allot_checkpoints WHERE workspace_id = $1 AND kind = 'ticket' AND id = wanted LIMIT 1) c))`, []any{texts(ids)}},
+		statement{len(ids) > 0, `DELETE FROM allot_checkpoints WHERE workspace_id = $1 AND kind = 'ticket' AND id = ANY ($2)`, []any{texts(ids)}},
 		statement{
 			len(ids) > 0, `INSERT INTO allot_drops (workspace_id, number, ticket_id, queue_id)
 			SELECT $1, $2::bigint + n, ticket_id, queue_id FROM unnest($3::text[], $4::text[]) WITH ORDINALITY d (ticket_id, queue_id, n)`,
@@ -126,9 +125,7 @@ func (s *slice) seal(ctx context.Context, w Workspace) error {
 	ids, _ := s.droppedColumns()
 	var commit int64
 	if len(ids) > 0 {
-		n, err := w.db.exec(ctx, `DELETE FROM allot_tickets WHERE workspace_id = $1 AND sequence <= $3 AND ctid = ANY (ARRAY(
-			SELECT t.ctid FROM unnest($2::text[]) wanted, LATERAL (SELECT ctid FROM allot_tickets WHERE workspace_id = $1 AND id = wanted LIMIT 1) t))`,
-			texts(ids), s.through)
+		n, err := w.db.exec(ctx, `DELETE FROM allot_tickets WHERE workspace_id = $1 AND id = ANY ($2) AND sequence <= $3`, texts(ids), s.through)
 		if err != nil || n != int64(len(ids)) {
 			return errorOr(err, ErrNotNow) // One has been touched since it was read.
 		}
@@ -143,9 +140,8 @@ func (s *slice) seal(ctx context.Context, w Workspace) error {
 	tickets, digests := attributeColumns(unused)
 	return w.db.doAll(ctx,
 		statement{
-			len(unused) > 0, `UPDATE allot_attributes SET retired_at = (SELECT clock_timestamp()) WHERE workspace_id = $1 AND ctid = ANY (ARRAY(
-			SELECT a.ctid FROM unnest($2::text[], $3::uuid[]) k (ticket_id, digest),
-			LATERAL (SELECT ctid FROM allot_attributes WHERE workspace_id = $1 AND ticket_id = k.ticket_id AND digest = k.digest LIMIT 1) a))`,
+			len(unused) > 0, `UPDATE allot_attributes SET retired_at = (SELECT clock_timestamp())
+			WHERE workspace_id = $1 AND ticket_id = ANY ($2) AND (ticket_id, digest) IN (SELECT * FROM unnest($2::text[], $3::uuid[]))`,
 			[]any{tickets, digests},
 		},
 		statement{true, `UPDATE allot_logs SET floor = $2, floor_events = $3::text::jsonb, drops = drops + $4, drop_commit = greatest(drop_commit, $5), rewrites = rewrites + 1

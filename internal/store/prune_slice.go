@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"database/sql"
+	"fmt"
 	"maps"
 	"slices"
 
@@ -53,8 +54,14 @@ func (w Workspace) readSlice(ctx context.Context, before logState, through int64
 		return nil, err
 	}
 	records, err := w.storedRecords(ctx, before.Floor, through)
-	if err != nil || len(records) == 0 {
-		return nil, errorOr(err, ErrNotNow)
+	if err != nil {
+		return nil, err
+	}
+	if len(records) == 0 {
+		if floor, err := w.Log().Floor(ctx); err != nil || floor != before.Floor {
+			return nil, errorOr(err, ErrNotNow)
+		}
+		return nil, fmt.Errorf("events %d to %d are missing from the log: prune through a later one", before.Floor+1, through)
 	}
 	s.through = records[len(records)-1].Sequence
 	last, replaced, err := w.fold(ctx, records)
@@ -189,7 +196,8 @@ func (w Workspace) unreferred(ctx context.Context, keys []attributesKey, after i
 	tickets, digests := attributeColumns(keys)
 	err = w.db.each(ctx, collectKeys(func(key attributesKey) { left = append(left, key) }), `
 		SELECT * FROM unnest($2::text[], $3::uuid[]) k (ticket_id, digest) WHERE (
-			SELECT true FROM allot_events WHERE workspace_id = $1 AND ticket_id = k.ticket_id AND sequence > $4 AND strpos(body, k.digest::text) > 0 LIMIT 1) IS NULL`,
+			SELECT true FROM allot_events WHERE workspace_id = $1 AND (ticket_id, sequence) > (k.ticket_id, $4) AND ticket_id <= k.ticket_id
+				AND strpos(body, k.digest::text) > 0 LIMIT 1) IS NULL`,
 		tickets, digests, after)
 	return left, err
 }

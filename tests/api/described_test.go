@@ -39,7 +39,7 @@ func TestEachErrorHasOneMediaTypeAndAnExampleOfItsStatus(t *testing.T) {
 	t.Parallel()
 	s := loadSpec(t)
 	statuses := maps.Clone(statusOf)
-	statuses["pruned"], statuses["rate_limited"], statuses["internal"] = 410, 429, 500
+	statuses["rate_limited"], statuses["internal"] = 429, 500
 	for _, route := range s.routes() {
 		for status, response := range s.operation(route).Responses.Map() {
 			problem := response.Value.Content["application/problem+json"]

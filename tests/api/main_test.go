@@ -24,7 +24,7 @@ var statusOf = map[client.Code]int{
 	client.Unauthenticated: 401, client.Forbidden: 403, client.NotFound: 404, client.MethodNotAllowed: 405,
 	client.AlreadyExists: 409, client.StaleUpdateID: 409, client.StaleVersion: 409, client.AlreadyAssigned: 409,
 	client.InvalidState: 409, client.AssigneeRemoved: 409, client.NotEligible: 409, client.AtCapacity: 409,
-	client.TooLarge: 413, client.IdempotencyKeyReused: 422, client.RateLimited: 429,
+	client.CodePruned: 410, client.TooLarge: 413, client.IdempotencyKeyReused: 422, client.RateLimited: 429,
 	client.Overloaded: 503, client.Unavailable: 503, client.OutcomeUnknown: 503,
 }
 

@@ -24,6 +24,7 @@ type commands struct {
 	Import   importCommand   `cmd:"" help:"Time the import and the export of a large file, and measure their memory."`
 	Webhooks webhooksCommand `cmd:"" help:"Time a slow webhook receiver that takes events in batches."`
 	Keys     keysCommand     `cmd:"" help:"Time requests and revocations with few keys and with many, on a throwaway deployment."`
+	Prune    pruneCommand    `cmd:"" help:"Time commands while the log is pruned, and watch the stores under a steady load."`
 	Upgrade  upgradeCommand  `cmd:"" help:"Upgrade a large database of format 1 under load, and time the pause in commands."`
 
 	Textbook textbookCommand `cmd:"" hidden:""`
