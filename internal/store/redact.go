@@ -215,13 +215,13 @@ func (e *Eraser) redactKeys(ctx context.Context, tx session, of docTable, keys [
 	if of.set != "" {
 		args = append(args, string(e.redaction.Former), string(e.redaction.Alias))
 	}
-	// With an index to hand, the planner may read the whole workspace to find these rows.
-	if err := tx.unscoped().do(ctx, `SET LOCAL enable_indexscan = off; SET LOCAL enable_bitmapscan = off; SET LOCAL jit = off`); err != nil {
+	// Given a choice, the planner may read the whole workspace to find these rows.
+	if err := tx.unscoped().do(ctx, `SET LOCAL enable_indexscan = off; SET LOCAL enable_bitmapscan = off; SET LOCAL enable_seqscan = off; SET LOCAL jit = off`); err != nil {
 		return 0, err
 	}
-	if err := tx.do(ctx, `UPDATE `+of.table+` SET `+of.doc+` = ($3::text[])[array_position($2::text[]::tid[], ctid)]`+of.set+`
-		WHERE workspace_id = $1 AND ctid = ANY ($2::text[]::tid[])`, args...); err != nil || e.locked == nil {
+	if err := tx.do(ctx, `UPDATE `+of.table+` SET `+of.doc+` = u.redacted`+of.set+`
+		FROM unnest($2::text[]::tid[], $3::text[]) u (at, redacted) WHERE workspace_id = $1 AND ctid = u.at`, args...); err != nil || e.locked == nil {
 		return len(places), err
 	}
-	return len(places), tx.unscoped().do(ctx, `SET LOCAL enable_indexscan TO DEFAULT; SET LOCAL enable_bitmapscan TO DEFAULT`)
+	return len(places), tx.unscoped().do(ctx, `SET LOCAL enable_indexscan TO DEFAULT; SET LOCAL enable_bitmapscan TO DEFAULT; SET LOCAL enable_seqscan TO DEFAULT`)
 }

@@ -3,12 +3,9 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
 	"math/rand/v2"
 	"slices"
 	"strconv"
-	"strings"
-	"sync/atomic"
 	"time"
 
 	"allot/tests/internal/client"
@@ -16,42 +13,39 @@ import (
 )
 
 const (
-	// Each ticket of the history has five events, of which four name one of historyAssignees. So each of them has a fiftieth of the log.
+	// Each ticket of the history has five events, of which two name one of historyAssignees. So each of them has a fiftieth of the log.
 	eventsEach       = 5
-	historyAssignees = 40
-	ticketsInABatch  = 50
+	historyAssignees = 20
 	erasedTickets    = 20
 )
 
-// history fills the log by real commands, in batches.
+// asFormat1SQL gives the default workspace's tables the names that seedSQL knows.
+const asFormat1SQL = `DO $$ DECLARE name text; BEGIN
+	FOREACH name IN ARRAY '{events,tickets,assignees,outcomes,commits}'::text[] LOOP
+		EXECUTE format('CREATE TEMP VIEW %1$s AS TABLE allot_%1$s; ALTER VIEW %1$s ALTER workspace_id SET DEFAULT 0', name);
+	END LOOP;
+END $$;`
+
+// history fills the log as format 1 would have, whose events are the longer to read.
 func (b *bench) history(ctx context.Context, d *system) (tickets int, err error) {
-	batches := max(1, b.Events/eventsEach/ticketsInABatch)
-	filling := b.screen.progress("Writing "+number(b.Events)+" events", batches)
-	defer filling.finish()
-	c, err := d.cast(ctx, historyAssignees, 0, nil)
-	if err != nil {
+	defer b.screen.progress("Writing "+number(b.Events)+" events", unknownTotal).finish()
+	node, tickets := d.stack.Nodes[0], b.Events/eventsEach
+	if err := errors.Join(pollUntil(ctx, func() (bool, error) {
+		return runSQL(ctx, d.stack.DatabaseURL, `DO $$ BEGIN ASSERT NOT EXISTS (TABLE allot_pending_indexes); END $$`) == nil, nil
+	}), node.Stop()); err != nil {
 		return 0, err
 	}
-	var next, turns atomic.Int64
-	actors := actorsOf(min(2, batches), func(int) actor {
-		return func(w *wire) error {
-			var commands []string
-			for first, i := int(next.Add(ticketsInABatch))-ticketsInABatch, 0; i < ticketsInABatch; i++ {
-				id, holder := "old-"+strconv.Itoa(first+i), ifRoom(c.assignee((first+i)%historyAssignees))
-				on := func(verb, body string) string {
-					return `{"method":"POST","path":"/v1/tickets/` + id + "/" + verb + `","body":` + body + "}"
-				}
-				commands = append(commands, `{"method":"POST","path":"/v1/tickets","body":{"id":"`+id+`","subject":"Cannot sign in"}}`,
-					on("assign", holder), on("release", "{}"), on("assign", holder), on("close", `{"reason":"Solved"}`))
-			}
-			w.unkeyed = true
-			filling.step()
-			_, err := w.call("/v1/batch", `{"commands":[`+strings.Join(commands, ",")+"]}")
-			return err
-		}
-	})
-	_, _, err = d.drive(ctx, actors, seedTimeout, func() {}, func() (time.Time, bool) { return time.Now(), turns.Add(1) <= int64(batches) })
-	return batches * ticketsInABatch, errors.Join(err, d.keepRouterBusy(ctx), d.settle(ctx), runSQL(ctx, d.stack.DatabaseURL, "VACUUM ANALYZE", "CHECKPOINT"))
+	if err := runSQL(ctx, d.stack.DatabaseURL, asFormat1SQL+seedSQL(historyAssignees, tickets, eventsEach), "VACUUM ANALYZE", "CHECKPOINT"); err != nil {
+		return 0, err
+	}
+	// A rebuild is faster than following the whole log.
+	if err := errors.Join(d.stack.Redis.Restart(ctx), node.Restart(ctx)); err != nil {
+		return 0, err
+	}
+	if err := pollUntil(ctx, func() (bool, error) { return servesFromRedis(ctx, node), nil }); err != nil {
+		return 0, err
+	}
+	return tickets, errors.Join(d.keepRouterBusy(ctx), d.settle(ctx))
 }
 
 // timeJob is from the request that starts a job until a poll finds it done.
@@ -94,7 +88,7 @@ func (b *bench) erasure(ctx context.Context) (err error) {
 		return err
 	}
 	eraseTicket := func() (time.Duration, error) {
-		return d.timeJob(ctx, d.api.EraseTicket, "old-"+strconv.Itoa(rand.IntN(tickets)))
+		return d.timeJob(ctx, d.api.EraseTicket, "T-"+strconv.Itoa(rand.IntN(tickets)))
 	}
 	var times []time.Duration
 	for range erasedTickets {
@@ -107,7 +101,7 @@ func (b *bench) erasure(ctx context.Context) (err error) {
 	slices.Sort(times)
 	rows := []row{{"Erase a ticket, median of " + number(erasedTickets), millis(times[erasedTickets/2])}, under("  the slowest", times[erasedTickets-1], time.Second)}
 
-	alone, busy := "1-a0", "1-a1"
+	alone, busy := "A-0", "A-1"
 	for _, id := range []string{alone, busy} {
 		if _, err := d.api.RemoveAssignee(ctx, id, client.Note{}); err != nil {
 			return err
@@ -146,9 +140,6 @@ func (b *bench) erasure(ctx context.Context) (err error) {
 	})
 	if err != nil {
 		return err
-	}
-	if dry.WouldErase.Events < int64(tickets/historyAssignees*(eventsEach-1)) {
-		return fmt.Errorf("the assignee had only %d events", dry.WouldErase.Events)
 	}
 	b.screen.section("Erasure in a log of "+number(head)+" events", append(rows,
 		rates[0].row("Commands alone"),

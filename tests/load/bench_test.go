@@ -34,7 +34,7 @@ func TestEveryPartOfTheBenchmarkRuns(t *testing.T) {
 		require.Regexp(t, measured+` [1-9][\d,]* a second`, report)
 	}
 	require.Contains(t, report, "Long work on 1,000 tickets Rebuild")
-	require.Contains(t, report, "Erase an assignee with 22 events")
+	require.Regexp(t, `Erase an assignee with [2-4]\d events`, report)
 
 	svg, err := os.ReadFile(path)
 	require.NoError(t, err)

@@ -27,6 +27,12 @@ const (
 //go:embed upgrade_seed.sql
 var upgradeSeedSQL string
 
+// seedSQL writes a history in which each ticket has that many events.
+func seedSQL(assignees, tickets, steps int) string {
+	return fmt.Sprintf(`CREATE TEMP TABLE size AS SELECT %d::bigint AS assignees, %d::bigint AS tickets, %d::bigint AS steps; ANALYZE size;`,
+		assignees, tickets, steps) + upgradeSeedSQL
+}
+
 type upgradeCommand struct {
 	From    string `required:"" type:"existingfile" placeholder:"BINARY" help:"An Allot of format 1."`
 	Tickets int    `default:"1000000" help:"Tickets in the database. With five events each, a million need 15 GB of disk."`
@@ -92,9 +98,7 @@ func (u *upgradeRun) seed(ctx context.Context) error {
 		return err
 	}
 	steps := u.Events / u.Tickets
-	size := fmt.Sprintf(`CREATE TEMP TABLE size AS SELECT %d::bigint AS assignees, %d::bigint AS tickets, %d::bigint AS steps; ANALYZE size;`,
-		upgradeAssignees, u.Tickets, steps)
-	if err := runSQL(ctx, u.own.DatabaseURL, size+upgradeSeedSQL, `VACUUM ANALYZE`, `CHECKPOINT`); err != nil {
+	if err := runSQL(ctx, u.own.DatabaseURL, seedSQL(upgradeAssignees, u.Tickets, steps), `VACUUM ANALYZE`, `CHECKPOINT`); err != nil {
 		return fmt.Errorf("fill the database, which --from must have made in format 1: %w", err)
 	}
 	// Redis holds the read model of the empty desk, and a rebuild is faster than following the whole log.

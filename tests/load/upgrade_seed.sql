@@ -29,7 +29,7 @@ CREATE FUNCTION pg_temp.event(sequence bigint, type text, command text, ticket t
 $$;
 
 -- Building an index afterwards is several times faster than keeping it.
-CREATE TEMP TABLE set_aside AS SELECT indexname, indexdef FROM pg_indexes WHERE indexname ~ '^(events|tickets)_by_';
+CREATE TEMP TABLE set_aside AS SELECT indexname, indexdef FROM pg_indexes WHERE indexname ~ '^(allot_)?(events|tickets)_by_';
 DO $$ BEGIN EXECUTE (SELECT 'DROP INDEX ' || string_agg(indexname, ', ') FROM set_aside); END $$;
 
 INSERT INTO events
