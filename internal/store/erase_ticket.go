@@ -68,9 +68,12 @@ func (e *Eraser) EraseTickets(ctx context.Context, ids []desk.ID) error {
 	if e.Job != nil {
 		through = e.Job.Through
 	}
-	// No outcome from before the ticket was made can hold it.
+	// No outcome from before the ticket was made can hold it. But one of a dropped ticket with its id may refer
+	// to attributes that are about to be deleted, so then those lose their text too.
 	made, err := one[int64](ctx, e.db(), `SELECT coalesce((SELECT CASE WHEN type = $3 THEN sequence END FROM allot_events
-		WHERE workspace_id = $1 AND ticket_id = $2 ORDER BY ticket_id, sequence LIMIT 1), 0)`, string(ids[0]), desk.EventTicketCreated)
+		WHERE workspace_id = $1 AND ticket_id = $2 AND NOT (
+			(SELECT drops > 0 FROM allot_logs WHERE workspace_id = $1) AND EXISTS (SELECT FROM allot_attributes WHERE workspace_id = $1 AND ticket_id = $2))
+		ORDER BY ticket_id, sequence LIMIT 1), 0)`, string(ids[0]), desk.EventTicketCreated)
 	if err != nil {
 		return err
 	}

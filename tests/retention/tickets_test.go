@@ -142,3 +142,17 @@ func TestReplacedAttributesGoUnlessALaterEventHasThem(t *testing.T) {
 	d.prune(d.close("T"))
 	require.Zero(t, d.count("allot_attributes"))
 }
+
+func TestErasingANamesakeLeavesADroppedTicketsOutcomeReadable(t *testing.T) {
+	d, ctx := newDesk(t), t.Context()
+	key := client.IdempotencyKey("first")
+	first := d.create(client.NewTicket{ID: "T", Attributes: large("a")}, key)
+	d.prune(d.close("T"))
+	d.closed("T")
+	d.await(rig.Must(d.EraseTicket(ctx, "T")).Job.ID)
+	require.Zero(t, d.count("allot_attributes"))
+	again := d.create(client.NewTicket{ID: "T", Attributes: large("a")}, key)
+	require.True(t, again.Replayed)
+	require.Equal(t, first.Sequence, again.Sequence)
+	d.RequireSound()
+}
