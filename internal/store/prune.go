@@ -140,7 +140,7 @@ func (s *slice) seal(ctx context.Context, w Workspace) error {
 	tickets, digests := attributeColumns(unused)
 	return w.db.doAll(ctx,
 		statement{
-			len(unused) > 0, `UPDATE allot_attributes SET retired_at = (SELECT clock_timestamp())
+			len(unused) > 0, `UPDATE allot_attributes SET retired_at = statement_timestamp()
 			WHERE workspace_id = $1 AND ticket_id = ANY ($2) AND (ticket_id, digest) IN (SELECT * FROM unnest($2::text[], $3::uuid[]))`,
 			[]any{tickets, digests},
 		},

@@ -25,8 +25,8 @@ const (
 type footprint struct {
 	at   time.Duration
 	head int64
-	// postgres is every table with its indexes, in bytes. commits is allot_commits' part of that.
-	postgres, commits, redis int64
+	// postgres is every table with its indexes, in bytes. lasting leaves out allot_commits.
+	postgres, lasting, redis int64
 }
 
 // steady sends no idempotency keys, as their outcomes are kept for 25 hours whatever the span.
@@ -79,8 +79,9 @@ func (c *pruneCommand) steady(ctx context.Context, screen console, s *system) er
 }
 
 func (s *system) footprint(ctx context.Context, db *sql.DB, cache *redis.Client) (f footprint, err error) {
-	if err := db.QueryRowContext(ctx, `SELECT sum(pg_total_relation_size(relid))::bigint, pg_total_relation_size('allot_commits') FROM pg_stat_user_tables`).
-		Scan(&f.postgres, &f.commits); err != nil {
+	if err := db.QueryRowContext(ctx, `SELECT sum(bytes)::bigint, (sum(bytes) FILTER (WHERE relname <> 'allot_commits'))::bigint
+		FROM pg_stat_user_tables, pg_total_relation_size(relid) bytes`).
+		Scan(&f.postgres, &f.lasting); err != nil {
 		return f, err
 	}
 	info, err := cache.InfoMap(ctx, "memory").Result()
@@ -108,7 +109,7 @@ func headAt(seen []footprint, at time.Duration) (head int64) {
 func peakUntil(seen []footprint, at time.Duration) (peak footprint) {
 	for _, f := range seen {
 		if f.at <= at {
-			peak = footprint{f.at, f.head, max(peak.postgres, f.postgres), max(peak.commits, f.commits), max(peak.redis, f.redis)}
+			peak = footprint{f.at, f.head, max(peak.postgres, f.postgres), max(peak.lasting, f.lasting), max(peak.redis, f.redis)}
 		}
 	}
 	return peak
@@ -116,10 +117,10 @@ func peakUntil(seen []footprint, at time.Duration) (peak footprint) {
 
 func (c *pruneCommand) reportSteady(screen console, seen []footprint, sent offered) {
 	megabytes := func(n int64) string { return fmt.Sprintf("%.1f MB", float64(n)/1e6) }
-	rows := []row{{"Span", "Events written", "Postgres", "Of that, allot_commits", "Redis"}}
+	rows := []row{{"Span", "Events written", "Postgres", "Without allot_commits", "Redis"}}
 	for span := range time.Duration(spans) {
 		peak := peakUntil(seen, (span+1)*c.Span)
-		rows = append(rows, row{strconv.Itoa(int(span + 1)), number(peak.head), megabytes(peak.postgres), megabytes(peak.commits), megabytes(peak.redis)})
+		rows = append(rows, row{strconv.Itoa(int(span + 1)), number(peak.head), megabytes(peak.postgres), megabytes(peak.lasting), megabytes(peak.redis)})
 	}
 	screen.section(fmt.Sprintf("The most held so far, at %s commands a second with %v kept", number(int(sent.accepted.rate)), c.Span), rows...)
 
@@ -130,6 +131,6 @@ func (c *pruneCommand) reportSteady(screen console, seen []footprint, sent offer
 	}
 	screen.section(fmt.Sprintf("Growth after span %d", settledSpans),
 		growth("Postgres", early.postgres, late.postgres),
-		growth("Without allot_commits, which keeps 10 minutes", early.postgres-early.commits, late.postgres-late.commits),
+		growth("Without allot_commits, which keeps 10 minutes", early.lasting, late.lasting),
 		growth("Redis", early.redis, late.redis))
 }

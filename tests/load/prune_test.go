@@ -9,9 +9,9 @@ import (
 )
 
 func TestPruningIsTimed(t *testing.T) {
-	report, err := load(t, "prune", "--part=rate", "--tickets=300", "--clients=4", "--duration=200ms")
+	report, err := load(t, "prune", "--span=1s", "--rate=100", "--tickets=300", "--clients=4", "--duration=200ms")
 	require.NoError(t, err, report)
-	require.Regexp(t, `Share of the mean peak .* Violations 0 met`, report)
+	require.Regexp(t, `Share of the mean peak .* Violations 0 met.* Growth after span 7 .* Violations 0 met`, report)
 }
 
 func TestAStoreThatKeepsGrowingIsMarked(t *testing.T) {
