@@ -96,9 +96,9 @@ func TestPruningBesideReopensReusedIDsAndRebuilds(t *testing.T) {
 	defer stop()
 	var reused atomic.Int64
 	failures := make([]error, 4)
-	for caller := range failures {
+	for caller := range uint64(len(failures)) {
 		callers.Go(func() {
-			random, used := rand.New(rand.NewPCG(1, uint64(caller))), map[string]bool{}
+			random, used := rand.New(rand.NewPCG(1, caller)), map[string]bool{}
 			for i := 0; running.Err() == nil && failures[caller] == nil; i++ {
 				node, id := nodes[i%2], fmt.Sprint(caller, "-", random.IntN(25))
 				_, err := node.Reopen(ctx, id, client.Reopen{})

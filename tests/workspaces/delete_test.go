@@ -32,6 +32,8 @@ func (s space) fill(hook *receiver) space {
 	s.plantLetter(1, "crm", "planted")
 	rig.Must(s.db.ExecContext(ctx, `
 		INSERT INTO allot_jobs (workspace_id, id, of_deployment, kind, target, state) VALUES ($1, gen_random_uuid(), false, 'planted', '', 'done')`, s.number))
+	rig.Must(s.db.ExecContext(ctx, `INSERT INTO allot_checkpoints (workspace_id, kind, id, sequence, doc) VALUES ($1, 'planted', '', 0, '{}')`, s.number))
+	rig.Must(s.db.ExecContext(ctx, `INSERT INTO allot_drops VALUES ($1, 0, 'planted', '')`, s.number))
 	s.settle()
 	require.ElementsMatch(s.t, s.tables(), slices.Collect(maps.Keys(s.rows())), "a table is empty: have fill put a row in it")
 	return own
@@ -79,7 +81,7 @@ func TestDeletionRemovesAllAndTheIDInheritsNothing(t *testing.T) {
 	}
 	started := rig.Must(root.DeleteWorkspace(ctx, "acme"))
 	require.Equal(t, 202, started.HTTPStatus)
-	require.Equal(t, client.AdminJob{ID: started.Job.ID, Kind: "delete_workspace", State: "running"}, started.Job)
+	require.Equal(t, client.AdminJob{ID: started.Job.ID, Kind: "delete_workspace", Target: "acme", State: "running", HeldBackBy: []string{}}, started.Job)
 	require.Equal(t, client.Unauthenticated, own.refusal())
 	require.Equal(t, client.NotFound, acme.refusal())
 	require.Equal(t, started.Job.ID, rig.Must(second.DeleteWorkspace(ctx, "acme")).Job.ID)
