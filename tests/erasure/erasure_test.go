@@ -16,6 +16,7 @@ func TestNoMarkOutlivesItsErasure(t *testing.T) {
 	t.Parallel()
 	w, _ := newWorld(t)
 	ctx := t.Context()
+	w.thorough = true
 	w.plant(plainly, encodedActor, inABatch, atomically)
 
 	planted, before := w.search(), w.state()

@@ -47,6 +47,9 @@ type world struct {
 	// strangers are the numbers of workspaces that a search leaves out.
 	strangers []int
 
+	// thorough has a search also ask for each entity and outcome alone, which lists and retries have shown already.
+	thorough bool
+
 	marks, turns int
 	// doomed are the tickets to erase.
 	doomed []string

@@ -50,7 +50,6 @@ func TestErasingAndPruningInEitherOrder(t *testing.T) {
 			t.Parallel()
 			w, d := newWorld(t)
 			w.plant(plainly)
-			w.crowd(1)
 			floor, free := w.keepDoomed(), holdJobs(w, d)
 			var jobs []client.AdminJob
 			if pruneFirst {

@@ -26,7 +26,7 @@ func TestCommandsThatRaceAnErasureBringNothingBack(t *testing.T) {
 				return err
 			}}
 			// Each of these names the person, and so does each answer that is stored.
-			for i, path := range []string{client.TicketPath(waiting), client.TicketPath(crowdPrefix + "0-999"), client.TicketPath(w.doomed[1]), client.QueuePath("push")} {
+			for i, path := range []string{client.TicketPath(waiting), client.TicketPath(crowdPrefix + "0-99"), client.TicketPath(w.doomed[1]), client.QueuePath("push")} {
 				works = append(works, func(round int) error {
 					body := fmt.Sprintf(`{"skills":["s%d"]}`, round)
 					if strings.Contains(path, "queues") {

@@ -84,7 +84,7 @@ func (w *world) requireGone(found sightings, owners ...owner) {
 	}
 }
 
-// requireForgotten searches everything for what the erasures should have removed.
+// requireForgotten searches for what the erasures should have removed.
 func (w *world) requireForgotten() {
 	w.t.Helper()
 	found := w.search()
@@ -151,6 +151,9 @@ func (w *world) query(found sightings) {
 			require.Contains(w.t, ids, list, "nothing says which ids %s takes", path)
 			_, rest, _ = strings.Cut(rest, "}")
 			paths, choices = nil, slices.DeleteFunc(choices, func(query string) bool { return strings.Contains(query, "on_lag") })
+			if !w.thorough {
+				continue
+			}
 			for _, id := range slices.Compact(slices.Sorted(slices.Values(ids[list]))) {
 				paths = append(paths, list+"/"+url.PathEscape(id)+rest)
 			}

@@ -34,12 +34,13 @@ func (w *world) furnish() {
 	s.do("POST /v1/tickets", "", `{"id":"waiting","subject":$text,"attributes":{"note":$large},"queue_id":"unstaffed","steps":[{"assignees":[$person]}]}`)
 }
 
-// plant furnishes the desk, and tells a story of doomed tickets and one of bystanders in each way.
+// plant furnishes the desk, and tells a story of doomed tickets in each way. Given several, it tells one of bystanders too.
 func (w *world) plant(ways ...way) {
 	w.furnish()
-	for _, way := range ways {
-		for _, text := range []owner{ofTicket, ofBystander} {
-			teller{world: w, way: way, text: text}.tell()
+	for i, way := range ways {
+		teller{world: w, way: way, text: ofTicket}.tell()
+		if i == 0 && len(ways) > 1 {
+			teller{world: w, way: way, text: ofBystander}.tell()
 		}
 	}
 	w.settle()

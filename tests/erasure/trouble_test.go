@@ -43,14 +43,15 @@ func repeat(t *testing.T, works ...func(round int) error) (stop func()) {
 }
 
 // crowd adds closed tickets that name the person, so that a job or a rebuild takes several steps.
-func (w *world) crowd(thousands int) {
-	for n := range thousands {
+func (w *world) crowd(batches int) {
+	const size = 300
+	for n := range batches {
 		var batch client.Batch
-		for i := range 1000 {
+		for i := range size {
 			batch.Commands = append(batch.Commands, client.NewCommand("PUT", fmt.Sprintf("/v1/tickets/%s%d-%d", crowdPrefix, n, i),
 				client.TicketState{Status: client.Closed, LastAssigneeID: client.Set(person)}))
 		}
-		require.Equal(w.t, 201, rig.Must(w.SendBatch(w.t.Context(), batch)).Results[999].Status)
+		require.Equal(w.t, 201, rig.Must(w.SendBatch(w.t.Context(), batch)).Results[size-1].Status)
 	}
 	w.settle()
 }
@@ -76,7 +77,7 @@ func TestErasingBesideAHalfBuiltGeneration(t *testing.T) {
 	t.Parallel()
 	w, d := newWorld(t)
 	w.plant(plainly)
-	w.crowd(2)
+	w.crowd(4)
 	ctx := t.Context()
 	copies := func() int {
 		return len(rig.Must(w.redis.Keys(ctx, d.KeyRoot()+"*:assignee:mark_person_0*").Result()))
