@@ -124,7 +124,7 @@ func ask[T any](ctx context.Context, s *Service, f Freshness, q question[T]) (an
 			answer, mark, err = q.model()
 		}
 	}
-	if marked(err) && mark.Erasures < s.trust.forgotten.Load() {
+	if marked(err) && s.predatesErasure(ctx, mark) {
 		err = readmodel.ErrUnusable
 	}
 	if !marked(err) {

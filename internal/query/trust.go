@@ -47,8 +47,8 @@ type trust struct {
 	// read is true if there has been a query since the last check.
 	read      atomic.Bool
 	checkedAt atomic.Pointer[time.Time]
-	// forgotten is store.Status.Forgotten. Each read compares it, as Redis may be restored between two checks.
-	forgotten atomic.Int64
+	// erasures is compared by each read, as Redis may be restored between two checks.
+	erasures atomic.Pointer[erasures]
 	// complete is the last watermark that was found to hold the whole log, with the time when it did.
 	complete atomic.Pointer[readmodel.Watermark]
 
@@ -89,13 +89,13 @@ func (s *Service) Check(ctx context.Context) error {
 			return nil
 		}
 	}
-	status, err := s.History.Status(ctx, mark.Position)
+	status, err := s.status(ctx, mark)
 	if err != nil {
 		s.trust.state.CompareAndSwap(int32(ModelReady), int32(ModelUnchecked))
 		return nil //nolint:nilerr // Redis has answered.
 	}
 	state := ModelUnusable
-	if s.trust.forgotten.Store(status.Forgotten); unusable == nil && status.Holds && status.HoldsDrops(mark.Drops) && mark.Erasures >= status.Forgotten {
+	if unusable == nil && status.Holds && status.HoldsDrops(mark.Drops) && mark.Erasures >= status.Forgotten {
 		state = ModelReady
 	}
 	if s.Wake != nil && !status.Paused {

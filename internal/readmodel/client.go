@@ -33,8 +33,8 @@ var urlParts = regexp.MustCompile(`^([^:+]*)(?:\+([^:]*))?://((?:[^/?#]*@)?)([^/
 var errNoURL = errors.New("it is not a URL")
 
 // newClient returns a client for REDIS_URL, or advice. It doesn't connect.
-func newClient(address string) (redis.UniversalClient, error) {
-	client, err := clientFor(address)
+func newClient(address string, connected onConnect) (redis.UniversalClient, error) {
+	client, err := clientFor(address, connected)
 	if err != nil {
 		const advice = "REDIS_URL must look like redis://host:6379, redis+sentinel://host:26379?master_name=NAME or redis+cluster://host:6379"
 		if errors.Is(err, errNoURL) || !wellFormed.MatchString(address) {
@@ -45,9 +45,12 @@ func newClient(address string) (redis.UniversalClient, error) {
 	return client, nil
 }
 
+// onConnect runs before a new connection is first used.
+type onConnect = func(context.Context, *redis.Conn) error
+
 // clientFor turns go-redis's retries off, so that a caller's timeout is the
 // whole wait, and has it obey contexts, which it doesn't by default.
-func clientFor(address string) (redis.UniversalClient, error) {
+func clientFor(address string, connected onConnect) (redis.UniversalClient, error) {
 	u, topology, err := parseURL(address)
 	if err != nil {
 		return nil, err
@@ -63,7 +66,7 @@ func clientFor(address string) (redis.UniversalClient, error) {
 			return nil, err
 		}
 		o.MaxRetries, o.DialerRetries, o.ContextTimeoutEnabled, o.PoolSize, o.Protocol = -1, 1, true, poolSize, 2
-		o.Dialer = tlsDialer(o.TLSConfig, skipVerify, o.DialTimeout)
+		o.Dialer, o.OnConnect = tlsDialer(o.TLSConfig, skipVerify, o.DialTimeout), connected
 		return redis.NewClient(o), nil
 	case "sentinel":
 		o, err := redis.ParseFailoverURL(u.String())
@@ -77,7 +80,7 @@ func clientFor(address string) (redis.UniversalClient, error) {
 			return nil, errors.New("route_by_latency and route_randomly can't be honoured, as Allot uses only the master")
 		}
 		o.MaxRetries, o.DialerRetries, o.ContextTimeoutEnabled, o.PoolSize, o.Protocol = -1, 1, true, poolSize, 2
-		o.Dialer = tlsDialer(o.TLSConfig, skipVerify, o.DialTimeout)
+		o.Dialer, o.OnConnect = tlsDialer(o.TLSConfig, skipVerify, o.DialTimeout), connected
 		return redis.NewFailoverClient(o), nil
 	case "cluster":
 		o, err := redis.ParseClusterURL(u.String())
@@ -85,7 +88,7 @@ func clientFor(address string) (redis.UniversalClient, error) {
 			return nil, err
 		}
 		o.MaxRetries, o.DialerRetries, o.ContextTimeoutEnabled, o.PoolSize, o.Protocol = -1, 1, true, poolSize, 2
-		o.Dialer = tlsDialer(o.TLSConfig, skipVerify, o.DialTimeout)
+		o.Dialer, o.OnConnect = tlsDialer(o.TLSConfig, skipVerify, o.DialTimeout), connected
 		return redis.NewClusterClient(o), nil
 	}
 	return nil, fmt.Errorf("unknown topology %q", topology)

@@ -22,14 +22,14 @@ func TestURLsAsProvidersPrintThem(t *testing.T) {
 		"rediss://u:valkey@cache:1/2?ssl_cert_reqs=none":  true,
 		"rediss://u:valkey@cache:1?db=2&skip_verify=true": true,
 	} {
-		client, err := newClient(address)
+		client, err := newClient(address, nil)
 		require.NoError(t, err, address)
 		o := client.(*redis.Client).Options()
 		require.Equal(t, []any{"u", "valkey", "cache:1", 2, wantTLS}, []any{o.Username, o.Password, o.Addr, o.DB, o.TLSConfig != nil}, address)
 		require.NoError(t, client.Close())
 	}
 
-	client, err := newClient("valkeys+cluster://one:1,two:2?addr=three:3&skip_verify=true")
+	client, err := newClient("valkeys+cluster://one:1,two:2?addr=three:3&skip_verify=true", nil)
 	require.NoError(t, err)
 	require.ElementsMatch(t, []string{"one:1", "two:2", "three:3"}, client.(*redis.ClusterClient).Options().Addrs)
 	require.NoError(t, client.Close())
@@ -49,7 +49,7 @@ func TestARefusedURLNamesItsFaultAndNotItsPassword(t *testing.T) {
 		"redis://cache:6380,password=hunter2,ssl=True":              "must look like",
 		"redis+cluster://cache:6380,password=hunter2,ssl=True?db=0": "must look like",
 	} {
-		_, err := newClient(address)
+		_, err := newClient(address, nil)
 		require.ErrorContains(t, err, want, address)
 		require.NotContains(t, err.Error(), "hunter2", address)
 	}

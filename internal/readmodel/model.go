@@ -67,18 +67,24 @@ func init() { logging.Disable() }
 
 // Redis is a node's connection to the server or cluster.
 type Redis struct {
-	client    redis.UniversalClient
-	identity  atomic.Pointer[string]
-	evictions evictions
+	client      redis.UniversalClient
+	identity    atomic.Pointer[string]
+	evictions   evictions
+	connections atomic.Int64
 }
 
 // Open checks the URL. It doesn't connect: a node serves without Redis.
 func Open(address string) (*Redis, error) {
-	client, err := newClient(address)
+	r := new(Redis)
+	client, err := newClient(address, func(context.Context, *redis.Conn) error {
+		r.connections.Add(1)
+		return nil
+	})
 	if err != nil {
 		return nil, err
 	}
-	return &Redis{client: client}, nil
+	r.client = client
+	return r, nil
 }
 
 // Identify names the database whose read models these are. It must come before
