@@ -53,9 +53,9 @@ func (s *Steps) UnmarshalJSON(doc []byte) error {
 	return err
 }
 
-// StepAt is the step that applies to a ticket at a time. None does unless it waits.
+// StepAt is the step that applies to a ticket at a time. None does unless it waits, which it goes on doing through an offer.
 func (d *Desk) StepAt(ticket *Entity, now time.Time) Step {
-	if !ticket.Waits() {
+	if ticket.QueueID == "" || ticket.Status != Open && ticket.Status != Offered {
 		return Step{}
 	}
 	end := ticket.QueuedAt
