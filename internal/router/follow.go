@@ -12,7 +12,11 @@ import (
 	"allot/internal/store"
 )
 
-var errNoEvent = errors.New("it is missing from the log")
+var (
+	errNoEvent = errors.New("it is missing from the log")
+	// errRenamed is no failure, so the board is loaded again at once.
+	errRenamed = fmt.Errorf("%w: an erasure has changed rows that no event names", errLost)
+)
 
 // load makes a board from the tables. Every ticket is new to it, so the first plan looks at them all.
 func (l *loop) load(ctx context.Context) (err error) {
@@ -93,7 +97,7 @@ func (l *loop) apply(record *desk.Record) (*desk.Event, error) {
 		return nil, errLost
 	}
 	if event.Type == desk.EventAssigneeErased {
-		return nil, errLost // Their id has changed in rows that no event names.
+		return nil, errRenamed
 	}
 	l.board.Apply(event)
 	l.damage.forgetFailures(event)

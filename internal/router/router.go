@@ -115,6 +115,9 @@ func (r *Router) Run(ctx context.Context) {
 			}
 			return err
 		})
+		if errors.Is(err, errRenamed) {
+			continue
+		}
 		if outage.Note(ctx, err) {
 			cadence.Sleep(ctx, retryPause)
 		} else if pause.longest > 0 {
