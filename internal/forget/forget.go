@@ -16,6 +16,8 @@ import (
 
 const (
 	aliasPrefix = "erased-"
+	// restTimes is high because a search keeps Postgres busy for the whole of a step.
+	restTimes = 3
 	// jobScope is that of the jobs' idempotency keys. No actor's name has a control character.
 	jobScope = "\x02"
 )
@@ -44,7 +46,7 @@ func (s *Service) inPostgres(ctx context.Context, job *store.Job, progress *stor
 	if err := progress.Reach(ctx, 0); err != nil {
 		return err
 	}
-	eraser, rest := s.Store.Eraser(), jobs.Pace(s.Tail)
+	eraser, rest := s.Store.Eraser(), jobs.Pace(s.Tail, restTimes)
 	eraser.Job, eraser.Step = job, func(ctx context.Context, events int) error {
 		return errors.Join(progress.Add(ctx, events), rest(ctx))
 	}

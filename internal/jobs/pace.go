@@ -11,12 +11,12 @@ import (
 // longestRest keeps a step that only waited for a lock from being paid for twice.
 const longestRest = time.Second
 
-// Pace returns what a job calls after each step. While commands are at their peak, it rests for as long as the step took.
-func Pace(tail *eventlog.Tail) func(context.Context) error {
+// Pace returns what a job calls after each step. While commands are at their peak, it rests for some times as long as the step took.
+func Pace(tail *eventlog.Tail, times time.Duration) func(context.Context) error {
 	began := time.Now()
 	return func(ctx context.Context) error {
 		if tail.Crowded() {
-			cadence.Sleep(ctx, min(longestRest, time.Since(began)))
+			cadence.Sleep(ctx, times*min(longestRest, time.Since(began)))
 		}
 		began = time.Now()
 		return ctx.Err()

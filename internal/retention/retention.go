@@ -151,7 +151,7 @@ func (s *Service) HeldBack(ctx context.Context) (map[desk.ID]int64, error) {
 
 // Work is a turn at a job of the kind store.JobPrune.
 func (s *Service) Work(ctx context.Context, job store.Job, progress *store.Progress) error {
-	rest := jobs.Pace(s.Tail)
+	rest := jobs.Pace(s.Tail, 1)
 	for began := time.Now(); time.Since(began) < turn; {
 		r, err := s.reach(ctx, job.Through)
 		if err != nil {
