@@ -12,7 +12,7 @@ BUILD      = CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X main.version=$(
 GOLANGCI := .tools/v2.15.0/golangci-lint
 
 SPEC_DIR ?= docs/swagger
-SPEC_PACKAGES := internal/httpapi,internal/desk,internal/query,internal/workspace,internal/operate,internal/replicator,internal/audit,internal/auth,internal/webhook,internal/importer,internal/retention
+SPEC_PACKAGES := internal/httpapi,internal/desk,internal/query,internal/workspace,internal/operate,internal/replicator,internal/audit,internal/auth,internal/webhook,internal/importer,internal/retention,internal/report
 
 CONSOLE := internal/console
 CONSOLE_TOOLS := $(CONSOLE)/node_modules/.package-lock.json

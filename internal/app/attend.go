@@ -39,7 +39,7 @@ func (n *node) attend(ctx context.Context, id store.WorkspaceID) {
 		store.JobEraseAssignee:   r.Forget.WorkOnAssignee,
 		store.JobPrune:           r.Operator.Retention.Work,
 	}}
-	defer run(ctx, r.replicator.Run, r.Router.Run, r.Webhooks.Run, runner.Run, followRemovals, func(ctx context.Context) { r.expire(ctx, keeper, &expiring) })()
+	defer run(ctx, r.replicator.Run, r.Router.Run, r.Webhooks.Run, r.Operator.Reports.Run, runner.Run, followRemovals, func(ctx context.Context) { r.expire(ctx, keeper, &expiring) })()
 	if id != store.Default {
 		r.awaitSleep(ctx, n.config.IdleAfter, keeper, &expiring)
 		return

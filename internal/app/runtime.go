@@ -10,6 +10,7 @@ import (
 	"allot/internal/operate"
 	"allot/internal/query"
 	"allot/internal/replicator"
+	"allot/internal/reporter"
 	"allot/internal/retention"
 	"allot/internal/router"
 	"allot/internal/store"
@@ -55,6 +56,7 @@ func (n *node) openRuntime(ctx context.Context, id store.WorkspaceID) (*runtime,
 			Operator: &operate.Service{
 				Store: db, Replicator: replica, Webhooks: webhooks, Queries: queries, Node: n.operator,
 				Retention: &retention.Service{Store: db, Tail: tail, Replicator: replica},
+				Reports:   &reporter.Reporter{Store: db, Tail: tail, Log: log},
 			},
 		},
 		db: db, replicator: replica,

@@ -2,6 +2,9 @@ package desk
 
 import "cmp"
 
+// VerbImport is the command of an import's events.
+const VerbImport = "import"
+
 // Source is what every PUT has.
 type Source struct {
 	// The path's, if it is given at all.
@@ -14,7 +17,7 @@ type Source struct {
 	target ID
 }
 
-func (s *Source) verbOr(own string) string { return either(s.Import, "import", own) }
+func (s *Source) verbOr(own string) string { return either(s.Import, VerbImport, own) }
 
 // Target names the entity, which comes from the path.
 func (s *Source) Target(id ID) { s.target = id }

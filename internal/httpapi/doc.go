@@ -16,6 +16,8 @@
 //	@tag.description			Queues, offers and escalation. To try them, first send [the batch](#/Tickets/batch)
 //	@tag.name					Events
 //	@tag.description			The log, as a list, a stream or webhooks
+//	@tag.name					Reports
+//	@tag.description			Volume, waits and service level
 //	@tag.name					Forgetting
 //	@tag.description			Erasure, and pruning of old history
 //	@tag.name					Workspaces

@@ -62,11 +62,16 @@ func (s *Server) exportFile(c *call, kind desk.Kind) error {
 		body.end()
 		return err
 	}
-	c.Set(fiber.HeaderContentType, "text/csv; charset=utf-8")
-	c.Set(fiber.HeaderContentDisposition, `attachment; filename="`+string(kind)+`s.csv"`)
-	c.Set(fiber.HeaderXContentTypeOptions, "nosniff")
+	c.attach(string(kind) + "s.csv")
 	c.Response().SetBodyStream(body, -1)
 	return nil
+}
+
+// attach makes the response a CSV file to save.
+func (c *call) attach(name string) {
+	c.Set(fiber.HeaderContentType, "text/csv; charset=utf-8")
+	c.Set(fiber.HeaderContentDisposition, `attachment; filename="`+name+`"`)
+	c.Set(fiber.HeaderXContentTypeOptions, "nosniff")
 }
 
 // download is an export's body. If it fails, the connection ends without the last chunk, so no client takes a part for the whole.

@@ -68,6 +68,10 @@ func (s *Server) routes() {
 	s.route(fiber.MethodPost, "/v1/subscriptions/:id/rotate", auth.Admin, s.rotateSecret)
 	s.route(fiber.MethodDelete, "/v1/subscriptions/:id", auth.Admin, s.unsubscribe)
 
+	s.route(fiber.MethodGet, "/v1/reports/queues", auth.Reader, s.reportQueues)
+	s.route(fiber.MethodGet, "/v1/reports/assignees", auth.Reader, s.reportAssignees)
+	s.route(fiber.MethodPost, "/v1/admin/reports/rebuild", auth.Admin, s.rebuildReports)
+
 	s.route(fiber.MethodGet, "/v1/projections", auth.Reader, s.listProjections)
 	s.route(fiber.MethodPost, "/v1/admin/replicator/pause", auth.Admin, s.pause)
 	s.route(fiber.MethodPost, "/v1/admin/replicator/resume", auth.Admin, s.resume)

@@ -3,6 +3,7 @@ package operate
 import (
 	"context"
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -89,7 +90,9 @@ func (s *Service) readGauges(ctx context.Context, g *scrape) bool {
 	}
 	subscriptions, _ := s.db().Subscriptions(ctx, "", webhook.MaxSubscriptions) // Without them, their series are left out.
 	if held, err := s.Retention.HeldBack(ctx); err == nil {
-		for _, consumer := range append(show(subscriptions, func(sub store.Subscription) desk.ID { return sub.ID }), store.ReplicatorConsumer) {
+		// A subscription may be called as one of the others is, and no series may come twice.
+		consumers := append(show(subscriptions, func(sub store.Subscription) desk.ID { return sub.ID }), store.ReplicatorConsumer, store.ReportsConsumer)
+		for _, consumer := range slices.Compact(slices.Sorted(slices.Values(consumers))) {
 			g.add("allot_pruning_held_back_events", "Events that the latest prune would drop but for a consumer that is paused or failing.",
 				float64(held[consumer]), prometheus.Labels{"consumer": string(consumer)})
 		}

@@ -12,6 +12,7 @@ import (
 	"allot/internal/desk"
 	"allot/internal/query"
 	"allot/internal/replicator"
+	"allot/internal/reporter"
 	"allot/internal/retention"
 	"allot/internal/store"
 	"allot/internal/webhook"
@@ -24,6 +25,7 @@ type Service struct {
 	Webhooks   *webhook.Service
 	Queries    *query.Service
 	Retention  *retention.Service
+	Reports    *reporter.Reporter
 	Node       *Node
 
 	verifying sync.Mutex

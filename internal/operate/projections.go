@@ -60,6 +60,15 @@ func (s *Service) Projections(ctx context.Context) (Projections, error) {
 			WhenBehind: "Past the target, answers are marked stale. Past the maximum, Postgres answers, unless on_lag is stale or not_ready.",
 		})
 	}
+	reports, err := s.Reports.Watermark(ctx)
+	if err != nil {
+		return state, err
+	}
+	state.Items = append(state.Items, View{
+		Name: "reports", Owner: "reporter", SourceOfTruth: "the event log in Postgres, and the reports themselves for what has been pruned", Projection: reports,
+		NotFor: "Following one ticket, or anything finer than a quarter-hour. Read the events instead.", LagTargetMS: query.LagTarget.Milliseconds(),
+		WhenBehind: "Past the target, answers are marked stale. There is no maximum: only an unmet min_sequence answers 202.",
+	})
 	state.Runs, err = s.runs(ctx)
 	return state, err
 }

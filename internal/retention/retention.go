@@ -70,7 +70,7 @@ type Preview struct {
 	Through int64 `json:"through"`
 	Events  int64 `json:"events"`
 	Tickets int64 `json:"tickets"`
-	// What it would stop short of: "replicator", or a subscription's id.
+	// What it would stop short of: "replicator", "reports", or a subscription's id.
 	HeldBackBy []desk.ID `json:"held_back_by"`
 }
 

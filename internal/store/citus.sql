@@ -11,7 +11,7 @@ SELECT create_distributed_table(name, 'workspace_id', colocate_with => 'allot_lo
 FROM unnest(ARRAY[
     'allot_commits', 'allot_assignees', 'allot_tickets', 'allot_queues', 'allot_schedules', 'allot_settings', 'allot_heartbeats',
     'allot_attributes', 'allot_outcomes', 'allot_events', 'allot_runs', 'allot_dead_letters', 'allot_subscriptions', 'allot_checkpoints',
-    'allot_drops'
+    'allot_drops', 'allot_reports', 'allot_report_days', 'allot_report_tickets'
 ]::regclass[]) name;
 
 -- A lease and an audit entry must commit with their change on the worker. Left alone, Citus commits on a

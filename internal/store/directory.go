@@ -61,6 +61,7 @@ func (s *Store) AddWorkspace(ctx context.Context, actor string, wanted Listing, 
 		own := tx.of(added.ID)
 		for _, statement := range []string{
 			`INSERT INTO allot_logs (workspace_id, asleep) VALUES ($1, true)`,
+			`INSERT INTO allot_reports (workspace_id) VALUES ($1)`,
 			`INSERT INTO allot_leases (workspace_id, wake_at) VALUES ($1, 'infinity')`,
 			`INSERT INTO allot_commits (workspace_id, number, batch, base, committed_at, stats)
 			 VALUES ($1, 0, gen_random_uuid(), 0, now(), '{"tickets": {}, "events": {}}')`,

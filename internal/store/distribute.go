@@ -18,7 +18,8 @@ var (
 // shardedTables are those that citus.sql distributes. The log's lock is first, as every commit starts there:
 // otherwise locking one table could wait for a commit that waits for another.
 const shardedTables = `allot_logs, allot_commits, allot_assignees, allot_tickets, allot_queues, allot_schedules, allot_settings,
-	allot_heartbeats, allot_attributes, allot_outcomes, allot_runs, allot_dead_letters, allot_subscriptions, allot_events, allot_checkpoints, allot_drops`
+	allot_heartbeats, allot_attributes, allot_outcomes, allot_runs, allot_dead_letters, allot_subscriptions, allot_events, allot_checkpoints, allot_drops,
+	allot_reports, allot_report_days, allot_report_tickets`
 
 // Distribute spreads the workspaces over a Citus cluster, and counts its workers. Commands wait while the rows are copied.
 // Each step is a transaction that leaves a working deployment, and does nothing if it has been done.

@@ -51,6 +51,9 @@ func (w Workspace) BeginErasure(ctx context.Context, job Job) (Job, error) {
 		if err := tx.do(ctx, `UPDATE allot_logs SET rewrites = rewrites + 1 WHERE workspace_id = $1`); err != nil {
 			return err
 		}
+		if err := tx.do(ctx, haltReportsSQL); err != nil {
+			return err
+		}
 		if job, err = addJob(ctx, tx, job); err != nil {
 			return err
 		}
@@ -75,6 +78,9 @@ func (e *Eraser) EraseAssignee(ctx context.Context, former, alias desk.ID) error
 	}
 	done, err := e.firstRound(ctx)
 	if err != nil || e.Job == nil {
+		return err
+	}
+	if err := e.renameInReports(ctx); err != nil {
 		return err
 	}
 	for range maxCatchUps {

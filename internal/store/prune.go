@@ -105,6 +105,7 @@ func (s *slice) write(ctx context.Context, tx session) error {
 			[]any{texts(kinds), texts(kept), sequences, texts(docs), texts(above)},
 		},
 		statement{len(ids) > 0, `DELETE FROM allot_checkpoints WHERE workspace_id = $1 AND kind = 'ticket' AND id = ANY ($2)`, []any{texts(ids)}},
+		statement{len(ids) > 0, settleSQL, []any{texts(ids)}},
 		statement{
 			len(ids) > 0, `INSERT INTO allot_drops (workspace_id, number, ticket_id, queue_id)
 			SELECT $1, $2::bigint + n, ticket_id, queue_id FROM unnest($3::text[], $4::text[]) WITH ORDINALITY d (ticket_id, queue_id, n)`,

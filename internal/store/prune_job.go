@@ -26,7 +26,8 @@ type Consumer struct {
 
 // consumersSQL lists every Consumer whose position is in Postgres. A position may go
 // back only under the log's lock, and not below the floor: see startFrom.
-const consumersSQL = `SELECT id AS name, position, paused OR failing_since IS NOT NULL AS stalled FROM allot_subscriptions WHERE workspace_id = $1`
+const consumersSQL = `SELECT id AS name, position, paused OR failing_since IS NOT NULL AS stalled FROM allot_subscriptions WHERE workspace_id = $1
+	UNION ALL SELECT '` + ReportsConsumer + `', position, (SELECT paused FROM allot_logs WHERE workspace_id = $1) FROM allot_reports WHERE workspace_id = $1`
 
 // ConsumersBefore reads those that are short of a sequence, but for the read model, whose position only Redis has.
 func (w Workspace) ConsumersBefore(ctx context.Context, sequence int64) ([]Consumer, error) {

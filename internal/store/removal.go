@@ -10,7 +10,7 @@ import (
 )
 
 // ownTables are those that a workspace may have many rows in, each with a column that one of its indexes has next.
-var ownTables = []struct{ name, order string }{
+var ownTables = []ownTable{
 	{"allot_keys", "id"},
 	{"allot_subscriptions", "id"},
 	{"allot_dead_letters", "id"},
@@ -19,6 +19,9 @@ var ownTables = []struct{ name, order string }{
 	{"allot_events", "sequence"},
 	{"allot_checkpoints", "kind"},
 	{"allot_drops", "number"},
+	{"allot_reports", "workspace_id"},
+	reportDays,
+	reportTickets,
 	{"allot_attributes", "ticket_id"},
 	{"allot_tickets", "id"},
 	{"allot_assignees", "id"},
@@ -31,7 +34,16 @@ var ownTables = []struct{ name, order string }{
 	{"allot_audit", "at"},
 }
 
+var reportDays, reportTickets = ownTable{"allot_report_days", "of_assignee"}, ownTable{"allot_report_tickets", "id"}
+
+type ownTable struct{ name, order string }
+
 const removalPage = 5000
+
+func (t ownTable) deletePage(ctx context.Context, tx session) (int64, error) {
+	return tx.exec(ctx, `DELETE FROM `+t.name+` WHERE workspace_id = $1 AND ctid = ANY (ARRAY(
+		SELECT ctid FROM `+t.name+` WHERE workspace_id = $1 ORDER BY `+t.order+` LIMIT $2))`, removalPage)
+}
 
 // BeginRemoval closes a workspace at once, and returns the job that removes its data. Asked again, it returns the same job.
 func (s *Store) BeginRemoval(ctx context.Context, actor, slug string) (job Job, err error) {
@@ -101,8 +113,7 @@ func (r Removal) DeleteRows(ctx context.Context, progress *Progress) error {
 	for _, table := range ownTables {
 		for deleted := int64(removalPage); deleted == removalPage; {
 			err := r.db.runIn(ctx, nil, forgettingSQL, func(tx session) (err error) {
-				deleted, err = tx.exec(ctx, `DELETE FROM `+table.name+` WHERE workspace_id = $1 AND ctid = ANY (ARRAY(
-					SELECT ctid FROM `+table.name+` WHERE workspace_id = $1 ORDER BY `+table.order+` LIMIT $2))`, removalPage)
+				deleted, err = table.deletePage(ctx, tx)
 				return err
 			})
 			if err = errors.Join(err, progress.Add(ctx, int(deleted))); err != nil {

@@ -53,7 +53,7 @@ func errorOr(err, otherwise error) error {
 }
 
 // Sleep gives up the workspace until a time, and reports whether it could. It can't if the log
-// or the signal has moved from what the caller has dealt with, or a subscription, a run or a job is still at work.
+// or the signal has moved from what the caller has dealt with, or the reports, a subscription, a run or a job are still at work.
 func (w Workspace) Sleep(ctx context.Context, head, signal int64, until time.Time) (asleep bool, err error) {
 	err = w.db.transact(ctx, func(tx session) error {
 		// Locked first, so that the next statement sees every commit that came before.
@@ -67,6 +67,7 @@ func (w Workspace) Sleep(ctx context.Context, head, signal int64, until time.Tim
 			UPDATE allot_logs SET asleep = true
 			WHERE workspace_id = $1 AND `+headSQL+` = $2 AND signal = $3
 			  AND NOT EXISTS (SELECT FROM allot_subscriptions WHERE workspace_id = $1 AND NOT paused AND position < $2)
+			  AND NOT EXISTS (SELECT FROM allot_reports WHERE workspace_id = $1 AND NOT allot_logs.paused AND (position < $2 OR clearing))
 			  AND NOT EXISTS (SELECT FROM allot_runs WHERE workspace_id = $1 AND name <> 'verify' AND NOT allot_logs.paused
 			                  AND (requested OR name = 'rebuild' AND state IN ('running', 'failed')))`, head, signal)
 		if asleep = n == 1; !asleep {

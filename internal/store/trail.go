@@ -25,6 +25,7 @@ const (
 	ActionRebuild             Action = "rebuild.requested"
 	ActionReconcile           Action = "reconcile.requested"
 	ActionVerify              Action = "verify.requested"
+	ActionReportsRebuild      Action = "reports.rebuild_requested"
 	ActionPrune               Action = "prune.requested"
 	ActionLetterReplayed      Action = "dead_letter.replayed"
 	ActionLetterSkipped       Action = "dead_letter.skipped"
