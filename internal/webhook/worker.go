@@ -38,6 +38,16 @@ type worker struct {
 	savedAt  time.Time
 	// signal was the tail's before the events in hand were read.
 	signal int64
+	// tries outlasts a new read of the same events, so that jobs don't hurry a failing receiver.
+	tries tries
+}
+
+// tries are those at the batch that starts at a sequence.
+type tries struct {
+	first   int64
+	since   time.Time
+	failed  bool
+	backoff backoff.ExponentialBackOff
 }
 
 // work delivers until ctx is done, the subscription changes, or Postgres fails.
@@ -112,9 +122,13 @@ func (w *worker) save(ctx context.Context) error {
 
 // deliver returns nil once each event of the batch is delivered or dead-lettered.
 func (w *worker) deliver(ctx context.Context, batch []*desk.Record) error {
-	retry := backoff.ExponentialBackOff{InitialInterval: firstRetry, MaxInterval: lastRetry, Multiplier: 2, RandomizationFactor: 0.2}
+	if w.tries.first != batch[0].Sequence {
+		w.tries = tries{first: batch[0].Sequence, since: time.Now(), backoff: backoff.ExponentialBackOff{
+			InitialInterval: firstRetry, MaxInterval: lastRetry, Multiplier: 2, RandomizationFactor: 0.2,
+		}}
+	}
 	p, record := &w.progress, batch[len(batch)-1]
-	for since, tries := time.Now(), 0; ; tries++ {
+	for {
 		if signal, _ := w.tail.Signal(); signal != w.signal {
 			return errStale
 		}
@@ -139,7 +153,8 @@ func (w *worker) deliver(ctx context.Context, batch []*desk.Record) error {
 		if !failure.outage && len(batch) > 1 {
 			return w.deliverHalves(ctx, batch, failure)
 		}
-		if tries == 0 {
+		if !w.tries.failed {
+			w.tries.failed = true
 			w.log.Warn("a webhook failed", "subscription", w.sub.ID, "sequence", batch[0].Sequence, "error", failure)
 		}
 		if !failure.outage && p.DeadInARow < brokenAfter {
@@ -147,7 +162,7 @@ func (w *worker) deliver(ctx context.Context, batch []*desk.Record) error {
 		}
 		dead, wait := p.Attempts >= w.sub.MaxAttempts && !failure.outage, failure.retryAfter
 		if !dead {
-			wait = max(wait, retry.NextBackOff())
+			wait = max(wait, w.tries.backoff.NextBackOff())
 		}
 		// The failure is saved before its dead letter exists, so that it can't land after a replay has cleared it.
 		p.Failure, p.RetryIn = failure.Error(), wait
@@ -156,7 +171,7 @@ func (w *worker) deliver(ctx context.Context, batch []*desk.Record) error {
 		}
 		if dead {
 			if err := w.store.AddDeadLetter(ctx, store.Failure{
-				SubscriptionID: w.sub.ID, Record: record, Reason: failure.Error(), Since: since, Attempts: p.Attempts,
+				SubscriptionID: w.sub.ID, Record: record, Reason: failure.Error(), Since: w.tries.since, Attempts: p.Attempts,
 			}); err != nil {
 				return err
 			}
