@@ -31,8 +31,8 @@ func EntityOf[T Served](from *T) (entity *Entity) {
 // EventOf is the client's struct as an Event.
 func EventOf(e client.Event) Event {
 	return Event{
-		Sequence: e.Sequence, ID: e.ID, Type: e.Type, RecordedAt: e.RecordedAt, Actor: e.Actor, CorrelationID: e.CorrelationID,
-		Command: e.Command, Settings: e.Settings,
+		Sequence: e.Sequence, ID: e.ID, Type: e.Type, OccurredAt: e.OccurredAt, RecordedAt: e.RecordedAt, Actor: e.Actor,
+		CorrelationID: e.CorrelationID, Command: e.Command, Settings: e.Settings,
 		Entities: Entities{EntityOf(e.Ticket), EntityOf(e.Assignee), EntityOf(e.PreviousAssignee), EntityOf(e.Queue), EntityOf(e.Schedule)},
 	}
 }

@@ -165,6 +165,7 @@ type Event struct {
 	Sequence      int64            `json:"sequence"`
 	ID            string           `json:"id"`
 	Type          client.EventType `json:"type"`
+	OccurredAt    time.Time        `json:"occurred_at"`
 	RecordedAt    time.Time        `json:"recorded_at"`
 	Actor         string           `json:"actor"`
 	CorrelationID string           `json:"correlation_id"`
