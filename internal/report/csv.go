@@ -19,7 +19,10 @@ func WriteCSV(out io.Writer, question Question, rows []Row) error {
 	file := csv.NewWriter(out)
 	_ = file.Write(append(append(append(header, columns("wait_seconds")...), "service_level"), columns("handle_seconds")...)) // The writer keeps its first error.
 	for _, r := range rows {
-		cells := []string{sheet.Guard(string(r.ID)), r.Start.Format(time.RFC3339), r.Start.In(question.Zone).Format("2006-01-02 15:04")}
+		cells := []string{"", r.Start.Format(time.RFC3339), r.Start.In(question.Zone).Format("2006-01-02 15:04")}
+		if r.ID != "" {
+			cells[0] = sheet.Guard(string(r.ID))
+		}
 		for _, n := range []int64{r.Created, r.Closed, r.Offers, r.Declined, r.Expired, r.Overdue, r.Assigned} {
 			cells = append(cells, strconv.FormatInt(n, 10))
 		}

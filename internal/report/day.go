@@ -15,7 +15,9 @@ const Quarter = 15 * time.Minute
 
 const (
 	quartersInADay = 96
-	microsInADay   = int64(24 * time.Hour / time.Microsecond)
+	// maxCount is far more than a quarter-hour can hold, and keeps a damaged cell from overflowing a sum.
+	maxCount     = 1 << 40
+	microsInADay = int64(24 * time.Hour / time.Microsecond)
 )
 
 // ErrDamaged means that a stored day can't be read.
@@ -138,7 +140,7 @@ func (r *reader) number(most int64) int64 {
 func (r *reader) counts(highest int64, add func(key, n int64)) (sum int64) {
 	for left, key := r.number(int64(len(r.rest))), int64(zeroBin); left > 0 && !r.failed; left-- {
 		key += r.number(highest - key)
-		n := r.number(math.MaxInt64)
+		n := r.number(maxCount)
 		add(key, n)
 		sum += n
 	}
@@ -170,7 +172,7 @@ func (r *reader) tally(t *Tally) {
 	present := r.bits()
 	for i := range t.counts {
 		if present&(1<<i) != 0 {
-			t.counts[i] += r.number(math.MaxInt64)
+			t.counts[i] += r.number(maxCount)
 		}
 	}
 	if n := r.durations(t, Waited, &t.wait); n > 1 && r.counts(math.MaxInt64-1, t.addWaits) != n {
@@ -180,14 +182,15 @@ func (r *reader) tally(t *Tally) {
 }
 
 func (r *reader) durations(t *Tally, measure Measure, d *durations) (count int64) {
-	switch count = r.number(math.MaxInt64); count {
+	switch count = r.number(maxCount); count {
 	case 0:
 	case 1:
 		t.Add(Fact{Measure: measure, Micros: r.number(math.MaxInt64 - microsPerSecond)})
 	default:
-		d.count, d.sum = d.count+count, d.sum+math.Float64frombits(bits.ReverseBytes64(r.bits()))
+		sum := math.Float64frombits(bits.ReverseBytes64(r.bits()))
+		d.count, d.sum = d.count+count, d.sum+sum
 		d.max = max(d.max, r.number(math.MaxInt64))
-		if r.counts(highestBin, func(bin, n int64) { d.addBin(int(bin), n) }) != count {
+		if r.counts(highestBin, func(bin, n int64) { d.addBin(int(bin), n) }) != count || !(sum >= 0 && sum <= float64(count)*math.MaxInt64) {
 			r.failed = true
 		}
 	}
