@@ -28,6 +28,8 @@ const (
 	retryPause = time.Second
 	// poll is how soon a change that came with no signal is noticed, as after a restore.
 	poll = 30 * time.Second
+	// durableAfter is when a step has reached the disk: three times the default wal_writer_delay, and some more.
+	durableAfter = time.Second
 )
 
 // Reporter's methods work on any node. Run is for the one that holds the lease.
@@ -38,8 +40,8 @@ type Reporter struct {
 
 	mu sync.Mutex
 	// step is nil until the mark has been read, and again after anything that may have changed it.
-	step     *step
-	storedAt time.Time
+	step                *step
+	storedAt, doubtedAt time.Time
 }
 
 // step is what has been gathered since a mark.
@@ -76,10 +78,30 @@ func (r *Reporter) Run(ctx context.Context) {
 			cadence.Sleep(ctx, retryPause)
 		case left == backlog:
 			_ = rest(ctx) // The loop checks ctx.
-		case left == nothing && !cadence.Wait(ctx, poll, moved):
+		case left == nothing:
+			r.idle(ctx, moved)
 		default:
 			cadence.Sleep(ctx, gatherEvery)
 		}
+	}
+}
+
+// idle waits for the log to move. If it doesn't, the mark is read again: a crash of Postgres may have taken the last step and left its events.
+func (r *Reporter) idle(ctx context.Context, moved <-chan struct{}) {
+	wait := poll
+	r.mu.Lock()
+	if r.storedAt.After(r.doubtedAt) {
+		wait = durableAfter
+	}
+	r.mu.Unlock()
+	cadence.Wait(ctx, wait, moved)
+	select {
+	case <-moved:
+		cadence.Sleep(ctx, gatherEvery)
+	default:
+		r.mu.Lock()
+		r.step, r.doubtedAt = nil, time.Now()
+		r.mu.Unlock()
 	}
 }
 
