@@ -1,5 +1,5 @@
 // Package audit folds the log from its floor, checks the guarantees on it, and compares
-// it with the tables. It shares no rule with the write path.
+// it with the tables and the reports. It shares no rule with the write path.
 package audit
 
 import (
@@ -21,17 +21,18 @@ const (
 
 // The guarantees that the log can show to be broken.
 const (
-	Capacity     = "Capacity"
-	SingleHolder = "SingleHolder"
-	CheckThenAct = "CheckThenAct"
-	OrderedLog   = "OrderedLog"
-	OnTime       = "OnTime"
-	Forgotten    = "Forgotten"
+	Capacity        = "Capacity"
+	SingleHolder    = "SingleHolder"
+	CheckThenAct    = "CheckThenAct"
+	OrderedLog      = "OrderedLog"
+	HonestWatermark = "HonestWatermark"
+	OnTime          = "OnTime"
+	Forgotten       = "Forgotten"
 )
 
 // Violation is one breach of a guarantee.
 type Violation struct {
-	Guarantee string `json:"guarantee" enums:"Capacity,SingleHolder,CheckThenAct,OrderedLog,OnTime,Forgotten"`
+	Guarantee string `json:"guarantee" enums:"Capacity,SingleHolder,CheckThenAct,OrderedLog,HonestWatermark,OnTime,Forgotten"`
 	// The event at which it shows.
 	Sequence int64  `json:"sequence"`
 	Detail   string `json:"detail"`
@@ -46,7 +47,8 @@ type Report struct {
 	// floor is where the fold started.
 	floor int64
 	// erased tells the erasures that were over before the fold read anything.
-	erased erasures
+	erased  erasures
+	ledgers []*ledger
 }
 
 func (r *Report) add(guarantee string, sequence int64, format string, args ...any) {
@@ -81,6 +83,9 @@ func Verify(ctx context.Context, s store.Workspace) (report Report, err error) {
 func (r *Report) round(ctx context.Context, s store.Workspace, progress *store.Progress) error {
 	states, stats, err := r.start(ctx, s, progress)
 	if err != nil {
+		return err
+	}
+	if r.ledgers, err = r.openLedgers(ctx, s, maps.Clone(stats.Events), progress); err != nil {
 		return err
 	}
 	tables, err := s.Tables(ctx)
@@ -128,6 +133,9 @@ func (r *Report) foldLog(ctx context.Context, s store.Workspace, tables store.Ta
 			}
 			r.checkEvent(record, event, states)
 			stats.Count(event)
+			for _, l := range r.ledgers {
+				l.count(event)
+			}
 			for _, change := range event.Changes() {
 				if ref := change.Is.Ref(); ref.Kind != desk.KindTicket {
 					next := states[ref]
@@ -147,6 +155,9 @@ func (r *Report) foldLog(ctx context.Context, s store.Workspace, tables store.Ta
 
 	if !maps.Equal(stats.Events, tables.Stats.Events) || !maps.Equal(stats.Tickets, tables.Stats.Tickets) {
 		r.add(OrderedLog, tables.Head, "the log counts %v, but the running counts are %v", stats, tables.Stats)
+	}
+	for _, l := range r.ledgers {
+		r.checkLedger(l, tables.Head)
 	}
 	for _, row := range tables.Rows {
 		r.checkRow(row, states[row.Ref])
