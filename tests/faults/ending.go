@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/url"
@@ -55,6 +56,10 @@ func (w *workspace) judgeEnding() error {
 		end.Owner, err = w.readContents(folded, client.FromOwner, "consistency=strong")
 		return err
 	})
+	parts.Go(func() (err error) {
+		end.Reports, err = w.readReports(head)
+		return err
+	})
 	parts.Go(func() error {
 		// Nothing but these queries prompts a repair. If patience runs out, the checker says what is still wrong.
 		_ = w.await("the read model", func() (err error) {
@@ -90,6 +95,21 @@ func (w *workspace) judgeEnding() error {
 	letters, err := w.own(0).DeadLetters(w.ctx)
 	w.verdict.Note(model.Recovery, unless(len(letters.Items) == 0, "an outage left dead letters: %+v", letters.Items))
 	return err
+}
+
+// readReports names no min_sequence, so the reports must reach the head unaided.
+func (w *workspace) readReports(head int64) (judge.Reports, error) {
+	reports := judge.Reports{}
+	return reports, w.await("the reports", func() error {
+		for _, kind := range []client.ReportKind{client.ByQueue, client.ByAssignee} {
+			report, err := fetch[client.Report](w, anywhere, judge.ReportQuery.Path(kind))
+			if err != nil || report.Projection.Sequence < head {
+				return cmp.Or(err, fmt.Errorf("they stand at %d of %d", report.Projection.Sequence, head))
+			}
+			reports[kind] = report.Items
+		}
+		return nil
+	})
 }
 
 // storedEvents leaves out the row at the floor, which keeps only the id of its event.

@@ -157,7 +157,7 @@ func ended(events []Logged) (*Journal, Ending) {
 }
 
 func agreeing(j *Journal) Ending {
-	return Ending{Stored: j.digest(), Owner: j.Contents(), ReadModel: j.Contents()}
+	return Ending{Stored: j.digest(), Owner: j.Contents(), ReadModel: j.Contents(), Reports: j.Reports()}
 }
 
 func TestDoctoredEndingsAreCaught(t *testing.T) {
@@ -180,6 +180,9 @@ func TestDoctoredEndingsAreCaught(t *testing.T) {
 			delete(e.ReadModel.Lists, model.List{Of: model.Tickets, Status: model.Open})
 		}},
 		{model.Convergence, "an event counted twice", func(_ *Journal, e *Ending) { e.ReadModel.Events[client.EventTicketClosed]++ }},
+		{model.HonestWatermark, "reports that stopped", func(_ *Journal, e *Ending) { e.Reports = earlier.Reports }},
+		{model.HonestWatermark, "an event reported twice", func(_ *Journal, e *Ending) { e.Reports[client.ByQueue][0].Closed++ }},
+		{model.HonestWatermark, "a report under a former id", func(j *Journal, _ *Ending) { j.facts.Rename("ana", standIn+"1") }},
 	} {
 		t.Run(string(c.guarantee)+"/"+c.name, func(t *testing.T) {
 			var v Verdict

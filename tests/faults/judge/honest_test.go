@@ -34,7 +34,7 @@ func (s *scene) log(what client.EventType, actor, request string, changed model.
 	s.Head++
 	s.Events = append(s.Events, Logged{model.Event{
 		Sequence: s.Head, ID: "e" + strconv.FormatInt(s.Head, 10), Type: what, Actor: actor, CorrelationID: request,
-		Entities: changed, RecordedAt: s.tick(),
+		Entities: changed, OccurredAt: s.clock, RecordedAt: s.tick(),
 	}, s.tick()})
 }
 

@@ -9,6 +9,7 @@ import (
 // Journal is what a run keeps of the whole log: each entity's last version, and the events above the floor.
 type Journal struct {
 	desk  *model.Desk
+	facts model.Facts
 	floor int64
 	// kept has the events above the floor, and last the sequence of each ticket's last event.
 	kept []keptEvent
@@ -41,6 +42,7 @@ func (j *Journal) Fold(event model.Event, json []byte) {
 		j.foldErasure(event)
 	}
 	j.order.NoGap(j.desk.Fold(event))
+	j.facts.Add(event)
 	j.kept = append(j.kept, keptEvent{event.Sequence, event.ID, json})
 	if event.Ticket != nil {
 		j.last[event.Ticket.ID] = event.Sequence
@@ -79,6 +81,7 @@ type Ending struct {
 	// Stored is of the events in Postgres.
 	Stored           Digest
 	Owner, ReadModel Contents
+	Reports          Reports
 }
 
 // Run judges what only the whole run can answer.
@@ -91,6 +94,7 @@ func (v *Verdict) Run(j *Journal, end Ending) {
 	folded := j.Contents()
 	v.Add(model.OrderedLog, Compare(folded, end.Owner, "Postgres"))
 	v.Add(model.Convergence, Compare(folded, end.ReadModel, "the read model"))
+	v.Add(model.HonestWatermark, compareReports(j.Reports(), end.Reports))
 }
 
 // Compare holds what a source serves against the folded log.

@@ -45,6 +45,7 @@ func (j *Journal) foldErasure(event model.Event) {
 	var is, want model.Entity
 	if is = event.First(); event.Ticket == nil {
 		j.desk.Rename(j.leaver, is.ID)
+		j.facts.Rename(j.leaver, is.ID)
 		want, j.leaver = j.desk.Assignees[is.ID], ""
 		want.UpdateID, want.Name = want.UpdateID+1, ""
 	} else if j.permits(is.Original()) {

@@ -85,6 +85,9 @@ type Report struct {
 
 func (k ReportKind) path() string { return "/v1/reports/" + string(k) }
 
+// Path is the query's path and query string, for Do.
+func (q ReportQuery) Path(kind ReportKind) string { return kind.path() + q.params().String() }
+
 // Report reads a report.
 func (c *Client) Report(ctx context.Context, kind ReportKind, query ReportQuery) (Report, error) {
 	return get[Report](ctx, c, kind.path(), query.params())

@@ -72,6 +72,9 @@ func (f *Facts) Add(e Event) {
 		}
 	}
 	c := f.tickets[ticket.ID]
+	if c == nil {
+		return // The log has a gap, which is for another checker to find.
+	}
 	was, holder := c.status, c.holder
 	c.status, c.holder = ticket.Status, ticket.AssigneeID
 	if before != nil && before.Ticket.ID == ticket.ID && e.Command == before.Command && e.CorrelationID == before.CorrelationID && c.status != Open {
