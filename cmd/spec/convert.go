@@ -11,6 +11,8 @@ import (
 	"github.com/getkin/kin-openapi/openapi3"
 )
 
+const csvMediaType = "text/csv"
+
 // convert returns the spec as OpenAPI 3, with what Swagger 2.0 has no place for.
 func convert(swagger *openapi2.T) (*openapi3.T, error) {
 	spec, err := openapi2conv.ToV3(swagger)
@@ -65,8 +67,12 @@ func convertOperation(operation *openapi3.Operation) {
 	// Swagger 2.0 has one list of media types for all of a route's responses. A client that is given both decodes by the wrong one.
 	for status, response := range operation.Responses.Map() {
 		maps.DeleteFunc(response.Value.Content, func(mediaType string, _ *openapi3.MediaType) bool {
-			return (mediaType == problemMediaType) == (status[0] == '2')
+			return (mediaType == problemMediaType) == (status[0] == '2') || mediaType == csvMediaType && status != "200"
 		})
+		// It also has one schema for them all.
+		if csv := response.Value.Content[csvMediaType]; csv != nil {
+			csv.Schema = openapi3.NewStringSchema().NewRef()
+		}
 	}
 }
 

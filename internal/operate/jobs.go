@@ -50,7 +50,7 @@ type Job struct {
 	// Why the last try failed. While the job is running there will be another.
 	Error     *string   `json:"error" extensions:"x-nullable"`
 	CreatedAt time.Time `json:"created_at" format:"date-time"`
-	// What a finished prune stopped short of: "replicator", or a subscription's id.
+	// What a finished prune stopped short of: "replicator", "reports", or a subscription's id.
 	HeldBackBy []desk.ID `json:"held_back_by"`
 }
 

@@ -233,7 +233,17 @@ func (r tour) queries(desk *rig.Desk) {
 			r.visit(404, query[0], "absent", "")
 		}
 	}
+	token := "?min_sequence=" + r.visit(201, "POST /v1/tickets", "", `{"id":"uncounted"}`).member("sequence")
+	reports := []string{"GET /v1/reports/queues", "GET /v1/reports/assignees"}
+	for _, route := range reports {
+		r.visit(202, route+token+"&wait_ms=0", "", "")
+	}
 	r.visit(200, "POST /v1/admin/replicator/resume", "", "")
+	for _, route := range reports {
+		require.NotEqual(r.t, "[]", r.visit(200, route+token+"&wait_ms=30000", "", "").member("items"))
+		r.visit(200, route+"?format=csv", "", "")
+	}
+	r.visit(202, "POST /v1/admin/reports/rebuild", "", "")
 	r.visit(200, "GET /v1/tickets/{id}/routing", "waiting", "")
 	r.visit(200, "GET /v1/tickets/{id}/routing", "T-1", "")
 	r.visit(200, "GET /v1/events", "", "")
@@ -287,6 +297,7 @@ func (r tour) operating(desk *rig.Desk) {
 	r.visit(202, "POST /v1/admin/prune", "", `{"through":2}`)
 	rig.Await(r.t, "the floor to rise", func() bool { return r.visit(200, "GET /v1/events", "", "").member("floor") == "2" })
 	r.visit(410, "GET /v1/events?after=1", "", "")
+	r.visit(409, "POST /v1/admin/reports/rebuild", "", "")
 	r.visit(202, "POST /v1/admin/rebuild", "", "")
 	r.visit(200, "GET /v1/projections", "", "")
 }

@@ -27,7 +27,8 @@ func TestNoMarkOutlivesItsErasure(t *testing.T) {
 	}
 	require.Subset(t, planted.places(ofTicket), append(everywhere, "allot_attributes"))
 	require.Subset(t, planted.places(ofPerson), append(everywhere, "allot_assignees", "allot_queues", "allot_heartbeats", "allot_keys", "allot_dead_letters",
-		"GET /v1/assignees/{id}", "GET /v1/queues", "GET /v1/admin/keys", "GET /v1/admin/dead-letters"))
+		"GET /v1/assignees/{id}", "GET /v1/queues", "GET /v1/admin/keys", "GET /v1/admin/dead-letters",
+		"allot_report_days", "GET /v1/reports/assignees"))
 
 	t.Log("the tickets")
 	var jobs []client.AdminJob

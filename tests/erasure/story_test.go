@@ -44,6 +44,7 @@ func (w *world) plant(ways ...way) {
 		}
 	}
 	w.settle()
+	(&rig.Node{Client: w.Client}).AwaitReports(w.t)
 	w.awaitDeliveries("echo")
 }
 

@@ -17,6 +17,7 @@ func TestProjectionsStateTheSettingsInForce(t *testing.T) {
 	ctx := t.Context()
 	d.Config.MaxLag, d.Config.ReconcileEvery = 300*time.Millisecond, time.Hour
 	strict := d.AddNode()
+	d.AwaitReports(t)
 
 	for node, want := range map[*rig.Node]app.Config{d.Node: {MaxLag: time.Minute, ReconcileEvery: 5 * time.Minute}, strict: d.Config} {
 		state := rig.Must(node.ReadSide(ctx))
@@ -24,12 +25,16 @@ func TestProjectionsStateTheSettingsInForce(t *testing.T) {
 		var names []string
 		for _, view := range state.Items {
 			names = append(names, view.Name)
-			require.Equal(t, want.MaxLag.Milliseconds(), view.MaxLagMS)
+			if view.Name == "reports" {
+				require.Zero(t, view.MaxLagMS, "nothing else can answer for them")
+			} else {
+				require.Equal(t, want.MaxLag.Milliseconds(), view.MaxLagMS)
+			}
 			require.EqualValues(t, 1000, view.LagTargetMS)
 			require.NotContains(t, []string{view.Owner, view.SourceOfTruth, view.WhenBehind, view.NotFor}, "")
 			require.Equal(t, state.Head, view.Projection.Sequence)
 		}
-		require.Equal(t, []string{"assignees", "tickets", "queues", "stats"}, names)
+		require.Equal(t, []string{"assignees", "tickets", "queues", "stats", "reports"}, names)
 	}
 
 	t.Log("a pause on one node holds for all, and each answers by its own contract")
@@ -48,6 +53,7 @@ func TestProjectionsStateTheSettingsInForce(t *testing.T) {
 	require.True(t, state.Paused)
 	require.Equal(t, released.Sequence, state.Head)
 	require.EqualValues(t, 1, state.LagEvents)
+	require.Equal(t, released.Sequence-1, state.Items[4].Projection.Sequence)
 
 	d.resume()
 	rig.Await(t, "the answers to be fresh", func() bool { return !d.state().Items[0].Projection.Stale })

@@ -59,7 +59,7 @@ func TestTheSubcommand(t *testing.T) {
 
 	require.NoError(t, d.PauseReplicator(ctx))
 	d.closed("C")
-	require.Contains(t, rig.Must(allot("8", "--dry-run")), `held back by ["replicator"]`)
+	require.Contains(t, rig.Must(allot("8", "--dry-run")), `held back by ["reports" "replicator"]`)
 	output, err := allot("8")
 	require.Error(t, err)
 	require.Contains(t, output, "Dropped 2 of 4 events.")

@@ -53,6 +53,10 @@ func furnish(s space, hook *receiver) victim {
 			Attributes: json.RawMessage(`{"text":"` + strings.Repeat(confidential, 100) + `"}`),
 		}, client.IdempotencyKey(id[2])))
 	}
+	// A report shows only ids. The walk doesn't know these, so it can't erase them before it reads.
+	rig.Must(s.CreateQueue(ctx, client.NewQueue{ID: confidential}))
+	rig.Must(s.CreateAssignee(ctx, client.NewAssignee{ID: confidential}))
+	rig.Must(s.CreateTicket(ctx, client.NewTicket{ID: confidential, QueueID: confidential, Holder: client.IfRoom(confidential)}))
 	rig.Must(s.UpdateSettings(ctx, client.SettingsPatch{AwayAfterMissedOffers: client.Set(7)}))
 	for _, id := range []string{"helpdesk", "their-hook", confidential} {
 		s.subscribe(id, hook.URL+"/"+confidential)
@@ -221,7 +225,8 @@ func TestTheWalkFindsEachWayInWithAKeyThatHasThem(t *testing.T) {
 	v := furnish(home(t, rig.New(t, allowLoopback, neverSleep)).add("theirs"), hook)
 	found := intrude(v, v.adminSecret(), hook)
 	require.ElementsMatch(t, []string{shown, revealed, admitted, changed}, slices.Collect(maps.Keys(found)))
-	for _, path := range strings.Fields("/v1/tickets /v1/events/stream /v1/commands/W-1 /v1/subscriptions /v1/admin/keys /v1/admin/jobs /v1/admin/audit /metrics") {
+	for _, path := range strings.Fields(`/v1/tickets /v1/events/stream /v1/commands/W-1 /v1/subscriptions /v1/admin/keys /v1/admin/jobs /v1/admin/audit /metrics
+		/v1/reports/queues /v1/reports/assignees`) {
 		require.Contains(t, found[shown], fmt.Sprint(probe{method: http.MethodGet, path: path}))
 	}
 }

@@ -134,6 +134,7 @@ func (s space) settle() {
 		p := rig.Must(s.Stats(s.t.Context(), client.Freshness{})).Projection
 		return p.Source == client.FromReadModel && p.Sequence >= head
 	})
+	(&rig.Node{Client: s.Client}).AwaitReports(s.t)
 }
 
 func (s space) requireSound() {

@@ -1,6 +1,8 @@
 package rig
 
 import (
+	"testing"
+
 	"github.com/stretchr/testify/require"
 
 	"allot/tests/internal/client"
@@ -23,4 +25,14 @@ func (d *Desk) AwaitRebuild() (job client.Job) {
 		return job.State == client.JobDone
 	})
 	return job
+}
+
+// AwaitReports waits until the reports hold the whole log.
+func (n *Node) AwaitReports(t testing.TB) {
+	t.Helper()
+	head, err := n.Head(t.Context())
+	require.NoError(t, err)
+	report, err := n.Report(t.Context(), client.ByQueue, client.ReportQuery{MinSequence: head, Wait: new(Patience)})
+	require.NoError(t, err)
+	require.GreaterOrEqual(t, report.Projection.Sequence, head)
 }
