@@ -34,6 +34,7 @@ type commandLine struct {
 	Serve      serveCommand      `cmd:"" default:"1" help:"Migrate and serve. This is the default."`
 	Keys       keysCommand       `cmd:"" help:"Manage API keys, directly in Postgres."`
 	Distribute distributeCommand `cmd:"" help:"Spread the workspaces over a Citus cluster. Run it once, with DATABASE_URL at the coordinator."`
+	Simulate   simulateCommand   `cmd:"" help:"Try a desk, or a change to a running one, on a simulated clock."`
 
 	Workspaces  workspacesCommand  `cmd:"" group:"Operating a running node" help:"List, create or delete workspaces."`
 	Import      importCommand      `cmd:"" group:"Operating a running node" help:"Import tickets or assignees from a helpdesk's CSV export."`

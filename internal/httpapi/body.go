@@ -42,6 +42,9 @@ func decode(body []byte, into input) error {
 	return check(body, into)
 }
 
+// Decode reads and checks a JSON object that comes from elsewhere as if it were a request's body.
+func Decode(body []byte, into interface{ Check() error }) error { return decode(trimBody(body), into) }
+
 // check takes an input with the body that it was unmarshalled from.
 func check(body []byte, into input) error {
 	if bytes.Contains(body, []byte(`\u0000`)) {

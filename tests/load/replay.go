@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"hash/maphash"
 	"time"
@@ -28,11 +29,15 @@ type replayCommand struct {
 	Capacity int           `help:"Every assignee's capacity." default:"4"`
 	Route    bool          `help:"Make each team a queue, and let the router pick the holders." xor:"mode"`
 	Put      bool          `help:"Send each row as a PUT, in batches." xor:"mode"`
+	Queues   bool          `help:"With --put, make each team a pull queue, of those who ever held one of its tickets."`
 	Batch    int           `help:"Rows in each of those batches." default:"100"`
 	Check    bool          `help:"Only read the file and describe it."`
 }
 
 func (c *replayCommand) Validate() error {
+	if c.Queues && !c.Put {
+		return errors.New("--queues needs --put")
+	}
 	return cmp.Or(within("clients", c.Clients, 1, maxClients), within("capacity", c.Capacity, 0, maxCapacity), within("batch", c.Batch, 1, maxBatch))
 }
 
@@ -76,8 +81,8 @@ func (c *replayCommand) Run(ctx context.Context, screen console) error {
 // staff creates the assignees, and any queues, and gives a token after which they all exist.
 func (c *replayCommand) staff(ctx context.Context, screen console, t *target, senders crew, history trace.Trace) (token int64, err error) {
 	var memberships map[string][]string
-	if c.Route {
-		if memberships, err = createTeams(ctx, screen, t, senders, history.Rows); err != nil {
+	if c.Route || c.Queues {
+		if memberships, err = createTeams(ctx, screen, t, senders, history.Rows, c.Queues); err != nil {
 			return 0, err
 		}
 	}
@@ -104,7 +109,7 @@ func (c *replayCommand) play(ctx context.Context, screen console, senders crew, 
 		lanes[i] = make(chan trace.Row, laneDepth)
 		group.Go(func() error {
 			p := player{sender: s, token: token, tickets: map[string]client.Ticket{}}
-			apply, puts := p.play, putter{sender: s, size: c.Batch}
+			apply, puts := p.play, putter{sender: s, size: c.Batch, queues: c.Queues}
 			if c.Route {
 				apply = p.route
 			} else if c.Put {

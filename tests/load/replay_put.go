@@ -14,7 +14,9 @@ import (
 type putter struct {
 	*sender
 	size int
-	rows []trace.Row
+	// queues puts each ticket in its team's queue.
+	queues bool
+	rows   []trace.Row
 }
 
 func (p *putter) add(ctx context.Context, change trace.Row) error {
@@ -39,6 +41,9 @@ func (p *putter) put(change trace.Row) client.Command {
 	}
 	if holder := p.holderOf(change); holder != "" {
 		state.AssigneeID = client.Set(holder)
+	}
+	if p.queues {
+		state.QueueID = client.Set(p.target.queueOf(change.Team))
 	}
 	if change.Priority != "" {
 		state.Priority = client.Set(change.Priority)

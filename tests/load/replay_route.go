@@ -12,7 +12,7 @@ import (
 func (t *target) queueOf(team string) string { return t.prefix + team }
 
 // createTeams makes a queue of each team, and gives the queues in which each assignee ever held a ticket.
-func createTeams(ctx context.Context, screen console, t *target, senders crew, rows []trace.Row) (memberships map[string][]string, err error) {
+func createTeams(ctx context.Context, screen console, t *target, senders crew, rows []trace.Row, pull bool) (memberships map[string][]string, err error) {
 	var teams []string
 	memberships = map[string][]string{}
 	for _, change := range rows {
@@ -24,7 +24,11 @@ func createTeams(ctx context.Context, screen console, t *target, senders crew, r
 	slices.Sort(teams)
 	teams = slices.Compact(teams)
 	return memberships, senders.share(ctx, screen, "Creating queues", len(teams), func(ctx context.Context, s *sender, i int) error {
-		return s.createQueue(ctx, client.NewQueue{ID: t.queueOf(teams[i]), Name: teams[i]})
+		queue := client.NewQueue{ID: t.queueOf(teams[i]), Name: teams[i]}
+		if pull {
+			queue.Mode = client.Pull
+		}
+		return s.createQueue(ctx, queue)
 	})
 }
 
