@@ -16,8 +16,9 @@ import (
 )
 
 var (
-	seeds     = flag.Uint64("seeds", 1, "how many random histories to compare")
-	traceFile = flag.String("trace", "../load/testdata/desk.csv", "the trace to replay, in the format of docs/load-testing.md")
+	seeds = flag.Uint64("seeds", 1, "how many random histories to compare")
+	// It is not called -trace, which go test takes as a file to write.
+	traceFile = flag.String("replay", "../load/testdata/desk.csv", "the trace to replay, in the format of docs/load-testing.md")
 )
 
 func TestRandomHistoriesAgreeWithTheModel(t *testing.T) {
