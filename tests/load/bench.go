@@ -18,13 +18,13 @@ import (
 var benchPostgres = local.PostgresOptions{Settings: []string{"shared_buffers=1GB", "max_wal_size=8GB"}}
 
 type benchCommand struct {
-	Only    []string      `help:"Parts to run." enum:"commands,reads,lag,overload,curve,scale,release,workspaces,idle,fairness,removal,pages,heartbeats,erasure" default:"commands,reads,lag,overload,curve,scale,release,workspaces,idle,fairness,removal,pages,heartbeats,erasure"`
+	Only    []string      `help:"Parts to run." enum:"commands,reads,lag,overload,curve,scale,release,workspaces,idle,fairness,removal,pages,heartbeats,erasure,reports,reporting" default:"commands,reads,lag,overload,curve,scale,release,workspaces,idle,fairness,removal,pages,heartbeats,erasure,reports,reporting"`
 	Rounds  int           `help:"Rounds of each comparison, of which the median is reported." default:"3"`
 	Round   time.Duration `help:"Length of a round." default:"4s"`
 	Hold    time.Duration `help:"How long the peak rate is held." default:"60s"`
 	Clients int           `help:"Clients that send commands. A quarter as many read." default:"256"`
 	Tickets int           `help:"Tickets in the large desk. It has a hundredth as many assignees, and the small desk a tenth of both." default:"1000000"`
-	Events  int           `help:"Events in the log for erasure." default:"5000000"`
+	Events  int           `help:"Events in the log for erasure and reports." default:"5000000"`
 	Idle    int           `help:"Idle workspaces." default:"1000"`
 	Large   int           `help:"Tickets with 16 KiB attributes, for removal and pages." default:"4000"`
 	Roster  rosterFlags   `embed:""`
@@ -85,6 +85,8 @@ func (c benchCommand) Run(ctx context.Context, screen console) (err error) {
 		{"pages", b.pages},
 		{"heartbeats", b.heartbeats},
 		{"erasure", b.erasure},
+		{"reports", b.reports},
+		{"reporting", b.reporting},
 	} {
 		if slices.Contains(c.Only, part.name) {
 			// The checkpoint frees the last part's write-ahead log for reuse.

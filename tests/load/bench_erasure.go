@@ -26,26 +26,33 @@ const asFormat1SQL = `DO $$ DECLARE name text; BEGIN
 	END LOOP;
 END $$;`
 
+// whileStopped lets fill write to Postgres behind the node's back, and then has the node rebuild the read model, which is faster than following the whole log.
+func (s *system) whileStopped(ctx context.Context, fill func() error) error {
+	node := s.stack.Nodes[0]
+	if err := errors.Join(pollUntil(ctx, func() (bool, error) {
+		return runSQL(ctx, s.stack.DatabaseURL, `DO $$ BEGIN ASSERT NOT EXISTS (TABLE allot_pending_indexes); END $$`) == nil, nil
+	}), node.Stop()); err != nil {
+		return err
+	}
+	if err := fill(); err != nil {
+		return err
+	}
+	return errors.Join(runSQL(ctx, s.stack.DatabaseURL, "VACUUM ANALYZE", "CHECKPOINT"), s.stack.Redis.Restart(ctx), node.Restart(ctx))
+}
+
 // history fills the log as format 1 would have, whose events are the longer to read.
 func (b *bench) history(ctx context.Context, d *system) (tickets int, err error) {
 	defer b.screen.progress("Writing "+number(b.Events)+" events", unknownTotal).finish()
-	node, tickets := d.stack.Nodes[0], b.Events/eventsEach
-	if err := errors.Join(pollUntil(ctx, func() (bool, error) {
-		return runSQL(ctx, d.stack.DatabaseURL, `DO $$ BEGIN ASSERT NOT EXISTS (TABLE allot_pending_indexes); END $$`) == nil, nil
-	}), node.Stop()); err != nil {
+	tickets = b.Events / eventsEach
+	if err := d.whileStopped(ctx, func() error {
+		return runSQL(ctx, d.stack.DatabaseURL, asFormat1SQL+seedSQL(historyAssignees, tickets, eventsEach))
+	}); err != nil {
 		return 0, err
 	}
-	if err := runSQL(ctx, d.stack.DatabaseURL, asFormat1SQL+seedSQL(historyAssignees, tickets, eventsEach), "VACUUM ANALYZE", "CHECKPOINT"); err != nil {
+	if err := pollUntil(ctx, func() (bool, error) { return servesFromRedis(ctx, d.stack.Nodes[0]), nil }); err != nil {
 		return 0, err
 	}
-	// A rebuild is faster than following the whole log.
-	if err := errors.Join(d.stack.Redis.Restart(ctx), node.Restart(ctx)); err != nil {
-		return 0, err
-	}
-	if err := pollUntil(ctx, func() (bool, error) { return servesFromRedis(ctx, node), nil }); err != nil {
-		return 0, err
-	}
-	return tickets, errors.Join(d.keepRouterBusy(ctx), d.settle(ctx))
+	return tickets, errors.Join(d.keepRouterBusy(ctx), d.settle(ctx), awaitReports(ctx, d.stack.DatabaseURL))
 }
 
 // timeJob is from the request that starts a job until a poll finds it done.

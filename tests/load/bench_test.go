@@ -62,3 +62,11 @@ func TestAMissedFigureIsMarked(t *testing.T) {
 	require.Equal(t, row{"Ratio", "1.99×", "MISSED: 2× or more"}, atLeast("Ratio", 1.999, 2))
 	require.Equal(t, row{"Ratio", "2.00×", "met: 2× or more"}, atLeast("Ratio", 2, 2))
 }
+
+func TestTheReportsPartsOfTheBenchmarkRun(t *testing.T) {
+	t.Parallel()
+	report, err := load(t, strings.Fields(smallBench+" --only=reports,reporting")...)
+	require.NoError(t, err, report)
+	require.Regexp(t, `Queues, a year by day, 3\d\d rows`, report)
+	require.Regexp(t, `Commands with the reports [1-9][\d,]* a second What they cost -?\d`, report)
+}
