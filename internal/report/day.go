@@ -105,40 +105,49 @@ func (d *durations) encode(out []byte) []byte {
 		return appendNumbers(out, d.max)
 	}
 	counts := map[int64]int64{}
-	d.binned.ForEach(func(bin int, n float64) bool {
-		counts[int64(bin)] += int64(n)
-		return false
-	})
+	for bin, n := range d.binned.all() {
+		counts[int64(bin)] += n
+	}
 	return appendCounts(appendNumbers(binary.AppendUvarint(out, bits.ReverseBytes64(math.Float64bits(d.sum))), d.max), counts)
 }
 
-// reader gives zeros once it has failed.
+// reader gives zeros once it has failed. It moves an index, as moving a slice costs a write barrier for each number.
 type reader struct {
-	rest   []byte
+	bytes  []byte
+	at     int
 	failed bool
 }
 
+func (r *reader) left() int64 { return int64(len(r.bytes) - r.at) }
+
 func (r *reader) bits() uint64 {
-	n, length := binary.Uvarint(r.rest)
+	n, length := binary.Uvarint(r.bytes[r.at:])
 	if length <= 0 {
-		r.rest, r.failed = nil, true
+		r.at, r.failed = len(r.bytes), true
 		return 0
 	}
-	r.rest = r.rest[length:]
+	r.at += length
 	return n
 }
 
 func (r *reader) number(most int64) int64 {
+	// Most numbers take one byte.
+	if r.at < len(r.bytes) {
+		if n := int64(r.bytes[r.at]); n <= min(most, math.MaxInt8) {
+			r.at++
+			return n
+		}
+	}
 	if n := r.bits(); n <= uint64(most) { //nolint:gosec // No limit is negative.
 		return int64(n) //nolint:gosec // It is within the limit.
 	}
-	r.rest, r.failed = nil, true
+	r.at, r.failed = len(r.bytes), true
 	return 0
 }
 
 // counts reads a list, and returns the sum of its counts.
 func (r *reader) counts(highest int64, add func(key, n int64)) (sum int64) {
-	for left, key := r.number(int64(len(r.rest))), int64(zeroBin); left > 0 && !r.failed; left-- {
+	for left, key := r.number(r.left()), int64(zeroBin); left > 0 && !r.failed; left-- {
 		key += r.number(highest - key)
 		n := r.number(maxCount)
 		add(key, n)
@@ -152,15 +161,15 @@ var highestBin = int64(bins.Index(math.MaxInt64))
 
 // read adds each cell of a stored day to the tally that into gives for its quarter. It skips those that get nil.
 func read(stored []byte, into func(quarter int64) *Tally) error {
-	for day := (reader{rest: stored}); len(day.rest) > 0; {
+	for day := (reader{bytes: stored}); day.left() > 0; {
 		quarter, length := day.number(quartersInADay-1), day.number(math.MaxInt64)
-		if day.failed || length > int64(len(day.rest)) {
+		if day.failed || length > day.left() {
 			return ErrDamaged
 		}
-		cell := reader{rest: day.rest[:length]}
-		day.rest = day.rest[length:]
+		cell := reader{bytes: stored[day.at:][:length]}
+		day.at += int(length)
 		if tally := into(quarter); tally != nil {
-			if cell.tally(tally); cell.failed || len(cell.rest) > 0 {
+			if cell.tally(tally); cell.failed || cell.left() > 0 {
 				return ErrDamaged
 			}
 		}
@@ -190,7 +199,7 @@ func (r *reader) durations(t *Tally, measure Measure, d *durations) (count int64
 		sum := math.Float64frombits(bits.ReverseBytes64(r.bits()))
 		d.count, d.sum = d.count+count, d.sum+sum
 		d.max = max(d.max, r.number(math.MaxInt64))
-		if r.counts(highestBin, func(bin, n int64) { d.addBin(int(bin), n) }) != count || !(sum >= 0 && sum <= float64(count)*math.MaxInt64) {
+		if r.counts(highestBin, func(bin, n int64) { d.binned.add(int(bin), n) }) != count || !(sum >= 0 && sum <= float64(count)*math.MaxInt64) {
 			r.failed = true
 		}
 	}

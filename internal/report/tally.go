@@ -4,7 +4,6 @@ import (
 	"math"
 
 	"github.com/DataDog/sketches-go/ddsketch/mapping"
-	"github.com/DataDog/sketches-go/ddsketch/store"
 )
 
 const (
@@ -51,7 +50,7 @@ type Seconds struct {
 type durations struct {
 	count, max int64
 	sum        float64
-	binned     *store.BufferedPaginatedStore
+	binned     histogram
 }
 
 func (d *durations) add(micros int64) {
@@ -60,14 +59,7 @@ func (d *durations) add(micros int64) {
 		bin = bins.Index(float64(micros))
 	}
 	d.count, d.sum, d.max = d.count+1, d.sum+float64(micros), max(d.max, micros)
-	d.addBin(bin, 1)
-}
-
-func (d *durations) addBin(bin int, n int64) {
-	if d.binned == nil {
-		d.binned = store.NewBufferedPaginatedStore()
-	}
-	d.binned.AddWithCount(bin, float64(n))
+	d.binned.add(bin, 1)
 }
 
 func (d *durations) percentile(percent int64) float64 {
@@ -75,7 +67,7 @@ func (d *durations) percentile(percent int64) float64 {
 	if rank == d.count {
 		return float64(d.max)
 	}
-	if bin := d.binned.KeyAtRank(float64(rank - 1)); bin != zeroBin {
+	if bin := d.binned.atRank(rank); bin != zeroBin {
 		return min(bins.Value(bin), float64(d.max))
 	}
 	return 0
