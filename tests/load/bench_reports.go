@@ -6,10 +6,8 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"math"
 	"net/http"
 	"slices"
-	"strconv"
 	"time"
 
 	"allot/tests/internal/client"
@@ -20,8 +18,6 @@ const (
 	timesAsked = 5
 	aMonth     = "?from=2025-01-01T00:00:00Z&to=2025-02-01T00:00:00Z&interval=day"
 	aYear      = "?from=2025-01-01T00:00:00Z&to=2026-01-01T00:00:00Z&interval=day"
-	// pairsPerRound is high as the difference sought is smaller than a machine's drift.
-	pairsPerRound = 10
 )
 
 // awaitReports only watches: a request with min_sequence would do the reporter's work for it.
@@ -122,87 +118,5 @@ func (b *bench) reports(ctx context.Context) (err error) {
 		rows = append(rows, line)
 	}
 	b.screen.section("Reports on "+number(events)+" events", rows...)
-	return nil
-}
-
-// wholeLives is clients that each create a ticket, assign it to their own assignee and close it, over and over.
-func (s *system) wholeLives(ctx context.Context, clients int) ([]actor, error) {
-	c, err := s.cast(ctx, clients, 0, func() {})
-	return actorsOf(clients, func(i int) actor {
-		applied := 0
-		return func(w *wire) error {
-			ticket := c.ticket(i) + "-" + strconv.Itoa(applied/3)
-			path, body := "/v1/tickets", `{"id":"`+ticket+`"}`
-			switch applied % 3 {
-			case 1:
-				path, body = path+"/"+ticket+"/assign", ifRoom(c.assignee(i))
-			case 2:
-				path, body = path+"/"+ticket+"/close", "{}"
-			}
-			_, err := w.call(path, body)
-			if err == nil {
-				applied++
-			}
-			return err
-		}
-	}), err
-}
-
-// reporting compares short rounds of commands with the reports kept and halted. Renaming their
-// table halts them and nothing else: the reporter then fails on one small query a second.
-func (b *bench) reporting(ctx context.Context) (err error) {
-	db, err := sql.Open("postgres", b.stack.DatabaseURL)
-	if err != nil {
-		return err
-	}
-	defer func() { err = errors.Join(err, db.Close()) }()
-	releasing, err := b.allot.spread(ctx, b.Clients/2)
-	if err != nil {
-		return err
-	}
-	closing, err := b.allot.wholeLives(ctx, b.Clients/2)
-	if err != nil {
-		return err
-	}
-	commands := thenSettle(b.allot.closedLoop(append(releasing, closing...)), b.allot)
-	rate := func(halted bool) (float64, error) {
-		before, after := "", ""
-		if halted {
-			before, after = `ALTER TABLE allot_reports RENAME TO halted`, `ALTER TABLE halted RENAME TO allot_reports`
-		}
-		if _, err := db.ExecContext(ctx, before); err != nil {
-			return 0, err
-		}
-		f, err := commands(ctx, b.Round/2)
-		if _, undoing := db.ExecContext(ctx, after); err != nil || undoing != nil {
-			return 0, errors.Join(err, undoing)
-		}
-		return f.rate, awaitReports(ctx, b.stack.DatabaseURL)
-	}
-
-	pairs := b.Rounds * pairsPerRound
-	running := b.screen.progress("Commands with and without the reports", pairs)
-	defer running.finish()
-	if _, err := rate(false); err != nil {
-		return err
-	}
-	var sum, squares, all float64
-	for pair := range pairs {
-		rates := map[bool]float64{}
-		// Taking turns to go first cancels a steady drift.
-		for _, halted := range []bool{pair%2 == 0, pair%2 != 0} {
-			if rates[halted], err = rate(halted); err != nil {
-				return err
-			}
-		}
-		ratio := math.Log(rates[false] / rates[true])
-		sum, squares, all = sum+ratio, squares+ratio*ratio, all+rates[false]
-		running.step()
-	}
-	n := float64(pairs)
-	cost, standardError := 100*(1-math.Exp(sum/n)), 100*math.Sqrt((squares-sum*sum/n)/(n-1)/n)
-	b.screen.section(fmt.Sprintf("Keeping the reports, in %d pairs of rounds of %v", pairs, b.Round/2),
-		row{"Commands with the reports", number(int(all/n)) + " a second"},
-		judged("What they cost", fmt.Sprintf("%.1f%%, with a standard error of %.1f", cost, standardError), cost < 5, "under 5%"))
 	return nil
 }

@@ -68,5 +68,5 @@ func TestTheReportsPartsOfTheBenchmarkRun(t *testing.T) {
 	report, err := load(t, strings.Fields(smallBench+" --only=reports,reporting")...)
 	require.NoError(t, err, report)
 	require.Regexp(t, `Queues, a year by day, 3\d\d rows`, report)
-	require.Regexp(t, `Commands with the reports [1-9][\d,]* a second What they cost -?\d`, report)
+	require.Regexp(t, `Commands with the reports [1-9][\d,]* a second More time for each -?\d`, report)
 }
