@@ -39,6 +39,7 @@ type commandLine struct {
 	Workspaces  workspacesCommand  `cmd:"" group:"Operating a running node" help:"List, create or delete workspaces."`
 	Import      importCommand      `cmd:"" group:"Operating a running node" help:"Import tickets or assignees from a helpdesk's CSV export."`
 	Export      exportCommand      `cmd:"" group:"Operating a running node" help:"Write the tickets or the assignees to standard output, as CSV."`
+	Report      reportCommand      `cmd:"" group:"Operating a running node" help:"Show volume, waits and service level, by queue or by assignee."`
 	Erase       eraseCommand       `cmd:"" group:"Operating a running node" help:"Erase closed tickets' text, or removed assignees, from all history. It can't be undone."`
 	Projections projectionsCommand `cmd:"" group:"Operating a running node" help:"Show the read model's state, and each view's contract."`
 	Pause       pauseCommand       `cmd:"" group:"Operating a running node" help:"Pause the replicator on all nodes."`

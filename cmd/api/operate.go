@@ -37,13 +37,16 @@ func (c *projectionsCommand) Run(ctx context.Context) error {
 			state.Head, state.Paused, state.Rebuild.State, state.Reconcile.State, state.Verify.State)
 		rows := [][]string{{"VIEW", "SOURCE", "SEQUENCE", "LAG", "TARGET", "MAXIMUM", "INCOMPLETE AFTER", "NOT FOR"}}
 		for _, view := range state.Items {
-			p, hole := view.Projection, "-"
+			p, hole, maximum := view.Projection, "-", "none"
+			if view.Name != store.ReportsConsumer {
+				maximum = fmt.Sprintf("%d ms", view.MaxLagMS)
+			}
 			if p.IncompleteAfter != nil {
 				hole = strconv.FormatInt(*p.IncompleteAfter, 10)
 			}
 			rows = append(rows, []string{
-				view.Name, string(p.Source), strconv.FormatInt(p.Sequence, 10), fmt.Sprintf("%.0f ms", 1000*p.LagSeconds),
-				fmt.Sprintf("%d ms", view.LagTargetMS), fmt.Sprintf("%d ms", view.MaxLagMS), hole, view.NotFor,
+				view.Name, string(p.Source), strconv.FormatInt(p.Sequence, 10), roughly(p.LagSeconds),
+				fmt.Sprintf("%d ms", view.LagTargetMS), maximum, hole, view.NotFor,
 			})
 		}
 		return printTable(rows)
