@@ -131,6 +131,18 @@ groups:
         annotations:
           summary: "The replicator could not read an event of the log."
 
+  - name: allot-reports
+    rules:
+      - alert: AllotReportsLagging
+        # Reports that are being filled in are far behind, but gain on the log.
+        expr: |
+          max by (job) (allot_reports_lag_seconds) > 60
+            unless on (job) (allot_replicator_paused == 1 or delta(allot_reports_lag_seconds[10m]) < 0)
+        for: 15m
+        labels: { severity: warning }
+        annotations:
+          summary: "The reports are {{ $value | humanizeDuration }} behind, and not catching up."
+
   - name: allot-work
     rules:
       - alert: AllotEscalationsOverdue

@@ -138,6 +138,22 @@ tests:
           - exp_labels: { severity: warning, job: allot }
             exp_annotations: { summary: "Postgres answers every query on at least one node." }
 
+  - name: reports that are stuck fire, and those that are paused or being filled in don't
+    interval: 1m
+    input_series:
+      - { series: 'allot_reports_lag_seconds{job="allot",instance="a"}', values: 0+60x30 }
+      - { series: 'allot_reports_lag_seconds{job="allot",instance="b"}', values: 0+60x30 }
+      - { series: 'allot_reports_lag_seconds{job="filling",instance="a"}', values: 0 9000000-100000x30 }
+      - { series: 'allot_reports_lag_seconds{job="paused",instance="a"}', values: 0+60x30 }
+      - { series: 'allot_replicator_paused{job="paused",instance="a"}', values: 1x30 }
+    alert_rule_test:
+      - { alertname: AllotReportsLagging, eval_time: 16m }
+      - alertname: AllotReportsLagging
+        eval_time: 20m
+        exp_alerts:
+          - exp_labels: { severity: warning, job: allot }
+            exp_annotations: { summary: "The reports are 20m 0s behind, and not catching up." }
+
   - name: two nodes report one pause
     interval: 1m
     input_series:

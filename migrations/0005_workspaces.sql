@@ -75,6 +75,9 @@ ALTER TABLE allot_tickets ADD wake_at timestamptz;
 UPDATE allot_tickets SET wake_at = 'epoch' WHERE status = 'offered';
 UPDATE allot_tickets SET wake_at = 'epoch' WHERE escalation = 'awaiting_reviewer';
 
+-- Overdue, and neither parked nor closed. Format 1 had no due times.
+ALTER TABLE allot_tickets ADD late boolean NOT NULL DEFAULT false;
+
 -- Without statistics the planner takes `workspace_id = 0` to select one row in 200, and reads a whole table for one page.
 -- The smallest sample will do. A small table is left alone, or plans would count on it staying small.
 DO $$
@@ -83,7 +86,7 @@ DECLARE
     setting text := current_setting('default_statistics_target');
 BEGIN
     SET LOCAL default_statistics_target = 1;
-    FOREACH name IN ARRAY ARRAY['assignees (workspace_id)', 'tickets (workspace_id, wake_at)', 'events (workspace_id)',
+    FOREACH name IN ARRAY ARRAY['assignees (workspace_id)', 'tickets (workspace_id, wake_at, late)', 'events (workspace_id)',
                                 'commits (workspace_id)', 'outcomes (workspace_id)', 'dead_letters (workspace_id)'] LOOP
         IF pg_relation_size('allot_' || split_part(name, ' ', 1)) > 1 << 20 THEN
             EXECUTE 'ANALYZE allot_' || name;
@@ -129,6 +132,7 @@ INSERT INTO allot_pending_indexes VALUES
     ('allot_tickets_by_queue', 'allot_tickets', '(workspace_id, queue_id, status, id) WHERE queue_id IS NOT NULL', 'tickets_by_queue', false),
     ('allot_tickets_by_escalation', 'allot_tickets', '(workspace_id, escalation, id) WHERE escalation IS NOT NULL', 'tickets_by_escalation', false),
     ('allot_tickets_with_deadline', 'allot_tickets', '(workspace_id, id) WHERE wake_at IS NOT NULL', NULL, false),
+    ('allot_tickets_late', 'allot_tickets', '(workspace_id, queue_id) WHERE late', NULL, false),
     ('allot_events_pkey', 'allot_events', '(workspace_id, sequence)', 'events_pkey', true),
     ('allot_events_by_type', 'allot_events', '(workspace_id, type, sequence) WHERE type IS NOT NULL', 'events_by_type', false),
     ('allot_events_by_ticket', 'allot_events', '(workspace_id, ticket_id, sequence) WHERE ticket_id IS NOT NULL', 'events_by_ticket', false),

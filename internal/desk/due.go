@@ -48,6 +48,11 @@ func overdueAt(ticket *Ticket, _ Related) time.Time {
 	return timeOf(ticket.DueAt)
 }
 
+// Late reports whether the ticket is overdue, and still to be parked or closed.
+func (t *Ticket) Late() bool {
+	return t.Overdue && t.Status != TicketParked && t.Status != TicketClosed
+}
+
 func (tx *tx) markOverdue(ticket *Ticket) {
 	next := *ticket
 	next.Overdue = true

@@ -52,8 +52,11 @@ func (s *Service) Gauges(ctx context.Context, by auth.Caller) prometheus.Gathere
 	if by.In.ID != store.Default {
 		gauges.common = prometheus.Labels{"workspace": by.In.Slug}
 	}
-	if s.readGauges(ctx, gauges) && by.OfDeployment() && by.In.ID == store.Default {
-		s.Node.readGauges(ctx, gauges)
+	if s.readGauges(ctx, gauges) {
+		if by.OfDeployment() && by.In.ID == store.Default {
+			s.Node.readGauges(ctx, gauges)
+		}
+		s.readQueueGauges(ctx, gauges) // These take the longest, so they come last.
 	}
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(gauges)

@@ -152,7 +152,8 @@ func (e encoder) addChange(c change) {
 			with(oid.T__text, func(out []byte) []byte { return appendTexts(out, entity.Queues) }).text(string(entity.ScheduleID)).end()
 	case *desk.Ticket:
 		start(newTickets, changedTickets, e.detached(entity)).time(entity.CreatedAt).bigint(entity.Weight).text(string(entity.Status)).
-			text(string(entity.AssigneeID)).text(string(entity.QueueID)).text(string(escalationState(entity))).deadline(desk.OwnDeadline(entity)).end()
+			text(string(entity.AssigneeID)).text(string(entity.QueueID)).text(string(escalationState(entity))).deadline(desk.OwnDeadline(entity)).
+			boolean(entity.Late()).end()
 	case *desk.Queue:
 		start(queues, queues, entity).boolean(entity.Deleted).text(string(entity.OverflowQueueID)).text(string(entity.ScheduleID)).end()
 	case *desk.Schedule:

@@ -157,7 +157,7 @@ var columnsSQL = map[desk.Kind]string{
 	desk.KindSchedule: `sequence, 0, version, NULL::timestamptz, deleted::text`,
 	desk.KindSettings: `sequence, 0, version, NULL::timestamptz, ''`,
 	desk.KindTicket: `sequence, 0, version, wake_at, concat(weight, E'\n', status, E'\n', assignee_id, E'\n', queue_id, E'\n',
-		escalation, E'\n', (extract(epoch FROM created_at) * 1000000)::bigint)`,
+		escalation, E'\n', late::text, E'\n', (extract(epoch FROM created_at) * 1000000)::bigint)`,
 }
 
 // ColumnsAgree reports whether the columns of a row from a walk are what a commit would have made of its document.
@@ -174,7 +174,7 @@ func (r *Row) ColumnsAgree() bool {
 		}
 		rest = fmt.Sprintf("%d\n%s\n%s\n%s", e.Load, e.Status, e.ScheduleID, strings.Join(queues, "\n"))
 	case *desk.Ticket:
-		rest = fmt.Sprintf("%d\n%s\n%s\n%s\n%s\n%d", e.Weight, e.Status, e.AssigneeID, e.QueueID, escalationState(e), e.CreatedAt.UnixMicro())
+		rest = fmt.Sprintf("%d\n%s\n%s\n%s\n%s\n%t\n%d", e.Weight, e.Status, e.AssigneeID, e.QueueID, escalationState(e), e.Late(), e.CreatedAt.UnixMicro())
 		deadline = desk.OwnDeadline(e)
 	case *desk.Queue:
 		rest = fmt.Sprintf("%t\n%s\n%s", e.Deleted, e.OverflowQueueID, e.ScheduleID)

@@ -1,12 +1,14 @@
 package operating
 
 import (
+	"encoding/json"
 	"os"
 	"os/exec"
 	"regexp"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/require"
 	"go.yaml.in/yaml/v3"
@@ -35,6 +37,43 @@ func alerts(t *testing.T) (all []alert) {
 	return all
 }
 
+// dashboard returns the queries of its panels and of its variables, with the job allot and all queues chosen.
+func dashboard(t *testing.T) (panels, variables []alert) {
+	var board struct {
+		Templating struct {
+			List []struct{ Name, Type, Query string }
+		}
+		Panels []struct {
+			Title   string
+			Targets []struct{ Expr string }
+		}
+	}
+	require.NoError(t, json.Unmarshal([]byte(strings.NewReplacer("$job", "allot", "$queue", ".*").Replace(file("deploy/dashboard.json"))), &board))
+	for _, panel := range board.Panels {
+		require.NotEmpty(t, panel.Targets, panel.Title)
+		for _, target := range panel.Targets {
+			panels = append(panels, alert{panel.Title, target.Expr})
+		}
+	}
+	for _, variable := range board.Templating.List {
+		if variable.Type == "query" {
+			variables = append(variables, alert{variable.Name, variable.Query})
+		}
+	}
+	require.NotEmpty(t, panels)
+	return panels, variables
+}
+
+func TestEveryQueryOfTheDashboardHasATest(t *testing.T) {
+	t.Parallel()
+	panels, _ := dashboard(t)
+	var queries []string
+	for _, panel := range panels {
+		queries = append(queries, panel.Expr)
+	}
+	require.ElementsMatch(t, queries, captures(`- expr: '(.*)'\n +exp_samples: \[\{`, file("deploy/dashboard_test.yml")))
+}
+
 // captures returns each different match of a pattern's first group, sorted.
 func captures(pattern, text string) (found []string) {
 	for _, match := range regexp.MustCompile(pattern).FindAllStringSubmatch(text, -1) {
@@ -46,7 +85,9 @@ func captures(pattern, text string) (found []string) {
 
 func TestPromtoolAcceptsTheRulesAndTheirTestsPass(t *testing.T) {
 	t.Parallel()
-	for _, args := range []string{"check rules --lint-fatal alerts.yml", "test rules alerts_test.yml", "check config --syntax-only prometheus.yml"} {
+	for _, args := range []string{
+		"check rules --lint-fatal alerts.yml", "test rules alerts_test.yml", "test rules dashboard_test.yml", "check config --syntax-only prometheus.yml",
+	} {
 		cmd := exec.CommandContext(t.Context(), "promtool", strings.Fields(args)...)
 		cmd.Dir = checkout + "deploy"
 		output, err := cmd.CombinedOutput()
@@ -65,7 +106,7 @@ func TestEveryAlertHasARunbookEntryAndATest(t *testing.T) {
 	require.ElementsMatch(t, names, captures(`- \{ alertname: (\w+)`, file("deploy/alerts_test.yml")), "a case that stays silent")
 }
 
-func TestAlertsAndDocsNameWhatANodeExports(t *testing.T) {
+func TestAlertsDashboardAndDocsNameWhatANodeExports(t *testing.T) {
 	t.Parallel()
 	d := newDesk(t, func(c *app.Config) { c.WebhookAllow = "127.0.0.1/32" })
 	// It starts at the head and nothing follows, so nothing is sent.
@@ -74,14 +115,19 @@ func TestAlertsAndDocsNameWhatANodeExports(t *testing.T) {
 	rig.Must(d.CreateWorkspace(t.Context(), client.Workspace{ID: "acme"}))
 	rig.Must(d.In("acme").Subscribe(t.Context(), client.NewSubscription{URL: d.URL() + "/hook"}))
 	d.tamper(`UPDATE allot_subscriptions SET failing_since = now() WHERE workspace_id <> 0`)
+	d.serve("R-1", "billing", time.Now().Add(-30*time.Minute), time.Minute)
 	scrape := rig.Must(d.Metrics(t.Context()))
+	panels, variables := dashboard(t)
 
 	selector, matcher := regexp.MustCompile(`(allot_\w+)(\{[^}]*\})?`), regexp.MustCompile(`(\w+)=~?"([^"]*)"`)
-	for _, alert := range alerts(t) {
+	for _, alert := range slices.Concat(alerts(t), panels, variables) {
 		require.Regexp(t, selector, alert.Expr)
 		for _, used := range selector.FindAllStringSubmatch(alert.Expr, -1) {
 			series := captures(`(?m)^(`+used[1]+`[{ ].*)`, scrape)
 			for _, label := range matcher.FindAllStringSubmatch(used[2], -1) {
+				if label[1] == "job" {
+					continue // Prometheus adds it.
+				}
 				wanted := regexp.MustCompile(`[{,]` + label[1] + `="(` + label[2] + `)"`)
 				series = slices.DeleteFunc(series, func(line string) bool { return !wanted.MatchString(line) })
 			}

@@ -37,7 +37,7 @@ func TestMetricsCountWhatHappens(t *testing.T) {
 	rises(`allot_batch_size_count`, rename(d.Node, "b"))
 	rises(`allot_log_head`, rename(other, "c"))
 	rig.Await(t, "two nodes that write one row to miss a guard", func() bool {
-		for _, node := range []*rig.Node{d.Node, other} {
+		for _, node := range []*rig.Node{d.Node, other, d.Node} {
 			rename(node, rand.Text())()
 		}
 		return d.Sample(t, `allot_guard_misses_total`) > 0

@@ -25,7 +25,7 @@ CREATE TYPE allot_assignee AS (
 
 CREATE TYPE allot_ticket AS (
     workspace_id integer, id text, was bigint, version bigint, last bigint, doc text,
-    created_at timestamptz, weight bigint, status text, assignee_id text, queue_id text, escalation text, wake_at timestamptz
+    created_at timestamptz, weight bigint, status text, assignee_id text, queue_id text, escalation text, wake_at timestamptz, late boolean
 );
 
 CREATE TYPE allot_queue AS (

@@ -161,7 +161,7 @@ BEGIN
     IF cardinality(changed_tickets) > 0 THEN
         UPDATE allot_tickets t
         SET version = u.version, doc = u.doc, status = u.status, assignee_id = u.assignee_id, queue_id = u.queue_id,
-            escalation = u.escalation, wake_at = u.wake_at, sequence = heads[array_position(workspaces, u.workspace_id)] + u.last
+            escalation = u.escalation, wake_at = u.wake_at, late = u.late, sequence = heads[array_position(workspaces, u.workspace_id)] + u.last
         FROM unnest(changed_tickets) u
         WHERE t.workspace_id = ANY (ARRAY[coalesce(sole, u.workspace_id)]) AND t.id = u.id AND t.version = u.was;
         GET DIAGNOSTICS changed = ROW_COUNT;
@@ -170,8 +170,8 @@ BEGIN
         END IF;
     END IF;
     IF cardinality(new_tickets) > 0 THEN
-        INSERT INTO allot_tickets (workspace_id, id, version, doc, created_at, weight, status, assignee_id, queue_id, escalation, wake_at, sequence)
-        SELECT workspace_id, id, version, doc, created_at, weight, status, assignee_id, queue_id, escalation, wake_at,
+        INSERT INTO allot_tickets (workspace_id, id, version, doc, created_at, weight, status, assignee_id, queue_id, escalation, wake_at, late, sequence)
+        SELECT workspace_id, id, version, doc, created_at, weight, status, assignee_id, queue_id, escalation, wake_at, late,
                heads[array_position(workspaces, workspace_id)] + last
         FROM unnest(new_tickets);
     END IF;
