@@ -28,10 +28,8 @@ func roughly(seconds float64) string {
 		return fmt.Sprintf("%.1f h", seconds/3600)
 	case seconds >= 120:
 		return fmt.Sprintf("%.1f min", seconds/60)
-	case seconds >= 1:
-		return fmt.Sprintf("%.1f s", seconds)
 	}
-	return fmt.Sprintf("%.0f ms", 1000*seconds)
+	return fmt.Sprintf("%.1f s", seconds)
 }
 
 // secondsCells are the mean, p50, p90 and max.

@@ -41,11 +41,15 @@ func (c *projectionsCommand) Run(ctx context.Context) error {
 			if view.Name != store.ReportsConsumer {
 				maximum = fmt.Sprintf("%d ms", view.MaxLagMS)
 			}
+			lag := fmt.Sprintf("%.0f ms", 1000*p.LagSeconds)
+			if p.LagSeconds >= 10 {
+				lag = roughly(p.LagSeconds)
+			}
 			if p.IncompleteAfter != nil {
 				hole = strconv.FormatInt(*p.IncompleteAfter, 10)
 			}
 			rows = append(rows, []string{
-				view.Name, string(p.Source), strconv.FormatInt(p.Sequence, 10), roughly(p.LagSeconds),
+				view.Name, string(p.Source), strconv.FormatInt(p.Sequence, 10), lag,
 				fmt.Sprintf("%d ms", view.LagTargetMS), maximum, hole, view.NotFor,
 			})
 		}

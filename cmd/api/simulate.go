@@ -80,22 +80,10 @@ func (c *simulateCommand) question() (work *simulate.Simulation, err error) {
 		return work, err
 	}
 	work.Node = remoteNode{&c.Remote}
-	if work.From, err = dateOrTime("--from", c.From); err == nil {
-		work.To, err = dateOrTime("--to", c.To)
+	if work.From, err = typedTime("--from", c.From, time.UTC); err == nil {
+		work.To, err = typedTime("--to", c.To, time.UTC)
 	}
 	return work, err
-}
-
-// dateOrTime takes a date for its midnight in UTC.
-func dateOrTime(flag, text string) (time.Time, error) {
-	if day, err := time.Parse(time.DateOnly, text); err == nil {
-		return day, nil
-	}
-	var at desk.Time
-	if err := at.UnmarshalText([]byte(text)); err != nil {
-		return time.Time{}, fmt.Errorf("%s, unless it is a date, %w", flag, err)
-	}
-	return time.Time(at), nil
 }
 
 // Desk implements simulate.Node.

@@ -31,11 +31,8 @@ func (c *simulateCommand) describe(answer simulate.Answer, within int64) error {
 
 // runFigures are what the tables show of a queue. The service level comes last.
 func runFigures(row simulate.QueueRow) []string {
-	cells := []string{fmt.Sprint(row.Created), fmt.Sprint(row.Assigned), fmt.Sprint(row.Closed), fmt.Sprint(row.Waiting), fmt.Sprint(row.Overdue), "-", "-", "-", "-", "-"}
-	if wait := row.WaitSeconds; wait != nil {
-		copy(cells[5:], []string{roughly(wait.Mean), roughly(wait.P50), roughly(wait.P90), roughly(wait.Max), fmt.Sprintf("%.1f%%", 100**row.ServiceLevel)})
-	}
-	return cells
+	counts := []string{fmt.Sprint(row.Created), fmt.Sprint(row.Assigned), fmt.Sprint(row.Closed), fmt.Sprint(row.Waiting), fmt.Sprint(row.Overdue)}
+	return append(append(counts, secondsCells(row.WaitSeconds)...), shareCell(row.ServiceLevel))
 }
 
 func runHeadings(within int64) []string {
@@ -49,12 +46,10 @@ func writeCells(table io.Writer, first string, rest ...string) {
 	_, _ = fmt.Fprintln(table, first)
 }
 
-func queueLabel(id desk.ID) string { return cmp.Or(string(id), "(none)") }
-
 func describeRun(table io.Writer, result *simulate.Result, within int64) {
 	writeCells(table, "Queue", runHeadings(within)...)
 	for _, row := range result.Queues {
-		writeCells(table, queueLabel(row.QueueID), runFigures(row)...)
+		writeCells(table, idCell(row.QueueID), runFigures(row)...)
 	}
 	if len(result.Queues) > 1 {
 		writeCells(table, "(all)", runFigures(result.Total)...)
@@ -63,12 +58,8 @@ func describeRun(table io.Writer, result *simulate.Result, within int64) {
 	busiest := slices.Clone(result.Assignees)
 	slices.SortStableFunc(busiest, func(a, b simulate.AssigneeRow) int { return cmp.Compare(b.Occupancy, a.Occupancy) })
 	for _, row := range busiest[:min(len(busiest), maxTableRows)] {
-		handling := "-"
-		if row.HandleSeconds != nil {
-			handling = roughly(row.HandleSeconds.Mean)
-		}
-		writeCells(table, string(row.AssigneeID), fmt.Sprint(row.Assigned), fmt.Sprint(row.Closed), fmt.Sprint(row.Declined), fmt.Sprint(row.Expired),
-			handling, fmt.Sprintf("%.1f%%", 100*row.Occupancy))
+		writeCells(table, idCell(row.AssigneeID), fmt.Sprint(row.Assigned), fmt.Sprint(row.Closed), fmt.Sprint(row.Declined), fmt.Sprint(row.Expired),
+			secondsCells(row.HandleSeconds)[0], shareCell(&row.Occupancy))
 	}
 	noteMore(table, len(busiest))
 }
@@ -104,21 +95,8 @@ func compareRuns(table io.Writer, answer simulate.Answer, within int64) {
 				cells[i] = fmt.Sprintf("%s (%.0f%%)", roughly(row.WaitSeconds.Mean), 100**row.ServiceLevel)
 			}
 		}
-		writeCells(table, queueLabel(id), cells...)
+		writeCells(table, idCell(id), cells...)
 	}
 	noteMore(table, len(busiest))
 	writeCells(table, "\nUnchanged and Changed are simulated: trust Changed no further than Unchanged matches Happened. They assume:\n"+answer.Assumes)
-}
-
-// roughly gives seconds in the unit that suits them.
-func roughly(seconds float64) string {
-	switch {
-	case seconds >= 48*3600:
-		return fmt.Sprintf("%.1f d", seconds/86400)
-	case seconds >= 2*3600:
-		return fmt.Sprintf("%.1f h", seconds/3600)
-	case seconds >= 120:
-		return fmt.Sprintf("%.1f min", seconds/60)
-	}
-	return fmt.Sprintf("%.1f s", seconds)
 }

@@ -41,7 +41,7 @@ func TestTheReportSubcommand(t *testing.T) {
 
 	table := d.succeeds(`^From 2025-03-01 00:00 up to 2025-04-01 00:00, Asia/Kathmandu.\n\nQUEUE +CREATED +ASSIGNED +CLOSED +MEAN WAIT`, march("")...)
 	require.Regexp(t, `\n\(none\) +1 +1 +1 +3.0 h `, table)
-	require.Regexp(t, `\n"a\\u202eb" +1 +1 +1 +0 ms `, table)
+	require.Regexp(t, `\n"a\\u202eb" +1 +1 +1 +0.0 s `, table)
 	require.Regexp(t, `\nbilling +2 +2 +2 +2.5 min +(29|30)\.\d s +4.5 min +4.5 min +50.0% +10.0 min +10.0 min\n`, table)
 	d.succeeds(`WITHIN 300 S.*\n2025-03-01 00:00 \+0545 +billing .*\n2025-03-01 01:00 \+0545 +billing .* 100.0% .*\n$`, march("queues --interval hour --queue-id billing --within-seconds 300")...)
 	d.succeeds(`\nSTART +ASSIGNEE +ASSIGNED .*\n2025-03-01 +ana +4 +4 `, march("assignees --interval day --min-sequence "+last)...)

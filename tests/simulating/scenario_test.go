@@ -171,7 +171,7 @@ func TestTheCommandNeedsNoStore(t *testing.T) {
 
 	for want, args := range map[string][]string{
 		"--goal": {"--staff", "a"}, "--goal must be": {"--staff", "a", "--goal", "80"}, "no assignee": {"--staff", "x", "--goal", "0.8"},
-		"--from, unless": {"--from", "monday", "--to", "2026-01-01"},
+		"--from must be a date": {"--from", "monday", "--to", "2026-01-01"},
 	} {
 		status, _, stderr = allot(t, small("", ""), args...)
 		require.NotZero(t, status)
