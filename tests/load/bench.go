@@ -25,6 +25,7 @@ type benchCommand struct {
 	Clients int           `help:"Clients that send commands. A quarter as many read." default:"256"`
 	Tickets int           `help:"Tickets in the large desk. It has a hundredth as many assignees, and the small desk a tenth of both." default:"1000000"`
 	Events  int           `help:"Events in the log for erasure and reports." default:"5000000"`
+	NoLog   bool          `help:"For reports, store the figures directly, and don't time counting them from a log."`
 	Idle    int           `help:"Idle workspaces." default:"1000"`
 	Large   int           `help:"Tickets with 16 KiB attributes, for removal and pages." default:"4000"`
 	Roster  rosterFlags   `embed:""`

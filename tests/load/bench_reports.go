@@ -57,6 +57,21 @@ func (s *system) timeReport(ctx context.Context, path string) (took time.Duratio
 	return times[timesAsked/2], len(answer.Items), created, nil
 }
 
+// fillReports writes the log, and times the node as it counts that.
+func (b *bench) fillReports(ctx context.Context, d *system, db *sql.DB, tickets int) ([]row, error) {
+	events := tickets * reportEventsEach
+	writing := b.screen.progress("Writing events", events)
+	err := d.whileStopped(ctx, func() error { return writePast(ctx, db, tickets, writing.step) })
+	if writing.finish(); err != nil {
+		return nil, err
+	}
+	defer b.screen.progress("Filling the reports in", unknownTotal).finish()
+	began := time.Now()
+	err = awaitReports(ctx, d.stack.DatabaseURL)
+	took := time.Since(began)
+	return []row{{"Filling them in", took.Round(100 * time.Millisecond).String(), number(int(float64(events)/took.Seconds())) + " events a second"}}, err
+}
+
 func (b *bench) reports(ctx context.Context) (err error) {
 	s, err := b.startStack(ctx, stack.Options{Env: []string{"ALLOT_RECONCILE_EVERY=24h"}})
 	if err != nil {
@@ -69,24 +84,23 @@ func (b *bench) reports(ctx context.Context) (err error) {
 	}
 	defer func() { err = errors.Join(err, db.Close()) }()
 	d, tickets := allotOf(s), (b.Events+reportEventsEach-1)/reportEventsEach
-	events := tickets * reportEventsEach
 
-	writing := b.screen.progress("Writing events", events)
-	err = d.whileStopped(ctx, func() error { return writePast(ctx, db, tickets, writing.step) })
-	if writing.finish(); err != nil {
+	var rows []row
+	if b.NoLog {
+		err = writeCounted(ctx, db, tickets, daysInYear)
+	} else {
+		rows, err = b.fillReports(ctx, d, db, tickets)
+	}
+	if err != nil {
 		return err
 	}
-	defer b.screen.progress("Reporting", unknownTotal).finish()
-	began, size := time.Now(), ""
-	if err := awaitReports(ctx, s.DatabaseURL); err != nil {
-		return err
-	}
-	took := time.Since(began)
+	var size string
 	if err := db.QueryRowContext(ctx, `SELECT pg_size_pretty(pg_total_relation_size('allot_report_days'))`).Scan(&size); err != nil {
 		return err
 	}
-	rows := []row{{"Filling them in", took.Round(100 * time.Millisecond).String(), number(int(float64(events)/took.Seconds())) + " events a second"}, {"Their size", size}}
+	rows = append(rows, row{"Their size", size})
 
+	defer b.screen.progress("Reporting", unknownTotal).finish()
 	for _, ask := range []struct {
 		name, path        string
 		limit             time.Duration
@@ -100,7 +114,7 @@ func (b *bench) reports(ctx context.Context) (err error) {
 		{name: "Queues, a month with all the events", path: "queues" + aMonth, limit: 300 * time.Millisecond, wholly: true, inJanuary: true},
 	} {
 		if ask.inJanuary {
-			if err := squeezeIntoJanuary(ctx, db); err != nil {
+			if err := writeCounted(ctx, db, tickets, daysInMonth); err != nil {
 				return err
 			}
 		}
@@ -117,6 +131,6 @@ func (b *bench) reports(ctx context.Context) (err error) {
 		}
 		rows = append(rows, line)
 	}
-	b.screen.section("Reports on "+number(events)+" events", rows...)
+	b.screen.section("Reports on "+number(tickets*reportEventsEach)+" events", rows...)
 	return nil
 }

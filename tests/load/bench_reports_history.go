@@ -7,15 +7,19 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"strconv"
 	"time"
 
-	"github.com/lib/pq"
-
+	"allot/internal/desk"
 	"allot/internal/report"
+	"allot/internal/store"
 )
 
 const (
 	reportQueues, reportAssignees = 100, 500
+	daysInYear, daysInMonth       = 365, 31
+	// ticketsInPart makes about the size at which the reporter starts a new part of a day.
+	ticketsInPart = 100
 	// A ticket is created, assigned and closed, so every event adds to the reports.
 	reportEventsEach = 3
 	// Tickets are assigned and closed this many creations later, so the reports must remember those in between.
@@ -31,16 +35,16 @@ type pastTicket struct {
 	at [reportEventsEach]time.Time
 }
 
-// pastTicketOf spreads tickets evenly over the year and the queues, which leaves the fewest quarter-hours empty. Each
+// pastTicketOf spreads tickets evenly over the days and the queues, which leaves the fewest quarter-hours empty. Each
 // assignee serves two queues. Waits and handling times are log-normal, with medians of 45 seconds and 8 minutes.
-func pastTicketOf(n, tickets int) pastTicket {
+func pastTicketOf(n, tickets, days int) pastTicket {
 	random := rand.New(rand.NewPCG(uint64(n), 1)) //nolint:gosec // It counts from 0.
 	around := func(median time.Duration, sigma float64) time.Duration {
 		return time.Duration(float64(median) * math.Exp(sigma*random.NormFloat64())).Round(time.Microsecond)
 	}
 	t := pastTicket{n: n, holder: random.IntN(reportAssignees)}
 	t.queue = (t.holder + random.IntN(2)) % reportQueues
-	t.at[0] = reportYear.Add(time.Duration((float64(n) + random.Float64()) / float64(tickets) * float64(365*24*time.Hour)).Truncate(time.Microsecond))
+	t.at[0] = reportYear.Add(time.Duration((float64(n) + random.Float64()) / float64(tickets) * float64(days) * float64(24*time.Hour)).Truncate(time.Microsecond))
 	t.at[1] = t.at[0].Add(around(45*time.Second, 1.5))
 	t.at[2] = t.at[1].Add(around(8*time.Minute, 1))
 	return t
@@ -100,7 +104,7 @@ func writePast(ctx context.Context, db *sql.DB, tickets int, wrote func()) error
 				for step, n := range []int{i, i - assignedAfter, i - closedAfter} {
 					if n >= 0 && n < tickets {
 						sequence++
-						add(pastTicketOf(n, tickets).event(sequence, step)...)
+						add(pastTicketOf(n, tickets, daysInYear).event(sequence, step)...)
 						wrote()
 					}
 				}
@@ -108,38 +112,44 @@ func writePast(ctx context.Context, db *sql.DB, tickets int, wrote func()) error
 		})
 }
 
-// squeezeIntoJanuary merges the queues' stored days into 31, as if the whole history had happened in them.
-func squeezeIntoJanuary(ctx context.Context, db *sql.DB) error {
-	rows, err := db.QueryContext(ctx, `SELECT $1 + (day - $1) % 31, queue_id, array_agg(cells) FROM allot_report_days WHERE NOT of_assignee GROUP BY 1, 2 ORDER BY 1, 2`,
-		report.DayOf(reportYear.UnixMicro()))
-	if err != nil {
-		return err
-	}
-	defer func() { _ = rows.Close() }()
-	var merged [][]any
-	for rows.Next() {
-		var (
-			number int64
-			queue  string
-			parts  pq.ByteaArray
-			day    = report.Day{}
-		)
-		if err := rows.Scan(&number, &queue, &parts); err != nil {
-			return err
+// writeCounted replaces the stored reports with those of the same tickets over some days. It spares the log, which takes minutes.
+func writeCounted(ctx context.Context, db *sql.DB, tickets, days int) error {
+	return copyRows(ctx, db, `TRUNCATE allot_report_days`, `COPY allot_report_days FROM STDIN`, func(add func(...any)) {
+		open, created, parts := map[store.DayKey]report.Day{}, map[store.DayKey]int{}, 0
+		write := func(key store.DayKey) {
+			parts++
+			add(0, key.AssigneeID != "", key.Day, parts, string(key.QueueID), string(key.AssigneeID), open[key].Encode())
+			delete(open, key)
+			delete(created, key)
 		}
-		for _, part := range parts {
-			if err := day.Merge(part); err != nil {
-				return err
+		count := func(measure report.Measure, t pastTicket, step int, holder desk.ID) {
+			fact := report.Fact{Measure: measure, At: t.at[step].UnixMicro(), Micros: t.at[step].Sub(t.at[max(0, step-1)]).Microseconds()}
+			key := store.DayKey{Day: report.DayOf(fact.At), QueueID: desk.ID("Q-" + strconv.Itoa(t.queue)), AssigneeID: holder}
+			if open[key] == nil {
+				open[key] = report.Day{}
+			}
+			if open[key].Add(fact); measure == report.Created {
+				if created[key]++; created[key] == ticketsInPart {
+					write(key)
+				}
 			}
 		}
-		merged = append(merged, []any{0, false, number, 0, queue, "", day.Encode()})
-	}
-	if err := rows.Err(); err != nil {
-		return err
-	}
-	return copyRows(ctx, db, `TRUNCATE allot_report_days`, `COPY allot_report_days FROM STDIN`, func(add func(...any)) {
-		for _, row := range merged {
-			add(row...)
+		for n := 0; n < tickets && ctx.Err() == nil; n++ {
+			t := pastTicketOf(n, tickets, days)
+			count(report.Created, t, 0, "")
+			for _, holder := range []desk.ID{"", desk.ID("A-" + strconv.Itoa(t.holder))} {
+				count(report.Assigned, t, 1, holder)
+				count(report.Waited, t, 1, holder)
+				count(report.Closed, t, 2, holder)
+				count(report.Handled, t, 2, holder)
+			}
+			if today := report.DayOf(t.at[0].UnixMicro()); n%closedAfter == 0 || n == tickets-1 {
+				for key := range open {
+					if key.Day < today || n == tickets-1 {
+						write(key)
+					}
+				}
+			}
 		}
 	})
 }
