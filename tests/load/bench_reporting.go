@@ -40,21 +40,34 @@ func (s *system) wholeLives(ctx context.Context, clients int) ([]actor, error) {
 	}), err
 }
 
-// cpuTicks returns the processor time so far of the node and of each of its connections to Postgres. Only Linux gives any.
-func (s *system) cpuTicks(ctx context.Context, db *sql.DB) (map[int64]float64, error) {
+// ticksPerSecond is the unit of /proc.
+const ticksPerSecond = 100
+
+// processorTime is in seconds, by process id.
+type processorTime map[int64]float64
+
+func (after processorTime) since(before processorTime) (sum float64) {
+	for pid, seconds := range after {
+		sum += seconds - before[pid]
+	}
+	return sum
+}
+
+// cpuSeconds returns the processor time so far of the node and of each of its connections to Postgres. Only Linux gives any.
+func (s *system) cpuSeconds(ctx context.Context, db *sql.DB) (processorTime, error) {
 	var pids pq.Int64Array
 	err := db.QueryRowContext(ctx, `SELECT array_agg(pid) FROM pg_stat_activity WHERE backend_type = 'client backend'`).Scan(&pids)
-	ticks := map[int64]float64{}
+	used := processorTime{}
 	for _, pid := range append(pids, int64(s.stack.Nodes[0].PID())) {
 		stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid)) // A connection may just have closed.
 		_, afterName, _ := strings.Cut(string(stat), ") ")
 		if fields := strings.Fields(afterName); len(fields) > 12 {
 			user, badUser := strconv.ParseFloat(fields[11], 64)
 			kernel, badKernel := strconv.ParseFloat(fields[12], 64)
-			ticks[pid], err = user+kernel, errors.Join(err, badUser, badKernel)
+			used[pid], err = (user+kernel)/ticksPerSecond, errors.Join(err, badUser, badKernel)
 		}
 	}
-	return ticks, err
+	return used, err
 }
 
 // paired holds the logarithms of ratios, one for each pair of rounds.
@@ -83,18 +96,15 @@ func (b *bench) reportingRound(ctx context.Context, db *sql.DB, commands contend
 			err = errors.Join(err, undoing, awaitReports(ctx, b.stack.DatabaseURL))
 		}()
 	}
-	before, badBefore := b.allot.cpuTicks(ctx, db)
+	before, badBefore := b.allot.cpuSeconds(ctx, db)
 	first, badFirst := b.allot.api.Head(ctx)
 	f, err := commands(ctx, b.Round/2)
 	if !halted {
 		err = errors.Join(err, awaitReports(ctx, b.stack.DatabaseURL))
 	}
-	after, badAfter := b.allot.cpuTicks(ctx, db)
+	after, badAfter := b.allot.cpuSeconds(ctx, db)
 	last, badLast := b.allot.api.Head(ctx)
-	for pid, ticks := range after {
-		cpu += ticks - before[pid]
-	}
-	return f.rate, cpu / float64(last-first), errors.Join(err, badBefore, badFirst, badAfter, badLast)
+	return f.rate, after.since(before) / float64(last-first), errors.Join(err, badBefore, badFirst, badAfter, badLast)
 }
 
 // reporting compares short rounds of commands with the reports kept and halted.

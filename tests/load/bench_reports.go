@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	timesAsked = 5
+	timesAsked = 3
 	aMonth     = "?from=2025-01-01T00:00:00Z&to=2025-02-01T00:00:00Z&interval=day"
 	aYear      = "?from=2025-01-01T00:00:00Z&to=2026-01-01T00:00:00Z&interval=day"
 )
@@ -118,8 +118,10 @@ func (b *bench) reports(ctx context.Context) (err error) {
 				return err
 			}
 		}
+		before, badBefore := d.cpuSeconds(ctx, db)
 		took, count, created, err := d.timeReport(ctx, ask.path)
-		if err != nil {
+		after, badAfter := d.cpuSeconds(ctx, db)
+		if err := errors.Join(err, badBefore, badAfter); err != nil {
 			return err
 		}
 		if ask.wholly && created != tickets {
@@ -129,7 +131,7 @@ func (b *bench) reports(ctx context.Context) (err error) {
 		if ask.limit > 0 {
 			line = under(line[0], took, ask.limit)
 		}
-		rows = append(rows, line)
+		rows = append(rows, slices.Insert(line, 2, fmt.Sprintf("%.0f ms of processor time", 1000*after.since(before)/timesAsked)))
 	}
 	b.screen.section("Reports on "+number(tickets*reportEventsEach)+" events", rows...)
 	return nil
