@@ -69,6 +69,12 @@ linters:
           allow: [allot/internal/cadence, allot/internal/desk, allot/internal/exporter, allot/internal/fields, allot/internal/sheet, allot/internal/vocabulary]
           deny:
             - { pkg: allot/, desc: "import and export reach a desk only through lists and batches, as the command must" }
+        simulate:
+          files: ["**/internal/simulate/**"]
+          list-mode: lax
+          allow: [allot/internal/desk, allot/internal/planner, allot/internal/report]
+          deny:
+            - { pkg: allot/, desc: "the simulator needs no store: only the rules, the planner and the reports' fold" }
         planner:
           files: ["**/internal/planner/**", "!$test"]
           list-mode: strict

@@ -150,8 +150,10 @@ func (r *reader) history(present []desk.Entity) (*history, error) {
 	}
 	for _, t := range h.tickets {
 		// Nobody knows how long a ticket that still waits would take.
-		if last := &t.stretches[len(t.stretches)-1]; last.ending == never && t.last.Status != desk.TicketAssigned && worked > 0 {
-			last.work, last.unworked, last.ending = work/time.Duration(worked)*time.Microsecond, false, closed
+		if last := &t.stretches[len(t.stretches)-1]; last.ending == never {
+			if last.unworked = false; t.last.Status != desk.TicketAssigned && worked > 0 {
+				last.work, last.ending = work/time.Duration(worked)*time.Microsecond, closed
+			}
 		}
 	}
 	slices.SortStableFunc(h.tickets, func(a, b *pastTicket) int {
@@ -186,10 +188,15 @@ func (w *world) replay(h *history) {
 func (w *world) bringBack(past *pastTicket, h *history) {
 	stretches := slices.Clone(past.stretches)
 	for i := range stretches {
-		// A scenario that turns a pull queue to push hands the choice to the router.
-		id := stretches[i].fields.QueueID.Value
-		if _, wasPull := h.pullQueues[id]; wasPull && w.queue(id).Mode != desk.Pull && (i > 0 || past.inherited == nil || past.inherited.Since == nil) {
-			stretches[i].holder = ""
+		s := &stretches[i]
+		queue, heldAtStart := w.queue(s.fields.QueueID.Value), i == 0 && past.inherited != nil && past.inherited.Since != nil
+		if queue == nil || heldAtStart {
+			continue
+		}
+		// A scenario that turns a pull queue to push hands the choice to the router. A ticket that
+		// can't return to its last assignee waits for them only if nothing else would place it.
+		if _, wasPull := h.pullQueues[queue.ID]; wasPull && queue.Mode != desk.Pull || s.returns && !w.handedOut[queue.ID] {
+			s.holder = ""
 		}
 	}
 	w.recorder.muted = past.inherited != nil

@@ -24,6 +24,8 @@ type pastTicket struct {
 	stretches []stretch
 	// began is when the last stretch did, or when it ended if it has.
 	began time.Time
+	// routerOffered means that its last offer was the router's.
+	routerOffered bool
 }
 
 func active(t *desk.Ticket) bool {
@@ -63,6 +65,9 @@ func (r *reader) ticketEvent(event *desk.Event) {
 		} else {
 			r.enter(t, is, at)
 		}
+	}
+	if event.Type == desk.EventTicketOffered {
+		t.routerOffered = event.Command == verbRoute
 	}
 	t.progress = r.recorder.record(event, at, t.progress)
 	if imported && active(is) && r.spans(at) {
@@ -161,8 +166,8 @@ func (r *reader) follow(t *pastTicket, event *desk.Event, at time.Time) {
 	case event.Command == verbNext:
 		r.pulled[is.QueueID] = true
 	case (event.Command == verbReopen || event.Command == verbWake) && len(t.stretches) > 1:
-		s.returns = true
-	case is.QueueID == "" || event.Command != verbRoute && event.Type != desk.EventTicketAccepted:
+		s.returns, s.holder = true, is.AssigneeID
+	case is.QueueID == "" || event.Command != verbRoute && (event.Type != desk.EventTicketAccepted || !t.routerOffered):
 		s.holder, s.delay = is.AssigneeID, at.Sub(t.began)
 	}
 }

@@ -15,14 +15,16 @@ const (
 
 type line struct {
 	name, colour string
+	width        int
 	result       *Result
 }
 
 // Plot draws waits and backlog over the span as SVG. No text of a user's is in it.
 func (a Answer) Plot() []byte {
-	lines := []line{{"Simulated", "#0072b2", a.Result}}
+	lines := []line{{"Simulated", "#0072b2", 2, a.Result}}
 	if a.Happened != nil {
-		lines = []line{{"What happened", "#999999", a.Happened}, {"Unchanged, simulated", "#0072b2", a.Unchanged}, {"With the change", "#d55e00", a.Result}}
+		// The first is wide, so that it shows from under one that matches it.
+		lines = []line{{"What happened", "#c4c4c4", 7, a.Happened}, {"Unchanged, simulated", "#0072b2", 2, a.Unchanged}, {"With the change", "#d55e00", 2, a.Result}}
 	}
 	var svg bytes.Buffer
 	fmt.Fprintf(&svg, `<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 %d %d" width="%[1]d" height="%[2]d" font-family="sans-serif" font-size="13" role="img">`+"\n", plotWidth, plotHeight)
@@ -30,7 +32,7 @@ func (a Answer) Plot() []byte {
 	longest := 0.0
 	for i, l := range lines {
 		x := plotLeft + 200*i
-		fmt.Fprintf(&svg, `<path d="M%d 20h24" stroke="%s" stroke-width="3"/><text x="%d" y="24">%s</text>`+"\n", x, l.colour, x+30, l.name)
+		fmt.Fprintf(&svg, `<path d="M%d 20h24" stroke="%s" stroke-width="%d"/><text x="%d" y="24">%s</text>`+"\n", x, l.colour, l.width, x+30, l.name)
 		for _, p := range l.result.timeline {
 			if p.wait != nil {
 				longest = max(longest, p.wait.Mean)
@@ -71,7 +73,7 @@ func (a Answer) panel(svg *bytes.Buffer, top int, title string, lines []line, va
 		fmt.Fprintf(svg, `<text x="%.1f" y="%.1f" text-anchor="middle">%.6g</text>`+"\n", plotLeft+at/span*(plotRight-plotLeft), bottom+18, at)
 	}
 	for _, l := range lines {
-		fmt.Fprintf(svg, `<path fill="none" stroke="%s" stroke-width="2" stroke-linecap="round" stroke-linejoin="round" d="`, l.colour)
+		fmt.Fprintf(svg, `<path fill="none" stroke="%s" stroke-width="%d" stroke-linecap="round" stroke-linejoin="round" d="`, l.colour, l.width)
 		// A period with no value leaves a gap, and a lone one shows as a dot.
 		drawing := false
 		for i, p := range l.result.timeline {

@@ -108,6 +108,9 @@ func (w *world) setUp(s *Scenario, past pastDesk, staff staffCount) error {
 	added := int64(0)
 	for _, assignee := range merge(desk.KindAssignee, past.assignees, s.assignees) {
 		if err := eachVersion(s.decode, assignee, func(first bool, at time.Time, c *staffing) error {
+			if isNew := assignee.versions[0].members == nil; isNew && len(past.assignees) > 0 && len(c.Queues.Value) == 0 {
+				return fmt.Errorf("%s.id %q is nobody's in this span of history: to add someone, give them queues", assignee.change.path, c.ID)
+			}
 			copies := c.Copies.Or(1)
 			if c.ID == staff.id {
 				copies, w.staffed = staff.copies, &c.CreateAssignee

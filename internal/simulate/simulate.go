@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"math"
 	"slices"
 	"sync/atomic"
 	"time"
@@ -47,7 +48,7 @@ func (s *Simulation) Progress() (done, total int64) { return s.done.Load(), s.to
 
 // Run answers the question. The same scenario and history always give the same answer.
 func (s *Simulation) Run(ctx context.Context) (answer Answer, err error) {
-	if s.Staff != "" && !(s.Goal > 0 && s.Goal <= 1) {
+	if s.Staff != "" && (s.Goal <= 0 || s.Goal > 1 || math.IsNaN(s.Goal)) {
 		return answer, fmt.Errorf("--goal must be above 0 and at most 1, such as 0.8, not %v", s.Goal)
 	}
 	if s.Node != nil {

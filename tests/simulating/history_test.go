@@ -82,6 +82,9 @@ func TestAHistoryIsReplayedAndChanged(t *testing.T) {
 	_, _, stderr = allot(t, `{}`, "--url", node.URL(), "--from", "2019-03-02", "--to", "2019-03-03")
 	require.Contains(t, stderr, "no ticket")
 
+	_, _, stderr = allot(t, `{"assignees": [{"id": "Ana", "capacity": 1}]}`, "--url", node.URL(), "--from", from, "--to", to)
+	require.Contains(t, stderr, `assignees[0].id "Ana" is nobody's`)
+
 	job := rig.Must(node.Prune(t.Context(), 8))
 	rig.Must(node.AwaitJob(t.Context(), job.Job.ID))
 	status, _, stderr = allot(t, `{}`, "--url", node.URL(), "--from", from, "--to", to)
@@ -98,6 +101,12 @@ func TestARoutedHistoryIsRoutedAgain(t *testing.T) {
 	for id := range 5 {
 		send(t, node, "POST /v1/tickets", fmt.Sprintf(`{"id": %d, "queue_id": "q"}`, id))
 	}
+	// Nothing has been handled yet, so a ticket that is given out is held to the end.
+	to := time.Now().Add(time.Hour).Format(time.RFC3339)
+	early := compare(t, node, `{"assignees": [{"id": "ana", "status": "available"}]}`, from, to)
+	require.Equal(t, early.Happened, early.Unchanged)
+	require.Equal(t, [3]int{5, 1, 0}, [3]int{early.Queues[0].Created, early.Queues[0].Assigned, early.Queues[0].Closed})
+
 	send(t, node, "PATCH /v1/assignees/ana", `{"status": "available"}`)
 	for id := range 5 {
 		rig.Await(t, "the router", func() bool {
@@ -105,7 +114,7 @@ func TestARoutedHistoryIsRoutedAgain(t *testing.T) {
 		})
 		send(t, node, fmt.Sprintf("POST /v1/tickets/%d/close", id), "{}")
 	}
-	c := compare(t, node, `{"assignees": [{"id": "ana", "capacity": 5, "status": "available"}]}`, from, time.Now().Add(time.Minute).Format(time.RFC3339))
+	c := compare(t, node, `{"assignees": [{"id": "ana", "capacity": 5, "status": "available"}]}`, from, to)
 	happened, unchanged := c.Happened.Queues[0], c.Unchanged.Queues[0]
 	require.Equal(t, 5, unchanged.Closed)
 	require.Equal(t, happened.Handle, unchanged.Handle)
