@@ -100,8 +100,9 @@ func (w *witness) send(commands ...client.Command) (results []client.Result) {
 	w.t.Helper()
 	batch, err := w.SendBatch(w.t.Context(), client.Batch{Commands: commands})
 	require.NoError(w.t, err)
-	for i, outcome := range batch.Results {
-		require.Contains(w.t, []int{http.StatusOK, http.StatusCreated, http.StatusConflict}, outcome.Status, "%s %s: %s", commands[i].Path, commands[i].Body, outcome.Body)
+	for i, command := range commands {
+		outcome := batch.Results[i]
+		require.Contains(w.t, []int{http.StatusOK, http.StatusCreated, http.StatusConflict}, outcome.Status, "%s %s: %s", command.Path, command.Body, outcome.Body)
 		result, _ := outcome.Result()
 		results = append(results, result)
 	}
