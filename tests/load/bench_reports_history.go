@@ -83,6 +83,7 @@ func copyRows(ctx context.Context, db *sql.DB, first, statement string, write fu
 	if err != nil {
 		return err
 	}
+	defer func() { _ = rows.Close() }()
 	add := func(row ...any) {
 		if err == nil {
 			_, err = rows.Exec(row...) //nolint:noctx // The transaction has the context, and watching it for each row is slow.
@@ -90,9 +91,9 @@ func copyRows(ctx context.Context, db *sql.DB, first, statement string, write fu
 	}
 	write(add)
 	if add(); err != nil {
-		return errors.Join(err, rows.Close())
+		return err
 	}
-	return errors.Join(rows.Close(), tx.Commit())
+	return tx.Commit()
 }
 
 // writePast fills an empty log. The reports read nothing else, so it leaves out the tickets' rows and the log's secondary indexes.
