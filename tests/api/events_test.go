@@ -23,7 +23,7 @@ func sequencesOf(page client.EventPage) []int64 {
 func TestTheEventList(t *testing.T) {
 	desk, nodes := twoNodes(t)
 	u := nodes[0]
-	require.JSONEq(t, `{"items":[],"next_after":0,"head":0}`, string(u.get("/v1/events").Body))
+	require.JSONEq(t, `{"items":[],"next_after":0,"floor":0,"head":0}`, string(u.get("/v1/events").Body))
 	u.hire("ana", 4)
 	u.hire("ben", 4)
 	u.open("T-1", "T-2")
