@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/lib/pq"
@@ -18,6 +19,9 @@ const (
 	lockedRows  = 250
 	redactBytes = 1 << 20
 )
+
+// longestSilence is how long documents are redacted between two statements. However slow the node, guardSQL then never ends its transaction.
+const longestSilence = 150 * time.Millisecond
 
 // ErrErased means that another node has finished the job's part in Postgres.
 var ErrErased = errors.New("the erasure is already over")
@@ -202,26 +206,33 @@ func (e *Eraser) redactKeys(ctx context.Context, tx session, of docTable, keys [
 	}
 	stored, err := all[document](ctx, tx, `SELECT found.* FROM (SELECT DISTINCT unnest($2::text[])::`+of.keyType+`) keys (wanted), LATERAL (
 		SELECT ctid::text AS at, `+of.doc+` AS doc`+of.columns+` FROM `+of.table+` WHERE workspace_id = $1 AND `+of.where+` AND `+of.key+` = wanted LIMIT 1`+lock+`) found`, texts(keys))
-	var places, docs []string
-	for _, row := range stored {
-		if doc := of.redact(&e.redaction, row); doc != nil {
-			places, docs = append(places, row.At), append(docs, string(doc))
+	for err == nil && len(stored) > 0 {
+		var places, docs []string
+		for began := time.Now(); len(stored) > 0 && time.Since(began) < longestSilence; stored = stored[1:] {
+			if doc := of.redact(&e.redaction, stored[0]); doc != nil {
+				places, docs = append(places, stored[0].At), append(docs, string(doc))
+			}
+		}
+		if changed += len(places); e.Job != nil && len(places)+len(stored) > 0 {
+			err = e.write(ctx, tx, of, places, docs)
 		}
 	}
-	if err != nil || len(places) == 0 || e.Job == nil {
-		return len(places), err
-	}
+	return changed, err
+}
+
+// write replaces the documents at some ctids, which the transaction has locked.
+func (e *Eraser) write(ctx context.Context, tx session, of docTable, places, docs []string) error {
 	args := []any{texts(places), texts(docs)}
 	if of.set != "" {
 		args = append(args, string(e.redaction.Former), string(e.redaction.Alias))
 	}
 	// Given a choice, the planner may read the whole workspace to find these rows.
 	if err := tx.unscoped().do(ctx, `SET LOCAL enable_indexscan = off; SET LOCAL enable_bitmapscan = off; SET LOCAL enable_seqscan = off; SET LOCAL jit = off`); err != nil {
-		return 0, err
+		return err
 	}
 	if err := tx.do(ctx, `UPDATE `+of.table+` SET `+of.doc+` = u.redacted`+of.set+`
 		FROM unnest($2::text[]::tid[], $3::text[]) u (at, redacted) WHERE workspace_id = $1 AND ctid = u.at`, args...); err != nil || e.locked == nil {
-		return len(places), err
+		return err
 	}
-	return len(places), tx.unscoped().do(ctx, `SET LOCAL enable_indexscan TO DEFAULT; SET LOCAL enable_bitmapscan TO DEFAULT; SET LOCAL enable_seqscan TO DEFAULT`)
+	return tx.unscoped().do(ctx, `SET LOCAL enable_indexscan TO DEFAULT; SET LOCAL enable_bitmapscan TO DEFAULT; SET LOCAL enable_seqscan TO DEFAULT`)
 }

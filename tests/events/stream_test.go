@@ -128,7 +128,7 @@ func TestStream(t *testing.T) {
 			_, err := stream.Next()
 			require.ErrorIs(t, err, io.EOF)
 			_, body := answer(t, poll)
-			require.JSONEq(t, `{"items": [], "next_after": 0, "head": 0}`, string(rig.Must(io.ReadAll(body))))
+			require.JSONEq(t, `{"items": [], "next_after": 0, "head": 0, "floor": 0}`, string(rig.Must(io.ReadAll(body))))
 		},
 	})
 }
