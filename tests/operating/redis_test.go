@@ -38,7 +38,7 @@ func (d desk) do(command, name string, args ...any) {
 	require.NotEqual(d.t, int64(0), reply, "%s %s changed nothing", command, name)
 }
 
-// contents is every key but the live watermark. Keys of the live generation go
+// contents is every key but the two that name the live generation. Its own keys go
 // without its name, so a rebuilt one compares equal, while a leftover doesn't.
 type contents map[string]string
 
@@ -62,6 +62,7 @@ func (d desk) contents() contents {
 		}
 	}
 	delete(all, d.liveKey())
+	delete(all, d.KeyRoot()+"tidy")
 	return all
 }
 
