@@ -52,6 +52,7 @@ CREATE TABLE allot_logs (
     workspace_id integer CONSTRAINT allot_logs_pkey PRIMARY KEY,
     origin       uuid NOT NULL DEFAULT gen_random_uuid(), -- stands in for the id of event 0
     paused       boolean NOT NULL DEFAULT false,          -- the replicator
+    paused_until timestamptz,                             -- set if that pause ends by itself
     asleep       boolean NOT NULL,                        -- no node attends it, so it must be woken before a commit
     signal       bigint NOT NULL DEFAULT 0,               -- rises with anything but an event that background work must hear of
     last_letter  bigint NOT NULL DEFAULT 0                -- the last dead letter's id
@@ -132,7 +133,7 @@ INSERT INTO allot_pending_indexes VALUES
     ('allot_tickets_by_queue', 'allot_tickets', '(workspace_id, queue_id, status, id) WHERE queue_id IS NOT NULL', 'tickets_by_queue', false),
     ('allot_tickets_by_escalation', 'allot_tickets', '(workspace_id, escalation, id) WHERE escalation IS NOT NULL', 'tickets_by_escalation', false),
     ('allot_tickets_with_deadline', 'allot_tickets', '(workspace_id, id) WHERE wake_at IS NOT NULL', NULL, false),
-    ('allot_tickets_late', 'allot_tickets', '(workspace_id, queue_id) WHERE late', NULL, false),
+    ('allot_tickets_late', 'allot_tickets', '(workspace_id, id) INCLUDE (queue_id) WHERE late', NULL, false),
     ('allot_events_pkey', 'allot_events', '(workspace_id, sequence)', 'events_pkey', true),
     ('allot_events_by_type', 'allot_events', '(workspace_id, type, sequence) WHERE type IS NOT NULL', 'events_by_type', false),
     ('allot_events_by_ticket', 'allot_events', '(workspace_id, ticket_id, sequence) WHERE ticket_id IS NOT NULL', 'events_by_ticket', false),

@@ -72,6 +72,9 @@ func Verify(ctx context.Context, s store.Workspace) (report Report, err error) {
 			floor, noFloor := s.Log().Floor(ctx)
 			now, noRewrites := s.Rewrites(ctx)
 			if unknown := cmp.Or(noFloor, noRewrites); unknown != nil || floor == report.floor && (now == rewrites || len(report.Violations) == 0) {
+				if n := len(report.Violations); n > 0 {
+					progress.Finding = new(fmt.Sprintf("it found violations: %d", n))
+				}
 				return cmp.Or(err, unknown)
 			}
 		}

@@ -16,6 +16,8 @@ type Listing struct {
 	Only ID
 	// Among narrows a listing to these ids. Only Postgres answers it.
 	Among []ID
+	// Overdue narrows it to the tickets that are Late. Only Postgres answers it.
+	Overdue bool
 }
 
 // MaxPageBytes ends a page of large entities or events early. The item that passes it is the last.

@@ -43,11 +43,14 @@ func (s *Server) listProjections(c *call) error {
 // @Description For all nodes. Once this has answered, the read model stands still.
 // @ID pause
 // @Tags Operating
+// @Param body body operate.Pause false " "
+// @x-body {"seconds": 600}
 // @Success 200 {object} ReplicatorState
 // @Router /v1/admin/replicator/pause [post]
 func (s *Server) pause(c *call) error {
-	return respond(c, fiber.StatusOK, new(noInput), func() (ReplicatorState, error) {
-		return ReplicatorState{Paused: true}, c.desk.Operator.SetPaused(context.Background(), c.caller.Name, true)
+	var pause operate.Pause
+	return respond(c, fiber.StatusOK, &pause, func() (ReplicatorState, error) {
+		return ReplicatorState{Paused: true}, c.desk.Operator.Pause(context.Background(), c.caller.Name, pause)
 	})
 }
 
@@ -58,7 +61,7 @@ func (s *Server) pause(c *call) error {
 // @Router /v1/admin/replicator/resume [post]
 func (s *Server) resume(c *call) error {
 	return respond(c, fiber.StatusOK, new(noInput), func() (ReplicatorState, error) {
-		return ReplicatorState{Paused: false}, c.desk.Operator.SetPaused(context.Background(), c.caller.Name, false)
+		return ReplicatorState{Paused: false}, c.desk.Operator.Resume(context.Background(), c.caller.Name)
 	})
 }
 

@@ -34,6 +34,7 @@ func createTicket() desk.Command { return new(desk.CreateTicket) }
 // @Param assignee_id query string false "Only those that they hold"
 // @Param queue_id query string false "Only those of this queue"
 // @Param id query []string false "Only these, from Postgres. Repeat it for each" collectionFormat(multi)
+// @Param overdue query string false "Only those that are overdue, and neither parked nor closed, from Postgres" Enums(true)
 // @Param order query string false "The default is id" Enums(id, routing)
 // @Param page query PageParams false " "
 // @Param freshness query FreshnessParams false " "
@@ -53,7 +54,7 @@ func (s *Server) listTickets(c *call) error {
 	if enum(p, "order", "id", "routing") == "routing" {
 		return s.listInOrder(c, p, listing)
 	}
-	listing.Among = p.ids("id")
+	listing.Among, listing.Overdue = p.ids("id"), enum(p, "overdue", "true") != ""
 	return s.list(c, p, listing)
 }
 

@@ -19,7 +19,8 @@ type Run struct {
 	Total      int64      `json:"total"`
 	StartedAt  *time.Time `json:"started_at" format:"date-time" extensions:"x-nullable"`
 	FinishedAt *time.Time `json:"finished_at" format:"date-time" extensions:"x-nullable"`
-	Error      *string    `json:"error" extensions:"x-nullable"`
+	// Why it failed. A verify that is done has one if it found violations.
+	Error *string `json:"error" extensions:"x-nullable"`
 }
 
 // Runs holds the latest run of each kind.

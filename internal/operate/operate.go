@@ -71,11 +71,23 @@ func (s *Service) Reconcile(ctx context.Context, actor string) (replicator.Repor
 	return s.Replicator.Reconcile(ctx)
 }
 
-// SetPaused pauses or resumes the replicator, for all nodes.
-func (s *Service) SetPaused(ctx context.Context, actor string, paused bool) error {
-	if paused {
-		return s.Replicator.Pause(ctx, actor)
-	}
+// Pause asks for the replicator to be paused.
+type Pause struct {
+	// If given, it resumes by itself after this long, unless it has also been paused for longer.
+	Seconds *desk.Int `json:"seconds" validate:"optional" swaggertype:"integer" minimum:"1"`
+	desk.Note
+}
+
+// Check refuses what no state could make right.
+func (p *Pause) Check() error { return desk.CheckRange("seconds", p.Seconds, 1, desk.MaxSeconds) }
+
+// Pause stops the replicator, for all nodes.
+func (s *Service) Pause(ctx context.Context, actor string, pause Pause) error {
+	return s.Replicator.Pause(ctx, actor, time.Duration(pause.Seconds.Or(0))*time.Second)
+}
+
+// Resume undoes Pause.
+func (s *Service) Resume(ctx context.Context, actor string) error {
 	return s.Replicator.Resume(ctx, actor)
 }
 

@@ -51,7 +51,7 @@ func (s *Service) Get(ctx context.Context, ref desk.Ref, f Freshness) ([]byte, P
 // List returns one page. An assignee or queue that the listing names must exist.
 func (s *Service) List(ctx context.Context, listing desk.Listing, f Freshness) (desk.Page, Projection, error) {
 	reading := context.WithoutCancel(ctx)
-	f.Strong = f.Strong || len(listing.Among) > 0
+	f.Strong = f.Strong || len(listing.Among) > 0 || listing.Overdue
 	return ask(ctx, s, f, question[desk.Page]{
 		model: func() (desk.Page, readmodel.Watermark, error) { return s.Model.List(reading, listing) },
 		owner: func(int64) (desk.Page, int64, error) {

@@ -102,6 +102,7 @@ func (r *Replicator) Run(ctx context.Context) {
 		case !unusable && outage.Note(ctx, err):
 			cadence.Sleep(ctx, idle/2)
 		case pass.Paused:
+			_ = r.Store.ResumeIfDue(ctx) // The next pass tries again.
 			cadence.Sleep(ctx, pollInterval/2)
 			cadence.Wait(ctx, idle-pollInterval, moved)
 		case pass.complete:
@@ -128,9 +129,9 @@ func offer(worker chan<- struct{}) {
 	}
 }
 
-// Pause stops the read model for all nodes.
-func (r *Replicator) Pause(ctx context.Context, actor string) error {
-	if err := r.Store.ForRequests().SetPaused(ctx, actor, true); err != nil {
+// Pause stops the read model for all nodes, until Resume or for a length if that isn't 0.
+func (r *Replicator) Pause(ctx context.Context, actor string, length time.Duration) error {
+	if err := r.Store.ForRequests().Pause(ctx, actor, length); err != nil {
 		return err
 	}
 	// A pass reads its watermark before it asks whether it is paused. So any pass
@@ -143,5 +144,5 @@ func (r *Replicator) Pause(ctx context.Context, actor string) error {
 
 // Resume undoes Pause.
 func (r *Replicator) Resume(ctx context.Context, actor string) error {
-	return r.Store.ForRequests().SetPaused(ctx, actor, false)
+	return r.Store.ForRequests().Resume(ctx, actor)
 }

@@ -166,6 +166,9 @@ func idsOf(listing desk.Listing) []*bun.SelectQuery {
 		if listing.AssigneeID != "" {
 			q.Where("assignee_id = ?", listing.AssigneeID)
 		}
+		if listing.Overdue {
+			q.Where("late")
+		}
 		if listing.Only != "" {
 			q.Where("id = ?", listing.Only)
 		}

@@ -54,6 +54,8 @@ func (w Workspace) RequestRun(ctx context.Context, name RunName, entry Entry) er
 type Progress struct {
 	// Total is how much there is to do.
 	Total int64
+	// Finding is what a run that went to its end has found wrong.
+	Finding *string
 
 	done      int64
 	publish   func(ctx context.Context, done, total int64) error
@@ -84,8 +86,8 @@ func (w Workspace) Run(ctx context.Context, name RunName, work func(*Progress) e
 	progress := &Progress{publish: func(ctx context.Context, done, total int64) error {
 		return w.db.do(ctx, `UPDATE allot_runs SET done = $3, total = $4, updated_at = now() WHERE workspace_id = $1 AND name = $2`, name, done, total)
 	}}
-	state, failure := "done", (*string)(nil)
 	err := work(progress)
+	state, failure := "done", progress.Finding
 	if err != nil {
 		state, failure = "failed", new(storable(err.Error()))
 	}

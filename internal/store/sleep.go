@@ -65,7 +65,7 @@ func (w Workspace) Sleep(ctx context.Context, head, signal int64, until time.Tim
 		}
 		n, err := tx.exec(ctx, `
 			UPDATE allot_logs SET asleep = true
-			WHERE workspace_id = $1 AND `+headSQL+` = $2 AND signal = $3
+			WHERE workspace_id = $1 AND `+headSQL+` = $2 AND signal = $3 AND paused_until IS NULL
 			  AND NOT EXISTS (SELECT FROM allot_subscriptions WHERE workspace_id = $1 AND NOT paused AND position < $2)
 			  AND NOT EXISTS (SELECT FROM allot_reports WHERE workspace_id = $1 AND NOT allot_logs.paused AND (position < $2 OR clearing))
 			  AND NOT EXISTS (SELECT FROM allot_runs WHERE workspace_id = $1 AND name <> 'verify' AND NOT allot_logs.paused

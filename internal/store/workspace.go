@@ -86,14 +86,31 @@ func (w Workspace) Status(ctx context.Context, at desk.Position) (s Status, err 
 	return s, err
 }
 
-// SetPaused pauses or resumes the replicator, for all nodes.
-func (w Workspace) SetPaused(ctx context.Context, actor string, paused bool) error {
-	entry := Entry{Actor: actor, Action: ActionResumed}
-	if paused {
-		entry.Action = ActionPaused
+// Pause stops the replicator, for all nodes. With a length it ends by itself, but it never shortens a pause that is in force.
+func (w Workspace) Pause(ctx context.Context, actor string, length time.Duration) error {
+	return w.change(ctx, Entry{Actor: actor, Action: ActionPaused}, func(tx session) error {
+		return tx.do(ctx, `UPDATE allot_logs SET paused = true, paused_until = CASE WHEN $2::float8 > 0 AND (NOT paused OR paused_until IS NOT NULL)
+			THEN greatest(paused_until, (SELECT clock_timestamp()) + $2::float8 * interval '1 second') END WHERE workspace_id = $1`, length.Seconds())
+	})
+}
+
+// Resume ends any pause.
+func (w Workspace) Resume(ctx context.Context, actor string) error {
+	return w.resumeIf(ctx, actor, "true")
+}
+
+// ResumeIfDue ends a pause whose time is up.
+func (w Workspace) ResumeIfDue(ctx context.Context) error {
+	const due = `paused_until <= (SELECT clock_timestamp())`
+	if n, err := w.db.exec(ctx, `SELECT FROM allot_logs WHERE workspace_id = $1 AND `+due); err != nil || n == 0 {
+		return err
 	}
-	return w.change(ctx, entry, func(tx session) error {
-		return tx.do(ctx, `UPDATE allot_logs SET paused = $2 WHERE workspace_id = $1`, paused)
+	return w.resumeIf(ctx, ActorAllot, due)
+}
+
+func (w Workspace) resumeIf(ctx context.Context, actor, condition string) error {
+	return w.change(ctx, Entry{Actor: actor, Action: ActionResumed}, func(tx session) error {
+		return tx.do(ctx, `UPDATE allot_logs SET paused = false, paused_until = NULL WHERE workspace_id = $1 AND `+condition)
 	})
 }
 
