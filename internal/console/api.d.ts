@@ -14,7 +14,18 @@ declare namespace Api {
   type Fresh = Schemas["httpapi.Fresh"];
   type Stats = Schemas["httpapi.StatsResponse"];
   type Routing = Schemas["httpapi.RoutingResponse"];
-  type Job = Schemas["operate.Run"];
+  type Run = Schemas["operate.Run"];
+  type Job = Schemas["operate.Job"];
+  type Readiness = Pick<Schemas["httpapi.Ready"], "postgres" | "redis">;
+  type Schedule = Schemas["desk.Schedule"];
+  type Settings = Schemas["desk.Settings"];
+  type Key = Schemas["auth.Key"];
+  type Workspace = Schemas["workspace.Workspace"];
+  type Import = Schemas["importer.Report"];
+  type Erasable = Schemas["desk.Erasable"];
+  type QueueRow = Schemas["report.QueueRow"];
+  type AssigneeRow = Schemas["report.AssigneeRow"];
+  type Figures = Omit<QueueRow, "queue_id">;
   type Reconciliation = Schemas["replicator.Report"];
   type Verification = Schemas["audit.Report"];
   type DeadLetter = Schemas["operate.DeadLetter"];
@@ -29,9 +40,19 @@ declare namespace Api {
 
   /** The console has two codes of its own. */
   type Code = Schemas["desk.Code"] | "no_answer" | "race";
-  type Refusal = Entities & Pick<Schemas["httpapi.Problem"], "detail"> & { code: Code };
+  type Refusal = Entities &
+    Partial<Import> &
+    Pick<Schemas["httpapi.ConflictProblem"], "detail" | "resource" | "queue" | "schedule" | "settings"> & {
+      code: Code;
+    };
 
-  /** The body of a command that the console sends. */
-  type Command =
-    Schemas[`desk.${"CreateAssignee" | "UpdateAssignee" | "CreateTicket" | "Assign" | "Accept" | "Close"}`];
+  /** What a form holds or sends. Its fields are named by strings, as the API's errors name them. */
+  type Json = string | number | boolean | null | undefined | Json[] | JsonObject;
+  type JsonObject = { [name: string]: Json };
+}
+
+/** These keep every digit of a number. TypeScript doesn't know them yet. */
+interface JSON {
+  parse(text: string, reviver: (key: string, value: unknown, context: { source: string }) => unknown): Api.Json;
+  rawJSON(text: string): unknown;
 }

@@ -19,6 +19,10 @@ take lit-html/lit-html.js lit-html
 take lit-html/directive.js
 take lit-html/directive-helpers.js
 take lit-html/directives/repeat.js lit-html/directives/repeat.js
+take uplot/LICENSE
+take uplot/dist/uPlot.esm.js
+take uplot/dist/uPlot.min.css
+echo 'export { default } from "uplot";' >"$fresh/uplot/dist/uPlot.esm.d.ts"
 take eventsource-parser/LICENSE
 take eventsource-parser/dist/index.js eventsource-parser
 

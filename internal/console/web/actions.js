@@ -34,6 +34,9 @@ function conflictInWords({ code, detail, ticket, assignee }) {
     if (code === "assignee_removed" || (code === "stale_update_id" && assignee.status === "removed")) {
       return `${name} has been removed from the desk.`;
     }
+    if (code === "stale_update_id" && assignee.load + (ticket?.weight ?? 1) > assignee.capacity) {
+      return `${name} is now full, with ${loadOf(assignee)}.`;
+    }
     if (code === "stale_update_id") {
       return `${name} changed after you looked, and is now ${dutyOf(assignee)} with ${loadOf(assignee)}.`;
     }
@@ -54,7 +57,7 @@ function conflictInWords({ code, detail, ticket, assignee }) {
  * @param {import("./api.js").Problem} problem
  * @returns {Notice}
  */
-function explain({ status, refusal }) {
+export function explain({ status, refusal }) {
   if (status === 409) return { tone: "warn", text: `Nothing was changed. ${conflictInWords(refusal)}` };
   const unknown = refusal.code === "no_answer" || refusal.code === "outcome_unknown";
   const text = unknown ? "No answer came, so this may or may not have been done." : sentence(refusal.detail);
@@ -64,7 +67,7 @@ function explain({ status, refusal }) {
 /**
  * Runs an action unless it is already under way, and reports how it went.
  * @param {string} name
- * @param {() => Promise<Notice | string>} action A string is good news.
+ * @param {() => Promise<Notice | string | undefined>} action A string is good news.
  * @returns {Promise<boolean>} Whether it succeeded.
  */
 export async function act(name, action) {
@@ -89,26 +92,57 @@ export async function act(name, action) {
 /**
  * @param {string} method
  * @param {string} route
- * @param {Api.Command} body
- * @param {string} news
+ * @param {Api.JsonObject | undefined} body
+ * @param {string | ((result: Api.Result) => Notice | string)} news
  */
-const command = (method, route, body, news) =>
+export const command = (method, route, body, news) =>
   act(route, async () => {
-    take(await request(method, route, { body }));
-    return news;
+    /** @type {Api.Result} */
+    const result = await request(method, route, { body });
+    take(result);
+    return typeof news === "string" ? news : news(result);
   });
 
-// Each of these is given entities as they were drawn, so it applies only to what the user saw.
+// A status or a wrap-up doesn't rest on anyone's load, so these name no update_id.
 
 /**
  * @param {Api.Assignee} assignee
  * @param {"available" | "away"} status
+ * @param {string} [away_until]
  */
-export function setStatus(assignee, status) {
-  const { id, update_id } = assignee;
-  const news = `${nameOf(assignee)} is ${dutyOf({ ...assignee, status })}.`;
-  return command("PATCH", path`/v1/assignees/${id}`, { status, update_id }, news);
+export const setStatus = (assignee, status, away_until) =>
+  command(
+    "PATCH",
+    path`/v1/assignees/${assignee.id}`,
+    { status, away_until },
+    (result) => `${nameOf(assignee)} is ${dutyOf(result.assignee ?? assignee)}.`,
+  );
+
+/**
+ * @param {Api.Assignee} assignee
+ * @param {string | null} wrap_up_until
+ */
+export function setWrapUp(assignee, wrap_up_until) {
+  const news = `${nameOf(assignee)} ${wrap_up_until ? "is" : "has finished"} wrapping up.`;
+  return command("PATCH", path`/v1/assignees/${assignee.id}`, { wrap_up_until }, news);
 }
+
+/** @param {Api.Assignee} assignee */
+export const takeNext = (assignee) =>
+  command("POST", path`/v1/assignees/${assignee.id}/next`, {}, ({ ticket }) =>
+    ticket
+      ? `${ticket.id} is assigned to ${nameOf(assignee)}.`
+      : { tone: "warn", text: `There is no waiting ticket that ${nameOf(assignee)} can take now.` },
+  );
+
+/**
+ * @param {Api.Ticket} ticket
+ * @param {"accept" | "decline"} verb
+ */
+export const reply = ({ id, assignee_id }, verb) =>
+  command("POST", path`/v1/tickets/${id}/${verb}`, { assignee_id }, `${id} is ${PAST[verb]}.`);
+
+// Each of these is given entities as they were drawn, so it applies only to what the user saw.
 
 /**
  * @param {Api.Ticket} ticket
@@ -120,11 +154,19 @@ export function give({ id, version, assignee_id }, assignee) {
   return command("POST", route, body, `${id} is assigned to ${nameOf(assignee)}.`);
 }
 
-const PAST = { close: "closed", release: "released", park: "parked", reopen: "reopened" };
+const PAST = {
+  close: "closed",
+  release: "released",
+  park: "parked",
+  reopen: "reopened",
+  touch: "marked as in hand",
+  accept: "accepted",
+  decline: "declined",
+};
 
 /**
  * @param {Api.Ticket} ticket
- * @param {keyof typeof PAST} verb
+ * @param {"close" | "release" | "park" | "reopen" | "touch"} verb
  */
 export const change = ({ id, version }, verb) =>
   command("POST", path`/v1/tickets/${id}/${verb}`, { version }, `${id} is ${PAST[verb]}.`);

@@ -5,13 +5,15 @@ import { redraw } from "./screen.js";
 export const TIMEOUT_MS = 10_000;
 const KEY_ITEM = "allot.key";
 /** @type {Api.Role[]} */
-const ROLES = ["reader", "writer", "admin"];
+const ROLES = ["agent", "reader", "writer", "admin"];
 
 export const caller = {
   /** @type {Api.Me | undefined} */
   me: undefined,
   /** True from a 401 until another key is given. */
   needsKey: false,
+  /** It is in the URL, so that a link leads to the same desk. Empty means the key's own. */
+  workspace: new URLSearchParams(location.search).get("workspace") ?? "",
   /** The key lasts as long as the tab, and travels only in a header. */
   get key() {
     return sessionStorage.getItem(KEY_ITEM) ?? "";
@@ -23,6 +25,16 @@ export const caller = {
 
 /** @param {Api.Role} role */
 export const may = (role) => caller.me !== undefined && ROLES.indexOf(caller.me.role) >= ROLES.indexOf(role);
+
+export const isAgent = () => caller.me?.role === "agent";
+
+/**
+ * Whether the caller may send the commands that an assignee sends for themselves.
+ * @param {string | null} id
+ */
+export const mayActAs = (id) => may("writer") || (id !== null && caller.me?.assignee_id === id);
+
+export const ofDeployment = () => caller.me?.workspace === null;
 
 /** A refusal, or with status 0 a request that got no answer. */
 export class Problem extends Error {
@@ -55,8 +67,16 @@ export function path(parts, ...ids) {
   return String.raw(parts, ...ids.map(encodeURIComponent));
 }
 
-/** @typedef {Record<string, string | number>} Query An empty string leaves its parameter out. */
-/** @typedef {{ query?: Query, body?: Api.Command, signal?: AbortSignal | null, keepalive?: boolean }} Options */
+/** @typedef {Record<string, string | number | string[]>} Query An empty string leaves its parameter out. */
+/**
+ * @typedef {object} Options
+ * @property {Query} [query]
+ * @property {Api.JsonObject | Blob} [body]
+ * @property {AbortSignal | null} [signal]
+ * @property {boolean} [keepalive]
+ * @property {string} [once] An idempotency key.
+ * @property {string} [key] A key to try, in place of the caller's.
+ */
 
 /**
  * Resolves once a successful answer has begun.
@@ -64,16 +84,23 @@ export function path(parts, ...ids) {
  * @param {string} route
  * @param {Options} options
  */
-export async function open(method, route, { query = {}, body, signal = AbortSignal.timeout(TIMEOUT_MS), keepalive }) {
+export async function open(method, route, options) {
+  const { query = {}, body, signal = AbortSignal.timeout(TIMEOUT_MS), keepalive, once, key = caller.key } = options;
   const url = new URL(route, location.origin);
-  for (const [name, value] of Object.entries(query)) {
-    if (value !== "") url.searchParams.set(name, String(value));
+  for (const [name, values] of Object.entries(query)) {
+    for (const value of [values].flat()) if (value !== "") url.searchParams.append(name, String(value));
   }
-  const { key } = caller;
+  const headers = new Headers();
   // A header is bytes, and the server compares a key's UTF-8.
-  const bytes = String.fromCharCode(...new TextEncoder().encode(key));
-  const headers = key ? { Authorization: `Bearer ${bytes}` } : undefined;
-  const response = await fetch(url, { method, headers, body: JSON.stringify(body), signal, keepalive });
+  if (key)
+    headers.set(
+      "Authorization",
+      `Bearer ${Array.from(new TextEncoder().encode(key), (byte) => String.fromCharCode(byte)).join("")}`,
+    );
+  if (caller.workspace) headers.set("Allot-Workspace", encodeURIComponent(caller.workspace));
+  if (once) headers.set("Idempotency-Key", once);
+  const sent = body instanceof Blob ? body : JSON.stringify(body);
+  const response = await fetch(url, { method, headers, body: sent, signal, keepalive });
   if (response.ok) return response;
 
   if (response.status === 401 && key === caller.key) {
@@ -83,7 +110,10 @@ export async function open(method, route, { query = {}, body, signal = AbortSign
   if (response.headers.get("Content-Type")?.startsWith("application/problem+json")) {
     throw new Problem(response.status, await response.json());
   }
-  throw new Problem(response.status, { code: "no_answer", detail: `a proxy answered ${response.status}` });
+  throw new Problem(response.status, {
+    code: "no_answer",
+    detail: `the answer was ${response.status}, with no reason given`,
+  });
 }
 
 /**
@@ -94,3 +124,6 @@ export async function open(method, route, { query = {}, body, signal = AbortSign
  * @returns {Promise<T>}
  */
 export const request = async (method, route, options = {}) => (await open(method, route, options)).json();
+
+/** An id that no other page will make. */
+export const randomID = () => Array.from(crypto.getRandomValues(new Uint32Array(2)), (n) => n.toString(36)).join("");

@@ -2,8 +2,8 @@
 // bring entities, in any order. One is taken only if it is newer than the one
 // held, which is why the page never moves backwards.
 
-import { request, TIMEOUT_MS } from "./api.js";
-import { fold, nameOf } from "./format.js";
+import { path, request, TIMEOUT_MS } from "./api.js";
+import { fold, isolated, nameOf } from "./format.js";
 import { redraw } from "./screen.js";
 
 /** Outlasts any request, so no answer that is still on its way can be older than a forgotten ticket. */
@@ -18,7 +18,15 @@ export const log = {
   ownerAnsweredAt: Number.NEGATIVE_INFINITY,
 };
 
-/** @typedef {{ assignee: Api.Assignee, words: string }} Member */
+/** The server's clock less the browser's. */
+export const clock = { skewMs: 0 };
+
+/** @param {Api.Fresh} answer */
+export function setClock({ projection: { processed_at, lag_seconds } }) {
+  clock.skewMs = Date.parse(processed_at) + lag_seconds * 1000 - Date.now();
+}
+
+/** @typedef {{ assignee: Api.Assignee, words: string, labels: string[] }} Member Its labels are its id and name, folded. */
 
 /** @type {Map<string, Member>} */
 const members = new Map();
@@ -35,23 +43,25 @@ const holdings = new Map();
 /** @param {Api.Assignee} assignee */
 export function takeAssignee(assignee) {
   const member = members.get(assignee.id);
-  if (member && member.assignee.update_id >= assignee.update_id) return;
+  // An agent is shown only the id of a colleague.
+  if (assignee.update_id === undefined || (member && member.assignee.update_id >= assignee.update_id)) return;
   const { id, name, queues, skills, skill_levels } = assignee;
   const words = fold([id, name, ...queues, ...skills, ...Object.keys(skill_levels)].join(" "));
+  const taken = { assignee, words, labels: [fold(id), fold(name ?? id).trim()] };
   if (member?.assignee.name !== assignee.name) rosterSorted = false;
   if (member) {
-    Object.assign(member, { assignee, words });
+    Object.assign(member, taken);
   } else {
-    const added = { assignee, words };
-    members.set(assignee.id, added);
-    roster.push(added);
+    members.set(assignee.id, taken);
+    roster.push(taken);
   }
 }
 
 /** @param {Api.Ticket} ticket */
 function takeTicket(ticket) {
   const known = tickets.get(ticket.id)?.ticket;
-  if (known && known.version >= ticket.version) return;
+  // The id of a pruned ticket may come again, at version 1.
+  if (known && known.version >= ticket.version && Date.parse(known.updated_at) >= Date.parse(ticket.updated_at)) return;
   if (known) holdings.get(known.assignee_id)?.delete(known.id);
   tickets.set(ticket.id, { ticket, sequence: log.floor, usedAt: performance.now() });
   if (ticket.assignee_id) {
@@ -74,9 +84,11 @@ export function take({ ticket, assignee, previous_assignee, sequence = 0 }) {
  */
 export function restart(listed) {
   const ids = new Set(listed.map(({ id }) => id));
-  for (const member of roster) {
-    if (!ids.has(member.assignee.id)) member.assignee = { ...member.assignee, status: "removed" };
-  }
+  // Whoever is missing has been removed, and perhaps erased.
+  const kept = roster.filter(({ assignee }) => ids.has(assignee.id));
+  roster.length = 0;
+  members.clear();
+  for (const { assignee } of kept) takeAssignee(assignee);
   listed.forEach(takeAssignee);
   tickets.clear();
   holdings.clear();
@@ -104,7 +116,9 @@ export async function read(route, query) {
   /** @type {T} */
   const answer = await request("GET", route, { query: { ...query, min_sequence: log.floor, wait_ms: 150 } });
   log.floor = Math.max(log.floor, answer.projection.sequence);
-  if (answer.projection.source === "owner") log.ownerAnsweredAt = performance.now();
+  // Some queries are always the owner's, which says nothing of the read model.
+  const always = query?.order || query?.overdue;
+  if (answer.projection.source === "owner" && !always) log.ownerAnsweredAt = performance.now();
   return answer;
 }
 
@@ -134,7 +148,7 @@ export function newest(ticket) {
 export const assigneeByID = (id) => members.get(id)?.assignee;
 
 /** @param {string} id */
-export const nameByID = (id) => assigneeByID(id)?.name || id;
+export const nameByID = (id) => isolated(assigneeByID(id)?.name || id);
 
 /**
  * The assignee's tickets that the page has met, which may not be all of them.
@@ -144,14 +158,42 @@ export const heldBy = ({ id }) =>
   [...(holdings.get(id) ?? [])].sort(collator.compare).flatMap((held) => ticketByID(held) ?? []);
 
 /**
- * The assignees, in order of name, whose id, name, queues or skills hold every word of the text.
+ * How well an assignee's id or name answers a search: 3 as typed, 2 but for accents, 1 as a start, and otherwise 0.
+ * @param {string} text
+ */
+export function closeness(text) {
+  const typed = text.trim();
+  const folded = fold(typed).replace(/\s+/g, " ");
+  return (/** @type {Api.Assignee} */ { id, name }) => {
+    const labels = (typed && members.get(id)?.labels) || [];
+    if (labels.includes(folded)) return id === typed || name === typed ? 3 : 2;
+    return labels.some((label) => label.startsWith(`${folded} `)) ? 1 : 0;
+  };
+}
+
+/**
+ * The assignees whose id, name, queues or skills hold every word of the text: the closest first, and then by name.
  * @param {string} text
  */
 export function search(text) {
   if (!rosterSorted) roster.sort((a, b) => collator.compare(nameOf(a.assignee), nameOf(b.assignee)));
   rosterSorted = true;
   const wanted = fold(text).split(/\s+/);
-  return roster
-    .filter(({ assignee, words }) => assignee.status !== "removed" && wanted.every((word) => words.includes(word)))
-    .map(({ assignee }) => assignee);
+  const rank = closeness(text);
+  /** @type {Api.Assignee[][]} */
+  const ranks = [[], [], [], []];
+  for (const { assignee, words } of roster) {
+    if (assignee.status !== "removed" && wanted.every((word) => words.includes(word)))
+      ranks[rank(assignee)]?.push(assignee);
+  }
+  return ranks.reverse().flat();
+}
+
+/** @param {string} id */
+export async function readAssignee(id) {
+  /** @type {{ assignee: Api.Assignee } & Api.Fresh} */
+  const answer = await read(path`/v1/assignees/${id}`);
+  take(answer);
+  setClock(answer);
+  return answer;
 }

@@ -1,10 +1,11 @@
 // Loads the assignees, and then follows the event stream.
 
-import { asProblem, caller, open, request } from "./api.js";
-import { forget, log, read, restart, take } from "./desk.js";
+import { asProblem, caller, isAgent, open, request } from "./api.js";
+import { forget, log, read, readAssignee, restart, take } from "./desk.js";
 import { countCommand, projections } from "./pulse.js";
 import { redraw } from "./screen.js";
 import { createParser } from "./vendor/eventsource-parser/dist/index.js";
+import { refreshAll } from "./watched.js";
 
 const RETRY_MS = 1000;
 /** Three of the server's heartbeats. */
@@ -25,6 +26,9 @@ let lastEventID = "";
 /** The last event that is known to have been pruned. */
 let pruned = 0;
 
+/** True from an assignee's erasure, which changes entities without their versions, until the page has loaded them again. */
+let erased = false;
+
 /** @param {number} head */
 async function load(head) {
   log.floor = Math.max(log.floor, head);
@@ -37,10 +41,20 @@ async function load(head) {
     listed.push(...page.items);
     cursor = page.next_cursor ?? "";
   } while (cursor);
-  restart(listed);
-  log.position = head;
+  begin(listed, head);
+}
+
+/**
+ * @param {Api.Assignee[]} assignees
+ * @param {number} position
+ */
+function begin(assignees, position) {
+  restart(assignees);
+  log.position = position;
   lastEventID = "";
+  erased = false;
   feed.loaded = true;
+  refreshAll();
 }
 
 /** @param {Api.Event} event */
@@ -49,6 +63,7 @@ function apply(event) {
     take(event);
     countCommand(event);
     log.position = event.sequence;
+    erased ||= event.type === "assignee.erased";
   } else if (lastEventID && event.id !== lastEventID) {
     // Postgres was restored or replaced, so the versions that the page holds mean nothing.
     location.reload();
@@ -66,7 +81,9 @@ async function stream() {
   try {
     // The last event comes again, to show that this is still the same log.
     const response = await open("GET", "/v1/events/stream", {
-      query: { after: Math.max(pruned, log.position - 1) },
+      query: isAgent()
+        ? { after: log.position, involving: caller.me?.assignee_id ?? "" }
+        : { after: Math.max(pruned, log.position - 1) },
       signal,
     });
     const reader = response.body?.pipeThrough(new TextDecoderStream()).getReader();
@@ -78,7 +95,8 @@ async function stream() {
       clearTimeout(silence);
       silence = setTimeout(() => stop.abort(), SILENCE_MS);
       parser.feed(chunk.value);
-      if ((projections.value?.head ?? 0) - log.position > MAX_REPLAY) return;
+      if (erased) return wakeSoon();
+      if ((projections.value?.head ?? 0) - log.position > MAX_REPLAY) return wakeSoon();
     }
   } finally {
     feed.live = false;
@@ -90,6 +108,16 @@ async function stream() {
 async function connect() {
   caller.me = await request("GET", "/v1/me");
   redraw();
+  const self = caller.me?.assignee_id;
+  if (self) {
+    // An agent has little to load, so every connection starts afresh.
+    const { assignee, projection } = await readAssignee(self).catch((error) => {
+      if (asProblem(error).refusal.code === "unknown_sequence") location.reload();
+      throw error;
+    });
+    begin([assignee], projection.sequence);
+    return stream();
+  }
   const seen = log.floor;
   /** @type {Api.Projections} */
   const { head } = await request("GET", "/v1/projections");
@@ -97,11 +125,14 @@ async function connect() {
   /** @type {Api.Events} */
   const { floor } = await request("GET", "/v1/events", { query: { limit: 1 } });
   pruned = floor;
-  if (!feed.loaded || log.position < pruned || head - log.position > MAX_REPLAY) await load(Math.max(head, pruned));
+  if (!feed.loaded || erased || log.position < pruned || head - log.position > MAX_REPLAY)
+    await load(Math.max(head, pruned));
   if (!document.hidden) await stream();
 }
 
 let wake = () => {};
+
+const wakeSoon = () => void setTimeout(() => wake());
 
 /** Tries again without waiting, as is due when there is a new key. */
 export const reconnect = () => wake();
@@ -114,7 +145,8 @@ export async function follow() {
       try {
         await connect();
       } catch (error) {
-        if (!document.hidden) feed.problem = asProblem(error);
+        // Being asked for a key is no failure of the desk's.
+        if (!document.hidden && !caller.needsKey) feed.problem = asProblem(error);
       }
       redraw();
     }

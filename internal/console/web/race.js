@@ -1,6 +1,6 @@
 // Plays the race for an assignee's last slot, with real requests.
 
-import { asProblem, may, Problem, path, request } from "./api.js";
+import { asProblem, caller, may, Problem, path, randomID, request } from "./api.js";
 import { take } from "./desk.js";
 import { loadOf, number, sentence } from "./format.js";
 import { drawNow, redraw, sleep } from "./screen.js";
@@ -10,8 +10,10 @@ const STEP_MS = 1100;
 const CAPACITY = 4;
 const CLIENTS = ["Client A", "Client B"];
 /** While a run may have left something to undo, localStorage holds under this and its id when it counts as abandoned. */
-const DEBT_ITEM = "allot.race.";
+const DEBT_ITEM = `allot.race.${caller.workspace}/`;
 const ABANDONED_AFTER_MS = 30_000;
+/** The server ends the race's pause by itself after this long, so not even a killed browser leaves it behind. */
+const PAUSE_SECONDS = 10;
 
 /** @typedef {{ who: string, request: string, status: number, answer: string }} Exchange */
 
@@ -19,6 +21,10 @@ const ABANDONED_AFTER_MS = 30_000;
 class Run {
   /** @type {Exchange[][]} What was said in each step that has begun. */
   steps = [];
+  /** @type {string[]} What each step that has ended showed. */
+  results = [];
+  /** Whether the pause is this run's to end. */
+  pausing = false;
   /** @type {"playing" | "done" | "failed"} */
   state = "playing";
   failure = "";
@@ -32,7 +38,7 @@ class Run {
   /** @type {Api.Assignee | undefined} Ana, as the read model has her. */
   copy;
 
-  constructor(id = `race-${crypto.getRandomValues(new Uint32Array(1))[0]?.toString(36)}`) {
+  constructor(id = `race-${randomID().slice(0, 7)}`) {
     this.id = id;
     this.route = path`/v1/assignees/${id}`;
     const tickets = Array.from({ length: CAPACITY - 1 + CLIENTS.length }, (_, i) => `${id}-${i + 1}`);
@@ -48,7 +54,7 @@ class Run {
 
   /**
    * @param {string} route
-   * @param {Api.Command} body
+   * @param {Api.JsonObject} body
    */
   async post(route, body) {
     /** @type {Api.Result} */
@@ -84,7 +90,9 @@ class Run {
   /** @param {"pause" | "resume"} verb */
   async replicator(verb) {
     const route = `/v1/admin/replicator/${verb}`;
-    await request("POST", route);
+    this.pausing = true;
+    await request("POST", route, { body: verb === "pause" ? { seconds: PAUSE_SECONDS } : {} });
+    this.pausing = verb === "pause";
     this.note({ who: "Console", request: `POST ${route}`, status: 200, answer: `${verb}d` });
     refreshAll();
   }
@@ -117,7 +125,7 @@ class Run {
         if (![404, 409].includes(asProblem(error).status)) throw error;
       });
     await Promise.all([
-      send("POST", "/v1/admin/replicator/resume"),
+      this.pausing && send("POST", "/v1/admin/replicator/resume"),
       ...[...this.held, ...this.contested].map((id) => send("POST", path`/v1/tickets/${id}/close`)),
       send("DELETE", this.route),
     ]);
@@ -125,54 +133,69 @@ class Run {
   }
 }
 
-/** @type {{ title: string, why: string, play: (run: Run) => Promise<unknown> }[]} */
+/** @param {string} detail */
+const stop = (detail) => new Problem(0, { code: "race", detail });
+
+/** @type {{ title: string, why: string, play: (run: Run) => Promise<string> }[]} A title says what is tried, and play what came of it. */
 export const STEPS = [
   {
-    title: "Ana may hold 4 tickets, and holds 3",
-    why: "Two more tickets are open. She has room for one of them.",
+    title: "Give Ana one free slot",
+    why: "She may hold 4 tickets and is given 3. Two more are left open.",
     async play(run) {
-      await request("POST", "/v1/admin/replicator/resume");
+      /** @type {Api.Projections} */
+      const { paused } = await request("GET", "/v1/projections");
+      if (paused) throw stop("the replicator is paused, and the race would have to lift that pause: resume it first");
       await run.post("/v1/assignees", { id: run.id, name: "Ana (race)", capacity: CAPACITY });
       const subject = "Part of the race";
       for (const id of run.held) await run.post("/v1/tickets", { id, subject, assignee_id: run.id, if_room: true });
       for (const id of run.contested) await run.post("/v1/tickets", { id, subject });
-      await run.awaitModel();
+      return `Ana holds ${loadOf(await run.awaitModel())}`;
     },
   },
   {
-    title: "The read model falls behind",
+    title: "Let the read model fall behind",
     why: "That usually lasts milliseconds. Pausing the replicator holds the moment still.",
-    play: (run) => run.replicator("pause"),
+    play: (run) => run.replicator("pause").then(() => "The read model stands still"),
   },
   {
-    title: "Two clients read 3 of 4",
-    why: "Each sees a free slot, and the update_id that goes with it.",
+    title: "Have two clients read",
+    why: "Each gets her load, and the update_id that goes with it.",
     async play(run) {
-      run.seen = await Promise.all(CLIENTS.map(async (who) => (await run.read(who)).update_id));
+      const seen = await Promise.all(CLIENTS.map((who) => run.read(who)));
+      run.seen = seen.map(({ update_id }) => update_id);
+      return `Two clients read ${[...new Set(seen.map(loadOf))].join(" and ")}`;
     },
   },
   {
-    title: "Both assign at once",
-    why: "Postgres applies a command only if the update_id still matches. One wins, and one is refused.",
+    title: "Have both assign at once",
+    why: "Postgres applies a command only if the update_id still matches.",
     async play(run) {
-      const winners = (await Promise.all(CLIENTS.map((who, i) => run.assign(who, i)))).filter(Boolean).length;
-      if (winners !== 1) throw new Problem(0, { code: "race", detail: `${winners} clients won, where one should` });
+      // Both answers are awaited, so that neither request can follow the clearing up.
+      const answers = await Promise.allSettled(CLIENTS.map((who, i) => run.assign(who, i)));
+      for (const answer of answers) if (answer.status === "rejected") throw answer.reason;
+      const winners = answers.filter((answer) => answer.status === "fulfilled" && answer.value).length;
+      if (winners !== 1) throw stop(`${winners} clients won, where one should`);
+      return "One wins, and one is refused";
     },
   },
   {
-    title: "The read model still says 3",
-    why: "A plain read is behind. A read with the winner's token is not: Postgres answers it.",
+    title: "Read again, without a token and with one",
+    why: "A plain read may be behind. A read with the winner's token never is.",
     async play(run) {
-      await run.read("Anyone");
-      await run.read("Winner", { min_sequence: `${run.token}` });
+      const plain = await run.read("Anyone");
+      const fresh = await run.read("Winner", { min_sequence: `${run.token}` });
+      return `A plain read says ${plain.load}, and one with the token ${fresh.load}`;
     },
   },
   {
-    title: "The read model catches up",
-    why: "The replicator resumes, and both stores agree.",
+    title: "Let the read model catch up",
+    why: "The replicator is resumed.",
     async play(run) {
       await run.replicator("resume");
       await run.awaitModel();
+      return run.copy?.update_id === run.truth?.update_id
+        ? "Both stores agree"
+        : "The read model is still behind, so Postgres answered";
     },
   },
 ];
@@ -203,7 +226,7 @@ export async function play() {
       localStorage.setItem(debt, `${Date.now() + ABANDONED_AFTER_MS}`);
       run.steps.push([]);
       resting = false;
-      await step.play(run);
+      run.results.push(await step.play(run));
       resting = true;
       if (step !== STEPS.at(-1)) await sleep(pace);
     }

@@ -1,10 +1,11 @@
 // Answers that are kept current for as long as they are on screen.
 
-import { asProblem } from "./api.js";
+import { asProblem, request } from "./api.js";
 import { log } from "./desk.js";
 import { drawNow, redraw } from "./screen.js";
 
-const REFRESH_MS = 900;
+/** All answers are read again on the same beat, so figures that are shown side by side are of one moment. */
+const REFRESH_MS = 1000;
 let epoch = 0;
 
 /** Has everything on screen read again at once, as is due after an action. */
@@ -26,21 +27,24 @@ export class Watched {
   asOf = 0;
   #load;
   #polled;
+  #every;
   #loading = false;
   #asked = { epoch: -1, floor: 0, at: 0 };
 
   /**
    * @param {() => Promise<T>} load
-   * @param {{ polled?: boolean }} [options] Polled is for what changes without an event.
+   * @param {{ polled?: boolean, every?: number }} [options] Polled is for what changes without an event.
    */
-  constructor(load, { polled = false } = {}) {
+  constructor(load, { polled = false, every = REFRESH_MS } = {}) {
+    this.#every = every;
     this.#load = load;
     this.#polled = polled;
   }
 
   watch() {
     const mayHaveChanged = this.#polled || this.problem || this.#asked.floor < log.floor;
-    const rested = performance.now() - this.#asked.at >= REFRESH_MS;
+    const beat = this.problem ? REFRESH_MS : this.#every;
+    const rested = Math.floor(performance.now() / beat) > Math.floor(this.#asked.at / beat);
     if (!this.#loading && (this.#asked.epoch < epoch || (mayHaveChanged && rested))) this.#refresh();
     return this.value;
   }
@@ -78,10 +82,47 @@ export class Listing {
     this.page = this.#watch("");
   }
 
+  /** A page that has been emptied gives way to the one before, or the list would seem to be empty. */
+  watch() {
+    if (this.page.value?.items.length === 0 && !this.page.value.next_cursor && this.trail.length > 0) {
+      this.#turn(this.trail.slice(0, -1));
+    }
+    return this.page;
+  }
+
   /** @param {string[]} trail */
   go(trail) {
-    this.trail = trail;
-    this.page = this.#watch(trail.at(-1) ?? "");
+    this.#turn(trail);
     drawNow();
   }
+
+  /** @param {string[]} trail */
+  #turn(trail) {
+    this.trail = trail;
+    this.page = this.#watch(trail.at(-1) ?? "");
+  }
+}
+
+/**
+ * A list that only Postgres has, and that changes without events.
+ * @template T
+ * @param {string} route
+ * @returns {Listing<T>}
+ */
+export const polledList = (route) =>
+  new Listing((cursor) => request("GET", route, { query: { limit: 10, cursor } }), { polled: true });
+
+/**
+ * Keeps what was made for the last id, so that a view has its state for as long as it shows the same thing.
+ * @template T
+ * @param {(id: string) => T} make
+ * @returns {(id: string) => T}
+ */
+export function forLast(make) {
+  /** @type {{ id: string, made: T } | undefined} */
+  let last;
+  return (id) => {
+    if (last?.id !== id) last = { id, made: make(id) };
+    return last.made;
+  };
 }

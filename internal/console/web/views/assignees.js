@@ -1,33 +1,36 @@
 // Each assignee's load, status and tickets. All of them are in memory, so search and paging ask the server nothing.
 
-import { setStatus } from "../actions.js";
-import { caller, may } from "../api.js";
+import { may } from "../api.js";
 import { heldBy, readTickets, search } from "../desk.js";
-import { dutyOf, nameOf, number, onDuty } from "../format.js";
+import { nameOf, number, onDuty } from "../format.js";
+import { blank, channelLoads, duty, dutyNotes, linkButton, load } from "../parts/basics.js";
+import { Pages } from "../parts/table.js";
+import { href } from "../route.js";
 import { drawNow, html, nothing, onValue, repeat } from "../screen.js";
-import { openTicket } from "./drawer.js";
-import { blank, button, duty, load, pager } from "./parts.js";
+import { statusButton } from "./assignee.js";
 import { showTickets } from "./tickets.js";
 
-const PAGE_SIZE = 12;
 const MAX_CHIPS = 4;
 const ASK_AGAIN_MS = 2000;
 
 /** @type {Record<string, (assignee: Api.Assignee) => boolean>} */
 const FILTERS = {
   Everyone: () => true,
+  "On duty": onDuty,
   "With room": (assignee) => onDuty(assignee) && assignee.load < assignee.capacity,
   Full: ({ load, capacity }) => load >= capacity,
   "Off duty": (assignee) => !onDuty(assignee),
 };
 
-const view = { text: "", filter: "Everyone", page: 0 };
+const view = { text: "", filter: "Everyone" };
+const pages = new Pages(12);
 /** @type {Set<string>} Those whose tickets have just been asked for. */
 const asked = new Set();
 
 /** @param {Partial<typeof view>} change */
 function look(change) {
-  Object.assign(view, { page: 0 }, change);
+  Object.assign(view, change);
+  pages.page = 0;
   drawNow();
 }
 
@@ -45,8 +48,8 @@ function chips(assignee) {
     readTickets({ assignee_id: id, limit: 2 * MAX_CHIPS }).then(again, again);
   }
   const chip = (/** @type {Api.Ticket} */ ticket) =>
-    html`<button class="chip ${ticket.status} ${ticket.priority}" @click=${() => openTicket(ticket.id)}
-      title="${ticket.subject ?? ticket.id} (${ticket.status}, ${ticket.priority})">${ticket.id}</button>`;
+    html`<a class="chip ${ticket.status} ${ticket.overdue ? "urgent" : ticket.priority}" href=${href("ticket", ticket.id)}
+      title="${ticket.subject ?? ticket.id} (${ticket.status}, ${ticket.overdue ? "overdue" : ticket.priority})">${ticket.id}</a>`;
   const all = html`<button class="chip" aria-label="All tickets of ${nameOf(assignee)}"
     @click=${() => showTickets({ assignee_id: id })}>…</button>`;
   return html`${repeat(shown, (ticket) => ticket.id, chip)}${more ? all : nothing}`;
@@ -54,42 +57,33 @@ function chips(assignee) {
 
 /** @param {Api.Assignee} assignee */
 function row(assignee) {
-  const away = assignee.status === "away";
-  const toggle = () => setStatus(assignee, away ? "available" : "away");
+  const notes = dutyNotes(assignee).join(" · ");
   return html`<tr class=${onDuty(assignee) ? "available" : "away"} data-id=${assignee.id}>
     <th scope="row">
-      <div class="name" title="${nameOf(assignee)} is ${dutyOf(assignee)}"><bdi class="clip">${nameOf(assignee)}</bdi>${duty(assignee)}</div>
-      <small class="clip"><bdi>${assignee.id}</bdi> · update_id ${assignee.update_id}</small>
+      <div class="name"><a class="lines" dir="auto" href=${href("assignee", assignee.id)}>${nameOf(assignee)}</a>${duty(assignee)}</div>
+      <small class="lines"><bdi>${assignee.id}</bdi> · ${notes || `update_id ${assignee.update_id}`}</small>
     </th>
-    <td>${load(assignee)}</td>
+    <td>${load(assignee)}<small class="lines">${channelLoads(assignee)}</small></td>
     <td><div class="chips">${chips(assignee)}</div></td>
-    <td>${may("writer") ? button(away ? "Set available" : "Set away", toggle, "quiet") : nothing}</td>
+    <td>${may("writer") ? statusButton(assignee, "quiet") : nothing}</td>
   </tr>`;
 }
 
-function nobody() {
-  if (view.text.trim() || view.filter !== "Everyone") {
+/** @param {Api.Assignee[]} rows */
+function table(rows) {
+  if (rows.length === 0 && (view.text.trim() || view.filter !== "Everyone")) {
     return blank("Nobody matches", "Search looks in names, ids, queues and skills.");
   }
-  const header = caller.key ? '-H "Authorization: Bearer $KEY"' : "";
-  return blank(
-    "No assignees yet",
-    html`Add one, and they appear here at once. For a desk with traffic, run <code>make demo</code>.
-      <code class="block">curl ${location.origin}/v1/assignees ${header} -d '{"id": "ana", "name": "Ana"}'</code>`,
-  );
+  if (rows.length === 0) return blank("No assignees yet", "They appear here as soon as they are added.");
+  return html`<table>
+    <thead><tr><th>Assignee</th><th>Load</th><th>Tickets
+      <span class="legend" aria-hidden="true"><span class="chip urgent">urgent or overdue</span> <span class="chip offered">offered</span></span>
+    </th><th><span class="unseen">Status</span></th></tr></thead>
+    <tbody>${repeat(rows, ({ id }) => id, row)}</tbody></table>`;
 }
 
 export function assignees() {
   const found = search(view.text).filter((assignee) => FILTERS[view.filter]?.(assignee));
-  const last = Math.max(0, Math.ceil(found.length / PAGE_SIZE) - 1);
-  const page = Math.min(view.page, last);
-  const first = page * PAGE_SIZE;
-  const rows = found.slice(first, first + PAGE_SIZE);
-  const table = html`<table>
-    <thead><tr><th>Assignee</th><th>Load</th><th>Tickets
-      <span class="legend" aria-hidden="true"><span class="chip urgent">urgent</span> <span class="chip offered">offered</span></span>
-    </th><td></td></tr></thead>
-    <tbody>${repeat(rows, ({ id }) => id, row)}</tbody></table>`;
   return html`<section id="assignees" class="card">
     <header>
       <h2>Assignees <span class="muted">${number(found.length)}</span></h2>
@@ -98,12 +92,8 @@ export function assignees() {
       <select aria-label="Show" @change=${onValue((filter) => look({ filter }))}>
         ${Object.keys(FILTERS).map((name) => html`<option .selected=${name === view.filter}>${name}</option>`)}
       </select>
+      ${may("writer") ? linkButton("Add", href("new-assignee")) : nothing}
     </header>
-    ${rows.length > 0 ? table : nobody()}
-    ${pager(
-      `${number(first + 1)}–${number(first + rows.length)} of ${number(found.length)}`,
-      page > 0 && (() => look({ page: page - 1 })),
-      page < last && (() => look({ page: page + 1 })),
-    )}
+    ${pages.draw(found, table)}
   </section>`;
 }

@@ -1,32 +1,23 @@
-// Dead letters and subscriptions.
+// Dead letters.
 
-import { act } from "../actions.js";
+import { act, outcome } from "../actions.js";
 import { path, request } from "../api.js";
 import { count, duration, number } from "../format.js";
+import { blank, button, card, listed } from "../parts/basics.js";
+import { confirm } from "../parts/confirm.js";
 import { secondsSince } from "../pulse.js";
 import { html, nothing, repeat } from "../screen.js";
-import { Listing } from "../watched.js";
-import { blank, button, listed, tag } from "./parts.js";
+import { polledList } from "../watched.js";
 
-/**
- * @template T
- * @param {string} route
- * @returns {Listing<T>}
- */
-const poll = (route) =>
-  new Listing((cursor) => request("GET", route, { query: { limit: 10, cursor } }), { polled: true });
-
-/** @type {Listing<Api.DeadLetter>} */
-const letters = poll("/v1/admin/dead-letters");
-/** @type {Listing<Api.Subscription>} */
-const receivers = poll("/v1/subscriptions");
+/** @type {import("../watched.js").Listing<Api.DeadLetter>} */
+const letters = polledList("/v1/admin/dead-letters");
 
 /**
  * @param {Api.DeadLetter} letter
  * @param {"replay" | "skip"} verb
  */
 const settle = ({ id, sequence }, verb) =>
-  act(`dead letter ${id}`, async () => {
+  act(`${verb} ${id}`, async () => {
     /** @type {{ dead_letter: Api.DeadLetter }} */
     const { dead_letter } = await request("POST", path`/v1/admin/dead-letters/${id}/${verb}`, { signal: null });
     const event = `Event #${number(sequence)}`;
@@ -35,42 +26,31 @@ const settle = ({ id, sequence }, verb) =>
   });
 
 /** @param {Api.DeadLetter} letter */
-const letterRow = (letter) => html`<li>
-  <div><b>#${number(letter.sequence)} ${letter.event_type} · <bdi>${letter.aggregate_id}</bdi></b><small>${letter.reason}</small></div>
-  <div><bdi>${letter.consumer}</bdi>
-    <small>${count(letter.attempts, "attempt")}, the last ${duration(secondsSince(letter.last_failed_at))} ago</small></div>
-  <div class="buttons">${button("Replay", () => settle(letter, "replay"))}${button("Skip", () => settle(letter, "skip"))}</div>
-</li>`;
-
-/** @param {Api.Subscription} subscription */
-function health({ paused, failing_since, last_error }) {
-  const why = last_error ? html`<small>${last_error}</small>` : nothing;
-  if (paused) return html`${tag("paused", "warn")} ${why}`;
-  if (!failing_since) return tag("delivering", "good");
-  return html`${tag(`failing for ${duration(secondsSince(failing_since))}`, "bad")} ${why}`;
+async function skip(letter) {
+  const body =
+    letter.consumer === "replicator"
+      ? "The read model is mended from the tables instead."
+      : html`It will never be sent to <bdi>${letter.consumer}</bdi>.`;
+  if (await confirm({ title: `Skip event #${number(letter.sequence)}?`, body, verb: "Skip it" }))
+    await settle(letter, "skip");
 }
 
-/** @param {Api.Subscription} subscription */
-const subscriptionRow = (subscription) => html`<li>
-  <div><b>${subscription.id}</b><small>${subscription.url}</small></div>
-  <div class="state">${health(subscription)}</div>
-  <div class="number">${count(subscription.lag_events, "event")} behind<small>at #${number(subscription.position)}</small></div>
-</li>`;
+/** @param {Api.DeadLetter} letter */
+function row(letter) {
+  const replaying = outcome.pending.has(`replay ${letter.id}`);
+  const tries = `${count(letter.attempts, "attempt")}, the last ${duration(secondsSince(letter.last_failed_at))} ago`;
+  return html`<li>
+    <div><b>#${number(letter.sequence)} ${letter.event_type} · <bdi>${letter.aggregate_id}</bdi></b><small>${letter.reason}</small></div>
+    <div><bdi>${letter.consumer}</bdi><small role="status">${replaying ? "Replaying: waiting for its answer…" : nothing}</small>
+      ${replaying ? nothing : html`<small>${tries}</small>`}</div>
+    <div class="buttons">${button("Replay", () => settle(letter, "replay"))}${button("Skip…", !replaying && (() => skip(letter)))}</div>
+  </li>`;
+}
 
-/**
- * @template {{ id: string }} T
- * @param {(item: T) => import("../screen.js").Html} row
- * @param {import("../screen.js").Html} none
- */
-const rows = (row, none) => (/** @type {T[]} */ items) =>
-  items.length > 0 ? html`<ul class="jobs">${repeat(items, ({ id }) => id, row)}</ul>` : none;
+/** @param {Api.DeadLetter[]} items */
+const rows = (items) =>
+  items.length > 0
+    ? html`<ul class="jobs">${repeat(items, ({ id }) => id, row)}</ul>`
+    : blank("No dead letters", "An event that a consumer gives up on waits here.");
 
-export const deadLetters = () => html`<section id="dead-letters" class="card">
-  <header><h2>Dead letters</h2></header>
-  ${listed(letters, rows(letterRow, blank("No dead letters", "An event that a consumer gives up on waits here.")))}
-</section>`;
-
-export const subscriptions = () => html`<section id="subscriptions" class="card">
-  <header><h2>Subscriptions</h2></header>
-  ${listed(receivers, rows(subscriptionRow, blank("No subscriptions", "POST /v1/subscriptions sends each event to a webhook.")))}
-</section>`;
+export const deadLetters = () => card("dead-letters", "Dead letters", nothing, listed(letters, rows));

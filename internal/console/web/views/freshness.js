@@ -1,9 +1,10 @@
 // How far the page and the read model have come.
 
+import { isAgent } from "../api.js";
 import { log } from "../desk.js";
 import { feed } from "../follow.js";
 import { count, lag, number } from "../format.js";
-import { projections, stats } from "../pulse.js";
+import { down, projections, stats } from "../pulse.js";
 import { html, nothing } from "../screen.js";
 
 /** Longer than the time between two polls, so the mark doesn't blink. */
@@ -38,12 +39,17 @@ function watermark({ items: [{ projection }], paused, lag_events }) {
 }
 
 export function freshness() {
+  // The stream stays open while Postgres is down, but nothing can come.
+  const stalled = down().postgres;
+  const live = feed.live && !stalled;
+  const word = live ? "Live" : stalled ? "Stalled" : feed.problem ? "Offline" : "Connecting";
+  if (isAgent()) return html`<div class="freshness"><span class="feed ${live ? "live" : ""}">${word}</span></div>`;
   const state = projections.watch();
   if (feed.loaded) stats.watch();
   const known = state && !projections.problem && performance.now() - projections.asOf < TRUST_MS;
   return html`<div class="freshness">
-    <span class="feed ${feed.live ? "live" : ""}" title="The page holds every event of the log up to this one.">
-      ${feed.live ? "Live" : feed.problem ? "Offline" : "Connecting"} <b>#${number(log.position)}</b></span>
+    <span class="feed ${live ? "live" : ""}" title="The page holds every event of the log up to this one.">
+      ${word} <b>#${number(log.position)}</b></span>
     ${known ? watermark(state) : html`<span class="watermark">Read model <b>unknown</b></span>`}
   </div>`;
 }

@@ -1,10 +1,12 @@
 // Each queue's depth and oldest wait.
 
+import { may } from "../api.js";
 import { read } from "../desk.js";
 import { duration, nameOf, number } from "../format.js";
-import { html, repeat } from "../screen.js";
+import { blank, card, linkButton, listed } from "../parts/basics.js";
+import { href } from "../route.js";
+import { html, nothing, repeat } from "../screen.js";
 import { Listing } from "../watched.js";
-import { blank, listed } from "./parts.js";
 import { showTickets } from "./tickets.js";
 
 /** @type {(cursor: string) => Promise<Api.Page<Api.Queue> & Api.Fresh>} */
@@ -13,7 +15,7 @@ const listing = new Listing(readQueues, { polled: true });
 
 /** @param {Api.Queue} queue */
 const row = (queue) => html`<tr data-id=${queue.id}>
-  <th scope="row"><button class="link clip" @click=${() => showTickets({ status: "open", queue_id: queue.id })}>${nameOf(queue)}</button></th>
+  <th scope="row"><button class="link lines" dir="auto" @click=${() => showTickets({ status: "open", queue_id: queue.id })}>${nameOf(queue)}</button></th>
   <td class="number">${number(queue.waiting)}</td>
   <td class="number">${queue.oldest_waiting_seconds === null ? "–" : duration(queue.oldest_waiting_seconds)}</td>
 </tr>`;
@@ -27,4 +29,4 @@ function table(items) {
 }
 
 export const queues = () =>
-  html`<section id="queues" class="card"><header><h2>Queues</h2></header>${listed(listing, table)}</section>`;
+  card("queues", "Queues", may("writer") ? linkButton("Add", href("new-queue")) : nothing, listed(listing, table));

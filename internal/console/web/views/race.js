@@ -2,9 +2,9 @@
 
 import { may } from "../api.js";
 import { loadOf } from "../format.js";
+import { button, load, tag } from "../parts/basics.js";
 import { play, race, STEPS } from "../race.js";
 import { html, nothing } from "../screen.js";
-import { button, load, tag } from "./parts.js";
 
 /** @param {import("../race.js").Exchange} exchange */
 const exchange = ({ who, request, status, answer }) => html`<li>
@@ -19,7 +19,9 @@ const exchange = ({ who, request, status, answer }) => html`<li>
 function step({ title, why }, i) {
   const said = race.run?.steps[i];
   const state = race.run?.failedStep === i ? "failed" : said ? "reached" : "";
-  return html`<li class=${state}><h3>${title}</h3><p class="muted">${why}</p>
+  const heading =
+    state === "failed" ? `Failed: ${title.toLowerCase().replace("ana", "Ana")}` : (race.run?.results[i] ?? title);
+  return html`<li class=${state}><h3>${heading}</h3><p class="muted">${why}</p>
     <ul class="exchanges">${said?.map(exchange)}</ul></li>`;
 }
 
@@ -36,25 +38,22 @@ const belief = (store, ana, behind) => html`<div class="belief">
 function verdict() {
   const { run } = race;
   if (run?.state === "failed") {
-    return html`<p class="banner bad">The race stopped. ${run.failure} The replicator is resumed as soon as Allot answers.</p>`;
+    return html`<p class="banner bad">The race stopped. ${run.failure}</p>`;
   }
   if (run?.state !== "done" || !run.truth) return nothing;
-  return html`<p class="banner good">Ana ended with ${loadOf(run.truth)}. The replicator is running,
-    and she and her tickets have been cleared away.</p>`;
+  return html`<p class="banner good">Ana ended with ${loadOf(run.truth)}. She and her tickets have been cleared away.</p>`;
 }
 
 export function raceView() {
   const { run } = race;
-  const playing = run?.state === "playing";
-  const label = playing ? "Playing…" : run ? "Play it again" : "Play the race";
   const behind = !!run?.copy && !!run.truth && run.copy.update_id < run.truth.update_id;
   return html`<div id="race">
     <section class="card intro">
       <h2>Two clients, one free slot</h2>
       <p>Two clients read a lagging copy, both see room, and both assign. Unchecked, Ana ends up with 5&nbsp;of&nbsp;4.
         So a command carries the <code>update_id</code> that was read, and applies only if it still matches.</p>
-      <p class="muted">These are real requests to this server. The replicator is paused for a few seconds, and is always left running.</p>
-      ${may("admin") ? button(label, !playing && play, "primary") : html`<p>Playing it needs an admin key.</p>`}
+      <p class="muted">These are real requests to this server. The replicator is paused for ten seconds at most.</p>
+      ${may("admin") ? button("Play the race", play, "primary") : html`<p>Playing it needs an admin key.</p>`}
       <div class="beliefs">${belief("Postgres", run?.truth, false)}${belief("Read model", run?.copy, behind)}</div>
       <div role="status">${verdict()}</div>
     </section>
