@@ -39,7 +39,7 @@ build: go ## Build bin/allot
 
 # -count=1, as the test cache can't see that a test builds and runs cmd/api.
 # Each package runs its own stores and nodes, and some hold them to time limits, so it gets two cores. Vetting is left to lint.
-test: go ## Run every test on real stores, with the race detector
+test: go $(CONSOLE_TOOLS) ## Run every test on real stores, with the race detector
 	@scripts/need $(TEST_PROGRAMS)
 	CGO_ENABLED=1 go test -race -count=1 -p $$(( ($$(getconf _NPROCESSORS_ONLN) + 1) / 2 )) -vet=off -timeout 30m ./...
 

@@ -14,11 +14,13 @@ import (
 )
 
 const (
-	ana    = `#assignees [data-id="ana"]`
-	bo     = `#assignees [data-id="bo"]`
-	marks  = ".top .marks"
-	toast  = ".toast"
-	notice = "dialog .banner"
+	ana     = `#assignees [data-id="ana"]`
+	bo      = `#assignees [data-id="bo"]`
+	marks   = ".top .marks"
+	toast   = ".toast"
+	notice  = "#panel .banner"
+	panel   = "#panel"
+	confirm = "#confirm"
 )
 
 // anaAndBo is a desk of five events, on which Ana holds T-1 and has room for one more, and T-2 is open.
@@ -72,9 +74,9 @@ func TestAConflictIsExplainedAndTheNextTryWorks(t *testing.T) {
 	p.press("#picker", "Ana")
 	p.see(".confirm", "1 of 2, update_id 1")
 	rig.Must(desk.CreateTicket(ctx, client.NewTicket{ID: "T-3", Holder: client.IfRoom("ana")}))
-	p.see("#picker li", "Ana 2 of 2")
+	p.see("#picker li", "Ana ana full 2 of 2")
 	p.press(".confirm", "Assign")
-	p.see(notice, "Nothing was changed. Ana changed after you looked, and is now available with 2 of 2.")
+	p.see(notice, "Nothing was changed. Ana is now full, with 2 of 2.")
 	p.see(".confirm", "2 of 2, update_id 2")
 	p.press(".confirm", "Assign")
 	p.see(notice, "Ana holds 2 of 2, so there is no room")
@@ -86,7 +88,7 @@ func TestAConflictIsExplainedAndTheNextTryWorks(t *testing.T) {
 	require.Equal(t, "bo", holder())
 
 	rig.Must(desk.Close(ctx, "T-3", client.Change{}))
-	p.see("#picker li", "Ana 1 of 2")
+	p.see("#picker li", "Ana ana eligible 1 of 2")
 	p.press("#picker", "Ana")
 	p.press(".confirm", "Transfer")
 	p.see("#history", "Transferred from Bo to Ana")
@@ -150,6 +152,8 @@ func TestSearchAndPagingCoverEveryAssignee(t *testing.T) {
 	p.see("#assignees", "Agent 13 ", "13–24 of 1,001")
 	p.write("#assignees input", " GERMAN zoe")
 	p.see("#assignees", "Assignees 1 ", "Zoë")
+	p.write("#assignees input", "agent 100")
+	p.see("#assignees", "Assignees 2 ", "Agent 100 ")
 	p.write("#assignees input", ".*")
 	p.see("#assignees", "Nobody matches")
 }

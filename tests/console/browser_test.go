@@ -66,13 +66,13 @@ func startBrowser() (stop func(), err error) {
 
 // tab is a user at the console.
 type tab struct {
-	t     *testing.T
+	t     testing.TB
 	ctx   context.Context
 	close func()
 }
 
 // visit opens a window. The test fails if the page throws, or breaks its Content-Security-Policy.
-func visit(t *testing.T, url string) *tab {
+func visit(t testing.TB, url string) *tab {
 	t.Helper()
 	ctx, cancel := chromedp.NewContext(browser, chromedp.WithNewWindow(true))
 	messages := chromedp.Console(ctx)
@@ -90,6 +90,10 @@ func visit(t *testing.T, url string) *tab {
 	})
 	p := &tab{t, ctx, cancel}
 	t.Cleanup(func() {
+		if t.Failed() {
+			shown, _ := p.text("body")
+			t.Logf("the page showed: %.1500s", shown)
+		}
 		cancel()
 		listening.Wait()
 	})
@@ -98,7 +102,7 @@ func visit(t *testing.T, url string) *tab {
 }
 
 // signedIn opens the board with the admin key, and waits until it is live.
-func signedIn(t *testing.T, url string) *tab {
+func signedIn(t testing.TB, url string) *tab {
 	t.Helper()
 	p := visit(t, url)
 	p.write("#key", rig.AdminKey+"\n")
@@ -193,3 +197,26 @@ func (p *tab) prefer(feature, value string) {
 	})
 	require.NoError(p.t, err)
 }
+
+// pick chooses an option of a select, by its value.
+func (p *tab) pick(selector, value string) {
+	p.t.Helper()
+	rig.Await(p.t, fmt.Sprintf("%q in %s", value, selector), func() bool {
+		return eval[bool](p, `{
+			const select = document.querySelector(%q), found = [...select?.options ?? []].some(o => o.value === %[2]q);
+			if (found) select.value = %[2]q, select.dispatchEvent(new Event("change", {bubbles: true}));
+			found
+		}`, selector, value)
+	})
+}
+
+// tick toggles a checkbox with the space bar.
+func (p *tab) tick(selector string) {
+	p.t.Helper()
+	p.focus(selector, "")
+	p.do(chromedp.KeyEvent(" "))
+}
+
+func (p *tab) open(hash string) { eval[string](p, `location.hash = %q`, hash) }
+
+func (p *tab) hash() string { return eval[string](p, `location.hash`) }

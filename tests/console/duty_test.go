@@ -21,14 +21,14 @@ func TestTheBoardShowsWhoIsOffDuty(t *testing.T) {
 	rig.Must(desk.CreateSchedule(ctx, client.NewSchedule{ID: "never"}))
 	rig.Must(desk.UpdateAssignee(ctx, "ana", client.AssigneePatch{ScheduleID: client.Set("never")}))
 	rig.Must(desk.UpdateAssignee(ctx, "bo", client.AssigneePatch{PresenceTimeoutSeconds: client.Set(1)}))
-	p.see(ana, "Ana off shift", "Set away")
+	p.see(ana, "Ana off shift", "outside the hours of never", "Set away")
 	p.see(bo, "Bo absent")
 	p.press(bo, "Set away")
 	p.see(toast, "Bo is away and absent.")
 	p.press(bo, "Set available")
 	p.see(toast, "Bo is available but absent.")
 	p.press("#tickets", "Cannot sign in")
-	p.see("#picker", "Ana off shift", "Bo absent")
+	p.see("#picker", "Ana ana off shift", "Bo bo absent")
 	p.do(chromedp.KeyEvent(kb.Escape))
 
 	rig.Must(desk.UpdateAssignee(ctx, "bo", client.AssigneePatch{PresenceTimeoutSeconds: client.Set(3600)}))
@@ -57,7 +57,7 @@ func TestATicketsPanelExplainsChannelsStepsAndDeadlines(t *testing.T) {
 	p := signedIn(t, desk.URL())
 	p.see("#tickets", "Hola", "overdue")
 	p.press("#tickets", "Hola")
-	p.see("dialog", "overdue", "Due 1 h ago", "Channel chat")
+	p.see("dialog", "overdue, due 1 h 30 min ago", "Channel chat")
 	p.see("#history", "Became overdue")
 	p.see("#why", "a pull queue", "No member has spanish, but one has Spanish.", "Ana missing skills channel full")
 
@@ -71,5 +71,5 @@ func TestATicketsPanelExplainsChannelsStepsAndDeadlines(t *testing.T) {
 	p.see("#why", "Its present step prefers others", "Ana not preferred")
 
 	rig.Must(desk.Park(ctx, "T-1", client.Change{Until: time.Now().Add(150 * time.Minute)}))
-	p.see("dialog", "Reopens in 2 h")
+	p.see("dialog", "reopens in 2 h")
 }

@@ -1,11 +1,15 @@
 package console_test
 
 import (
+	"fmt"
 	"net/http"
 	"net/http/httptest"
+	"strings"
+	"sync"
 	"sync/atomic"
 	"testing"
 
+	"github.com/chromedp/chromedp"
 	"github.com/stretchr/testify/require"
 
 	"allot/internal/app"
@@ -26,13 +30,22 @@ func TestControlsFollowTheKey(t *testing.T) {
 	writerID, writer := newKey("writer")
 
 	p := visit(t, desk.URL())
+	p.write("#key", strings.Repeat("é", 9000)+"\n")
+	p.see("form", "too long to be a key")
 	p.write("#key", "a-wrong-key\n")
 	p.see("form", "That key is not known")
 	require.Equal(t, "key", eval[string](p, "document.activeElement.id"))
+	eval[bool](p, `{
+		window.alarms = 0;
+		const count = ({addedNodes}) => alarms += [...addedNodes].filter(e => /can't be loaded|not known|Offline/.test(e.textContent)).length;
+		new MutationObserver(changes => changes.forEach(count)).observe(document.body, {childList: true, subtree: true});
+		true
+	}`)
 	p.write("#key", " Bearer "+reader+" \n")
 	p.see("body", "wall · reader", "0 of 4")
+	require.Zero(t, eval[int](p, "alarms"), "an error flashed")
 	require.NotContains(t, rig.Must(p.text("main")), "Set away")
-	require.Equal(t, "Board Operate API", rig.Must(p.text("nav")), "the race is for local mode only")
+	require.Equal(t, "Board Inbox Reports Set up Operate API", rig.Must(p.text("nav")), "the race is for local mode only")
 	p.press(".me", "Sign out")
 	p.see("form", "API key")
 
@@ -53,8 +66,13 @@ func TestControlsFollowTheKey(t *testing.T) {
 
 func TestOperating(t *testing.T) {
 	t.Parallel()
-	var accepting atomic.Bool
+	var (
+		accepting atomic.Bool
+		answering sync.RWMutex
+	)
 	receiver := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		answering.RLock()
+		defer answering.RUnlock()
 		if !accepting.Load() {
 			w.WriteHeader(http.StatusUnprocessableEntity)
 		}
@@ -67,18 +85,25 @@ func TestOperating(t *testing.T) {
 
 	p := signedIn(t, desk.URL()+"/#operate")
 	p.see("#dead-letters", "#1 ticket.created · T-1", "422", "crm", "#2")
+	p.look("operate")
+	answering.Lock()
 	p.press("#dead-letters", "Replay")
+	p.see("#dead-letters", "Replaying")
+	answering.Unlock()
 	p.see(toast, "Event #1 failed again")
 	accepting.Store(true)
 	p.press("#dead-letters", "Replay")
 	p.see(toast, "Event #1 was replayed.")
 	p.lose("#dead-letters", "#1")
 	p.press("#dead-letters", "Skip")
+	p.see(confirm, "Skip event #2?", "never be sent to crm")
+	require.Len(t, rig.Must(desk.DeadLetters(ctx)).Items, 1)
+	p.press(confirm, "Skip it")
 	p.see("#dead-letters", "No dead letters")
 	require.Empty(t, rig.Must(desk.DeadLetters(ctx)).Items)
 
 	rig.Must(desk.UpdateSubscription(ctx, "crm", client.SubscriptionPatch{Paused: client.Set(true), After: client.Set[int64](0)}))
-	p.see("#subscriptions", "crm", "paused", "2 events behind")
+	p.see("#subscription-list", "crm", "paused", "2 events")
 
 	p.press("#reconcile", "Reconcile")
 	p.see(toast, "0 diverged")
@@ -114,5 +139,28 @@ func TestAHoleIsMarked(t *testing.T) {
 	p.see("#tickets", "T-2", "T-3", "T-4")
 	p.press("nav", "Operate")
 	p.press("#dead-letters", "Skip")
+	p.press(confirm, "Skip it")
 	p.lose(marks, "Incomplete")
+
+	p.press("#verify", "Verify")
+	p.see("#verify", "failed", "violations", "#6 OrderedLog: the event is unreadable")
+	p.look("violations")
+	p.do(chromedp.Reload())
+	p.see("#verify", "failed", "It found violations")
+}
+
+func TestAnEmptiedPageGivesWayToTheOneBefore(t *testing.T) {
+	t.Parallel()
+	desk := rig.New(t)
+	const pageAndOne = 11
+	sendAll(t, desk, pageAndOne, func(i int) (string, string) { return fmt.Sprint("/v1/tickets/", i), "{}" })
+	rig.Must(desk.DB.Exec(`
+		INSERT INTO allot_dead_letters (workspace_id, id, subscription_id, sequence, event_id, event_type, reason, first_failed_at, last_failed_at, attempts, payload_hash, state)
+		SELECT 0, sequence, 'crm', sequence, id, type, 'planted', now(), now(), 1, '', 'open' FROM allot_events`))
+	p := signedIn(t, desk.URL()+"/#operate")
+	p.press("#dead-letters", "Next")
+	p.see("#dead-letters", "#11 ", "Page 2")
+	p.press("#dead-letters", "Skip")
+	p.press(confirm, "Skip it")
+	p.see("#dead-letters", "#1 ", "#10 ")
 }

@@ -50,7 +50,7 @@ func TestTheRaceAlwaysClearsUpAfterItself(t *testing.T) {
 	p := visit(t, wire.URL+"/#race")
 	p.prefer("prefers-reduced-motion", "reduce") // It then plays without rests.
 
-	t.Log("it plays to the end, and again from a paused replicator")
+	t.Log("it plays to the end, twice")
 	for range 2 {
 		p.press("#race", "Play")
 		awaitCleared()
@@ -60,23 +60,33 @@ func TestTheRaceAlwaysClearsUpAfterItself(t *testing.T) {
 		steps := rig.Must(p.text(".steps"))
 		require.Equal(t, 1, strings.Count(steps, "200 wins"))
 		require.Equal(t, 1, strings.Count(steps, "409 refused with stale_update_id"))
-		require.NoError(t, api.PauseReplicator(ctx))
+		p.see(".steps h3", "Ana holds 3 of 4", "Two clients read 3 of 4", "One wins", "A plain read says 3, and one with the token 4", "Both stores agree")
+		p.lose(`[aria-busy="true"]`, "Play")
 	}
+	p.look("race")
+
+	t.Log("a pause that was there stays")
+	require.NoError(t, api.PauseReplicator(ctx))
+	p.press("#race", "Play")
+	p.see("#race .banner", "The replicator is paused")
+	require.True(t, paused())
+	require.NoError(t, api.ResumeReplicator(ctx))
 
 	t.Log("a step fails")
 	wire.broken.Store(new("-5/assign"))
 	p.press("#race", "Play")
-	p.see("#race .banner", "The race stopped")
+	p.see("#race .banner", "The race stopped", "502")
+	p.see(".steps h3", "Failed: have both assign at once", "Read again", "Let the read model catch up")
 	awaitCleared()
 
-	t.Log("resuming fails, until the server is back")
+	t.Log("the page can't reach the server")
 	wire.mend()
 	wire.stuck.Store(new("-5/assign"))
 	p.press("#race", "Play")
 	p.see(".steps", "200 paused")
 	wire.cut()
 	p.see("#race .banner", "The race stopped")
-	require.True(t, paused())
+	rig.Await(t, "the pause to end with no word from the page", func() bool { return !paused() })
 	wire.mend()
 	awaitCleared()
 
