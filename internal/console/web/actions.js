@@ -96,7 +96,7 @@ export async function act(name, action) {
  * @param {string | ((result: Api.Result) => Notice | string)} news
  */
 export const command = (method, route, body, news) =>
-  act(route, async () => {
+  act(`${route} ${JSON.stringify(body)}`, async () => {
     /** @type {Api.Result} */
     const result = await request(method, route, { body });
     take(result);
