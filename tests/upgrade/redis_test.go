@@ -75,7 +75,7 @@ func TestAnUnknownRedisLayoutIsRebuilt(t *testing.T) {
 			for _, key := range keys(t, d, root) {
 				other := otherRoot + strings.TrimPrefix(key, root)
 				require.NoError(t, d.Redis.Rename(ctx, key, other).Err())
-				if other != root+"live" {
+				if other != root+"live" && other != root+"tidy" {
 					others = append(others, other)
 				}
 			}
