@@ -14,7 +14,7 @@ import (
 	"allot/tests/internal/model"
 )
 
-// deployments shares the faults among clusters that run side by side. Each has an unrelated
+// deployments shares the faults among clusters. Each has an unrelated
 // transaction open from its first fault on. Neighbours with no lane in common overlap.
 var deployments = map[string][]string{
 	"nodes": {"open-transaction", "kill-all-nodes", "kill-replicator", "freeze-replicator", "freeze-lock-holder", "kill-in-rebuild", "kill-in-job", "two-replicators", "recreate-workspace"},
@@ -28,11 +28,10 @@ func TestEveryFaultHasARegressionTest(t *testing.T) {
 	assert.Subset(t, slices.Concat(deployments["nodes"], deployments["stores"]), faultNames())
 }
 
+// One cluster runs at a time: with the race detector it takes two cores, and a second would starve both.
 func TestFaults(t *testing.T) {
-	t.Parallel()
 	for deployment, names := range deployments {
 		t.Run(deployment, func(t *testing.T) {
-			t.Parallel()
 			h, err := start(t.Context(), options{Seed: 1, Clients: clientsPerCell, Workspaces: 2, Think: 40 * time.Millisecond}, t.Output())
 			require.NoError(t, err)
 			var (
