@@ -59,7 +59,7 @@ func TestFaults(t *testing.T) {
 // It runs alone, as another cluster beside it would take the time that its limits measure.
 func TestSeededRun(t *testing.T) {
 	var report bytes.Buffer
-	err := run(t.Context(), []string{"--seed=1", "--commands=1000", "--faults=5", "--clients=12", "--think=10ms"}, &report, t.Output())
+	err := run(t.Context(), []string{"--seed=1", "--commands=1000", "--faults=5", "--clients=12", "--think=40ms"}, &report, t.Output())
 	require.NoError(t, err, report.String())
 	for _, guarantee := range model.Guarantees {
 		assert.Regexp(t, string(guarantee)+` +ok +[1-9]`, report.String())
