@@ -79,6 +79,9 @@ UPDATE allot_tickets SET wake_at = 'epoch' WHERE escalation = 'awaiting_reviewer
 -- Overdue, and neither parked nor closed. Format 1 had no due times.
 ALTER TABLE allot_tickets ADD late boolean NOT NULL DEFAULT false;
 
+-- The index by type leaves out an event that continues a run of its type: see internal/store/runs.go.
+ALTER TABLE allot_events ADD run smallint;
+
 -- Without statistics the planner takes `workspace_id = 0` to select one row in 200, and reads a whole table for one page.
 -- The smallest sample will do. A small table is left alone, or plans would count on it staying small.
 DO $$
@@ -87,7 +90,7 @@ DECLARE
     setting text := current_setting('default_statistics_target');
 BEGIN
     SET LOCAL default_statistics_target = 1;
-    FOREACH name IN ARRAY ARRAY['assignees (workspace_id)', 'tickets (workspace_id, wake_at, late)', 'events (workspace_id)',
+    FOREACH name IN ARRAY ARRAY['assignees (workspace_id)', 'tickets (workspace_id, wake_at, late)', 'events (workspace_id, run)',
                                 'commits (workspace_id)', 'outcomes (workspace_id)', 'dead_letters (workspace_id)'] LOOP
         IF pg_relation_size('allot_' || split_part(name, ' ', 1)) > 1 << 20 THEN
             EXECUTE 'ANALYZE allot_' || name;
@@ -123,7 +126,7 @@ CREATE TABLE allot_pending_indexes (
     is_primary boolean NOT NULL
 );
 
--- Every secondary index is partial, for the reason given in 0001.
+-- Every secondary index is partial, for the reason given in 0001. One that only grows at its end needs no room on its pages.
 INSERT INTO allot_pending_indexes VALUES
     ('allot_assignees_pkey', 'allot_assignees', '(workspace_id, id)', 'assignees_pkey', true),
     ('allot_assignees_by_status', 'allot_assignees', '(workspace_id, status, id) WHERE status IS NOT NULL', 'assignees_by_status', false),
@@ -134,15 +137,17 @@ INSERT INTO allot_pending_indexes VALUES
     ('allot_tickets_by_escalation', 'allot_tickets', '(workspace_id, escalation, id) WHERE escalation IS NOT NULL', 'tickets_by_escalation', false),
     ('allot_tickets_with_deadline', 'allot_tickets', '(workspace_id, id) WHERE wake_at IS NOT NULL', NULL, false),
     ('allot_tickets_late', 'allot_tickets', '(workspace_id, id) INCLUDE (queue_id) WHERE late', NULL, false),
-    ('allot_events_pkey', 'allot_events', '(workspace_id, sequence)', 'events_pkey', true),
-    ('allot_events_by_type', 'allot_events', '(workspace_id, type, sequence) WHERE type IS NOT NULL', 'events_by_type', false),
+    ('allot_events_pkey', 'allot_events', '(workspace_id, sequence) WITH (fillfactor = 100)', 'events_pkey', true),
+    ('allot_events_by_type', 'allot_events', '(workspace_id, type, sequence) WHERE run IS DISTINCT FROM 0', 'events_by_type', false),
     ('allot_events_by_ticket', 'allot_events', '(workspace_id, ticket_id, sequence) WHERE ticket_id IS NOT NULL', 'events_by_ticket', false),
     ('allot_events_by_assignee', 'allot_events', '(workspace_id, assignee_id, sequence) WHERE assignee_id IS NOT NULL', 'events_by_assignee', false),
     ('allot_events_by_previous_assignee', 'allot_events', '(workspace_id, previous_assignee_id, sequence) WHERE previous_assignee_id IS NOT NULL', 'events_by_previous_assignee', false),
     ('allot_events_by_queue', 'allot_events', '(workspace_id, queue_id, sequence) WHERE queue_id IS NOT NULL', 'events_by_queue', false),
     ('allot_commits_pkey', 'allot_commits', '(workspace_id, number)', 'commits_pkey', true),
     ('allot_outcomes_pkey', 'allot_outcomes', '(workspace_id, key)', 'outcomes_pkey', true),
-    ('allot_outcomes_by_age', 'allot_outcomes', '(workspace_id, stored_at) WHERE stored_at IS NOT NULL', 'outcomes_by_age', false);
+    -- Most outcomes only point at an event, which pruning looks for. An erasure reads the others. Both are in order of age, for expiry.
+    ('allot_outcomes_in_events', 'allot_outcomes', '(workspace_id, sequence) WITH (fillfactor = 100) WHERE body IS NULL', 'outcomes_by_age', false),
+    ('allot_outcomes_with_body', 'allot_outcomes', '(workspace_id, sequence, stored_at) WHERE body IS NOT NULL', NULL, false);
 
 -- Deleting a workspace has to get past this trigger, and says so in its transaction.
 CREATE OR REPLACE FUNCTION allot_refuse_rewrite() RETURNS trigger LANGUAGE plpgsql AS $$

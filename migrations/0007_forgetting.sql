@@ -22,10 +22,6 @@ CREATE TABLE allot_checkpoints (
     CONSTRAINT allot_checkpoints_pkey PRIMARY KEY (workspace_id, kind, id)
 );
 
--- Most outcomes only point at an event. An erasure reads the others.
-INSERT INTO allot_pending_indexes VALUES
-    ('allot_outcomes_with_body', 'allot_outcomes', '(workspace_id, sequence) WHERE body IS NOT NULL', NULL, false);
-
 -- The event at the floor keeps its row, with only its sequence and id, so the head survives any pruning.
 ALTER TABLE allot_logs
     ADD floor         bigint NOT NULL DEFAULT 0,   -- the last event that was pruned
@@ -52,6 +48,3 @@ CREATE TABLE allot_drops (
 -- Since when only outcomes may refer to them.
 ALTER TABLE allot_attributes ADD retired_at timestamptz;
 CREATE INDEX allot_attributes_retired ON allot_attributes (workspace_id, retired_at) WHERE retired_at IS NOT NULL;
-
-INSERT INTO allot_pending_indexes VALUES
-    ('allot_outcomes_in_events', 'allot_outcomes', '(workspace_id, sequence) WHERE body IS NULL', NULL, false);

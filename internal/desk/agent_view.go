@@ -54,7 +54,7 @@ func (a Agent) Line(record *Record) []byte {
 		return record.Line()
 	}
 	masked := maskedEvent{Event: *event}
-	masked.Describe(true)
+	masked.Describe(fields.Served)
 	masked.Assignee = a.show(event.Assignee, &masked.Before.Assignee)
 	masked.PreviousAssignee = a.show(event.PreviousAssignee, &masked.Before.PreviousAssignee)
 	return fields.Append(nil, &masked)

@@ -10,13 +10,13 @@ import (
 type Assignee struct {
 	ID     ID             `json:"id" example:"ana"`
 	Name   *string        `json:"name" extensions:"x-nullable" example:"Ana"`
-	Status AssigneeStatus `json:"status"`
+	Status AssigneeStatus `json:"status" packed:"s"`
 	// The most weight they may be given.
-	Capacity int64 `json:"capacity" example:"4"`
+	Capacity int64 `json:"capacity" packed:"c" example:"4"`
 	// The weight of the tickets they hold.
-	Load int64 `json:"load" example:"3"`
+	Load int64 `json:"load" packed:"l" example:"3"`
 	// Rises by one with every change. Send it back to act on exactly this state.
-	UpdateID int64 `json:"update_id" example:"3"`
+	UpdateID int64 `json:"update_id" packed:"u" example:"3"`
 	Queues   []ID  `json:"queues"`
 	Skills   []ID  `json:"skills"`
 	// From 1 to 10. A skill with a level counts as held, and one without has level 1.

@@ -59,10 +59,10 @@ var EventTypes = []EventType{
 
 // Entities are what an event changed, or what a command answers with.
 type Entities struct {
-	Ticket   *Ticket   `json:"ticket" extensions:"x-nullable"`
-	Assignee *Assignee `json:"assignee" extensions:"x-nullable"`
+	Ticket   *Ticket   `json:"ticket" packed:"t" extensions:"x-nullable"`
+	Assignee *Assignee `json:"assignee" packed:"a" extensions:"x-nullable"`
 	// On a transfer, the old holder.
-	PreviousAssignee *Assignee `json:"previous_assignee" extensions:"x-nullable"`
+	PreviousAssignee *Assignee `json:"previous_assignee" packed:"p" extensions:"x-nullable"`
 	Queue            *Queue    `json:"queue" extensions:"x-nullable"`
 	Schedule         *Schedule `json:"schedule" extensions:"x-nullable"`
 	Settings         *Settings `json:"settings" extensions:"x-nullable"`
@@ -75,18 +75,18 @@ type Event struct {
 	Sequence   int64     `json:"sequence" example:"8"`
 	ID         uuid.UUID `json:"id" swaggertype:"string" format:"uuid"`
 	Type       EventType `json:"type"`
-	OccurredAt time.Time `json:"occurred_at" format:"date-time"`
-	RecordedAt time.Time `json:"recorded_at" format:"date-time"`
+	OccurredAt time.Time `json:"occurred_at" packed:"o" format:"date-time"`
+	RecordedAt time.Time `json:"recorded_at" packed:"@" format:"date-time"`
 	// The name of the API key, or "router".
 	Actor         string  `json:"actor"`
 	OnBehalfOf    *string `json:"on_behalf_of" extensions:"x-nullable"`
-	CorrelationID string  `json:"correlation_id"`
-	Command       string  `json:"command" example:"assign"`
+	CorrelationID string  `json:"correlation_id" packed:"r"`
+	Command       string  `json:"command" packed:"c" example:"assign"`
 	Reason        *string `json:"reason" extensions:"x-nullable"`
 	// How the router chose, on its assigned and offered events.
 	Choice *Choice `json:"decision" extensions:"x-nullable"`
 	Entities
-	Before Before `json:"before"`
+	Before Before `json:"before" packed:"b"`
 	// True if an erasure has rewritten it.
 	Redacted bool `json:"redacted" example:"false"`
 
@@ -96,9 +96,9 @@ type Event struct {
 
 // Before holds, for each entity that existed, the old values of the fields that changed.
 type Before struct {
-	Ticket           jsontext.Value `json:"ticket,omitempty" swaggertype:"object"`
-	Assignee         jsontext.Value `json:"assignee,omitempty" swaggertype:"object"`
-	PreviousAssignee jsontext.Value `json:"previous_assignee,omitempty" swaggertype:"object"`
+	Ticket           jsontext.Value `json:"ticket,omitempty" packed:"t" swaggertype:"object"`
+	Assignee         jsontext.Value `json:"assignee,omitempty" packed:"a" swaggertype:"object"`
+	PreviousAssignee jsontext.Value `json:"previous_assignee,omitempty" packed:"p" swaggertype:"object"`
 	Queue            jsontext.Value `json:"queue,omitempty" swaggertype:"object"`
 	Schedule         jsontext.Value `json:"schedule,omitempty" swaggertype:"object"`
 	Settings         jsontext.Value `json:"settings,omitempty" swaggertype:"object"`
@@ -114,9 +114,10 @@ type Choice struct {
 // Change is one entity's step in an event. Was is nil if the event created it.
 type Change struct{ Was, Is Entity }
 
-// Changes lists the event's steps.
-func (e *Event) Changes() []Change {
-	changes := make([]Change, 0, 3)
+// Changes lists the event's steps. It is small enough to be inlined, which keeps the list off the heap.
+func (e *Event) Changes() []Change { return e.appendChanges(make([]Change, 0, 3)) }
+
+func (e *Event) appendChanges(changes []Change) []Change {
 	changes = appendChange(changes, e.Was.Ticket, e.Ticket)
 	changes = appendChange(changes, e.Was.Assignee, e.Assignee)
 	changes = appendChange(changes, e.Was.PreviousAssignee, e.PreviousAssignee)

@@ -4,9 +4,11 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/google/uuid"
 
 	"allot/internal/fields"
 )
@@ -23,7 +25,7 @@ func JSON(entity Entity) []byte { return fields.Append(make([]byte, 0, 512), ent
 
 // Differences returns, as a JSON object, the fields of a that differ in b, or
 // nil if they are the same. Both must be of one kind.
-func Differences(a, b Entity) jsontext.Value { return fields.Changed(a, b, false) }
+func Differences(a, b Entity) jsontext.Value { return fields.Changed(a, b, fields.Whole) }
 
 // DecodeEntity reads an entity that this or an earlier format wrote.
 func DecodeEntity(kind Kind, doc []byte) (Entity, error) {
@@ -42,46 +44,54 @@ func DecodeEntity(kind Kind, doc []byte) (Entity, error) {
 	default:
 		return nil, fmt.Errorf("unknown kind of entity %q", kind)
 	}
-	if err := json.Unmarshal(doc, entity); err != nil {
+	if err := fields.Read(doc, entity); err != nil {
 		return nil, fmt.Errorf("decode %s: %w", kind, err)
 	}
 	return entity, nil
 }
 
-// Describe works out Before from Was, as it is served or else as it is stored.
-func (e *Event) Describe(served bool) {
+// Describe works out Before from Was.
+func (e *Event) Describe(form fields.Form) {
 	e.Before = Before{
-		Ticket: changed(e.Was.Ticket, e.Ticket, served), Assignee: changed(e.Was.Assignee, e.Assignee, served),
-		PreviousAssignee: changed(e.Was.PreviousAssignee, e.PreviousAssignee, served), Queue: changed(e.Was.Queue, e.Queue, served),
-		Schedule: changed(e.Was.Schedule, e.Schedule, served), Settings: changed(e.Was.Settings, e.Settings, served),
+		Ticket: changed(e.Was.Ticket, e.Ticket, form), Assignee: changed(e.Was.Assignee, e.Assignee, form),
+		PreviousAssignee: changed(e.Was.PreviousAssignee, e.PreviousAssignee, form), Queue: changed(e.Was.Queue, e.Queue, form),
+		Schedule: changed(e.Was.Schedule, e.Schedule, form), Settings: changed(e.Was.Settings, e.Settings, form),
 	}
 }
 
-func changed[T any](was, is *T, served bool) jsontext.Value {
+func changed[T any](was, is *T, form fields.Form) jsontext.Value {
 	if was == nil {
 		return nil
 	}
-	return fields.Changed(was, is, served)
+	return fields.Changed(was, is, form)
 }
 
 // appendJSON works on a copy, as events are shared.
 func (e Event) appendJSON(out []byte) []byte {
-	e.Describe(true)
+	e.Describe(fields.Served)
 	return fields.Append(out, &e)
+}
+
+// AppendPacked writes the event as the log stores it, without what its columns say.
+func (e Event) AppendPacked(out []byte) []byte {
+	form := fields.Packed(e.RecordedAt)
+	e.Sequence, e.ID, e.Type = 0, uuid.Nil, ""
+	e.Describe(form)
+	return fields.AppendAs(out, &e, form)
 }
 
 // decode takes types and fields that it doesn't know, and works out Was from Before.
 func (e *Event) decode(body []byte) error {
-	if err := json.Unmarshal(body, e); err != nil {
+	if err := fields.Read(body, e); err != nil {
 		return fmt.Errorf("decode event: %w", err)
 	}
 	err := errors.Join(
-		restore(&e.Was.Ticket, e.Ticket, e.Before.Ticket),
-		restore(&e.Was.Assignee, e.Assignee, e.Before.Assignee),
-		restore(&e.Was.PreviousAssignee, e.PreviousAssignee, e.Before.PreviousAssignee),
-		restore(&e.Was.Queue, e.Queue, e.Before.Queue),
-		restore(&e.Was.Schedule, e.Schedule, e.Before.Schedule),
-		restore(&e.Was.Settings, e.Settings, e.Before.Settings),
+		restore(&e.Was.Ticket, e.Ticket, e.Before.Ticket, e.RecordedAt),
+		restore(&e.Was.Assignee, e.Assignee, e.Before.Assignee, e.RecordedAt),
+		restore(&e.Was.PreviousAssignee, e.PreviousAssignee, e.Before.PreviousAssignee, e.RecordedAt),
+		restore(&e.Was.Queue, e.Queue, e.Before.Queue, e.RecordedAt),
+		restore(&e.Was.Schedule, e.Schedule, e.Before.Schedule, e.RecordedAt),
+		restore(&e.Was.Settings, e.Settings, e.Before.Settings, e.RecordedAt),
 	)
 	if e.Before = (Before{}); err != nil {
 		return fmt.Errorf("decode event's before: %w", err)
@@ -93,9 +103,9 @@ func (e *Event) decode(body []byte) error {
 	return nil
 }
 
-func restore[T any](was **T, is *T, old jsontext.Value) (err error) {
+func restore[T any](was **T, is *T, old jsontext.Value, origin time.Time) (err error) {
 	if is != nil && old != nil {
-		*was, err = fields.Overlay(is, old)
+		*was, err = fields.Overlay(is, old, origin)
 	}
 	return err
 }

@@ -136,22 +136,74 @@ func TestAnEventDecodesToBothStatesOfEveryField(t *testing.T) {
 	record := NewRecord(event)
 	record.Number(99128)
 	described := *event
-	described.Describe(true)
+	described.Describe(fields.Served)
 	require.Equal(t, string(MustMarshal(&described, AsServed)), string(record.Line()))
 
 	require.NotContains(t, string(record.Line()), "given_back")
 
-	described.Describe(false)
-	read := new(Record)
-	read.Decode(fields.AppendSet(nil, &described))
-	decoded, err := read.Event()
-	require.NoError(t, err)
-	require.Equal(t, string(record.Line()), string(read.Line()))
-	require.EqualValues(t, 99128, decoded.Sequence)
-	require.Len(t, decoded.Changes(), 6)
-	for i, change := range decoded.Changes() {
-		require.Empty(t, string(Differences(change.Was, event.Changes()[i].Was)))
-		require.Empty(t, string(Differences(change.Is, event.Changes()[i].Is)))
-		require.NotEmpty(t, Differences(change.Was, change.Is))
+	described.Describe(fields.Whole)
+	packed := event.AppendPacked(nil)
+	require.Contains(t, string(packed), `{"@":"1970-01-01T00:00:02Z","o":1000000,`)
+	for _, stored := range [][]byte{fields.AppendSet(nil, &described), packed} {
+		read := &Record{Position: record.Position, Type: record.Type}
+		read.Decode(stored)
+		decoded, err := read.Event()
+		require.NoError(t, err)
+		require.Equal(t, string(record.Line()), string(read.Line()))
+		require.Len(t, decoded.Changes(), 6)
+		for i, change := range decoded.Changes() {
+			require.Empty(t, string(Differences(change.Was, event.Changes()[i].Was)))
+			require.Empty(t, string(Differences(change.Is, event.Changes()[i].Is)))
+			require.NotEmpty(t, Differences(change.Was, change.Is))
+		}
 	}
+}
+
+// Stored events are never rewritten, so no short name may change.
+func TestAPackedEventOfFormat2StaysReadable(t *testing.T) {
+	record := &Record{Position: Position{Sequence: 7}, Type: EventTicketTransferred}
+	record.Decode([]byte(`{"@":"2026-03-01T09:30:00Z","o":-1,"actor":"me","r":"R","c":"transfer",
+		"t":{"id":"T","j":"Hi","p":"low","s":"assigned","a":"A","l":"L","v":3,"c":2000000,"u":0,"q":"Q","w":2,"e":1000000,"b":[{"by":"B","at":5}],"g":true},
+		"a":{"id":"A","s":"available","c":4,"l":2,"u":9},"p":{"id":"P","s":"away","u":1},"b":{"t":{"a":"P","u":7},"a":{"l":0},"p":{"l":2}}}`))
+	for _, member := range []string{
+		`"occurred_at":"2026-03-01T09:30:00.000001Z"`, `"correlation_id":"R","command":"transfer"`,
+		`"ticket":{"id":"T","subject":"Hi","priority":"low","status":"assigned","assignee_id":"A","last_assignee_id":"L"`,
+		`"version":3,"created_at":"2026-03-01T09:29:58Z","updated_at":"2026-03-01T09:30:00Z","queue_id":"Q"`,
+		`"weight":2,"queued_at":"2026-03-01T09:29:59Z"`, `"passed_by":[{"assignee_id":"B","at":"2026-03-01T09:29:59.999995Z"}]`,
+		`"status":"available","capacity":4,"load":2,"update_id":9`, `"previous_assignee":{"id":"P"`,
+		`"before":{"ticket":{"assignee_id":"P","updated_at":"2026-03-01T09:29:59.999993Z"},"assignee":{"load":0},"previous_assignee":{"load":2}}`,
+	} {
+		require.Contains(t, string(record.Line()), member)
+	}
+	require.True(t, record.event.Ticket.GivenBack)
+}
+
+func TestDamagedDocumentsAreRefused(t *testing.T) {
+	for _, doc := range []string{
+		``, `[]`, `{"id":"T"} {}`, `{"id":"T"`, `{"id":"T","id":"U"}`, `{"version":1,"v":1}`, `{"v":1.5}`, `{"v":"1"}`, `{"s":"lost"}`, `{"j":1}`,
+		`{"c":5}`, `{"c":"never"}`, `{"b":{}}`, `{"b":[1]}`, `{"b":[`, `{"overdue":1}`, "{\"j\":\"\xff\"}",
+	} {
+		_, err := DecodeEntity(KindTicket, []byte(doc))
+		require.Error(t, err, doc)
+	}
+}
+
+// FuzzStoredEvent holds that whatever can be read is written, and read again, as the same event.
+func FuzzStoredEvent(f *testing.F) {
+	event := &Event{RecordedAt: time.Unix(2, 0).UTC(), Was: *filled[Entities](1), Entities: *filled[Entities](2)}
+	f.Add(event.AppendPacked(nil))
+	f.Add([]byte(`{"@":"2026-03-01T09:30:00Z","o":-1,"t":{"id":"T","s":"open","p":"low","c":9,"b":[{"by":"B","at":5}]},"b":{"t":{"u":7}}}`))
+	f.Fuzz(func(t *testing.T, stored []byte) {
+		first, second := &Record{Type: "any"}, &Record{Type: "any"}
+		if first.Decode(stored); first.err != nil {
+			return
+		}
+		// Only damage leaves an enum empty in an entity that has changed.
+		if second.Decode(first.event.AppendPacked(nil)); second.err != nil {
+			require.ErrorContains(t, second.err, `not ""`)
+			return
+		}
+		second.event.Sequence, second.event.ID, second.event.Type = first.event.Sequence, first.event.ID, first.event.Type
+		require.Equal(t, string(first.Line()), string(second.Line()))
+	})
 }

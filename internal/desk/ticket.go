@@ -5,24 +5,24 @@ import "time"
 // Ticket is a piece of work.
 type Ticket struct {
 	ID       ID           `json:"id" example:"T-1"`
-	Subject  *string      `json:"subject" extensions:"x-nullable" example:"Cannot sign in"`
-	Priority Priority     `json:"priority"`
-	Status   TicketStatus `json:"status"`
+	Subject  *string      `json:"subject" packed:"j" extensions:"x-nullable" example:"Cannot sign in"`
+	Priority Priority     `json:"priority" packed:"p"`
+	Status   TicketStatus `json:"status" packed:"s"`
 	// Set exactly while the ticket counts toward a load.
-	AssigneeID     ID         `json:"assignee_id" extensions:"x-nullable" example:"ana"`
-	LastAssigneeID ID         `json:"last_assignee_id" extensions:"x-nullable" example:"ana"`
+	AssigneeID     ID         `json:"assignee_id" packed:"a" extensions:"x-nullable" example:"ana"`
+	LastAssigneeID ID         `json:"last_assignee_id" packed:"l" extensions:"x-nullable" example:"ana"`
 	Attributes     Attributes `json:"attributes" swaggertype:"object"`
-	Version        int64      `json:"version" example:"2"`
-	CreatedAt      time.Time  `json:"created_at" format:"date-time"`
-	UpdatedAt      time.Time  `json:"updated_at" format:"date-time"`
-	QueueID        ID         `json:"queue_id" extensions:"x-nullable"`
+	Version        int64      `json:"version" packed:"v" example:"2"`
+	CreatedAt      time.Time  `json:"created_at" packed:"c" format:"date-time"`
+	UpdatedAt      time.Time  `json:"updated_at" packed:"u" format:"date-time"`
+	QueueID        ID         `json:"queue_id" packed:"q" extensions:"x-nullable"`
 	Skills         []ID       `json:"skills"`
-	Weight         int64      `json:"weight" example:"1"`
+	Weight         int64      `json:"weight" packed:"w" example:"1"`
 	// When its present wait in its queue began. Overflow and steps count from here.
-	QueuedAt       *time.Time `json:"queued_at" format:"date-time" extensions:"x-nullable"`
+	QueuedAt       *time.Time `json:"queued_at" packed:"e" format:"date-time" extensions:"x-nullable"`
 	OfferExpiresAt *time.Time `json:"offer_expires_at" format:"date-time" extensions:"x-nullable"`
 	// Who declined it, let its offer expire or released it.
-	PassedBy   []Pass      `json:"passed_by"`
+	PassedBy   []Pass      `json:"passed_by" packed:"b"`
 	Escalation *Escalation `json:"escalation" extensions:"x-nullable"`
 	// On a review ticket, the ticket that was escalated.
 	ReviewOf ID `json:"review_of" extensions:"x-nullable"`
@@ -39,14 +39,14 @@ type Ticket struct {
 	SourceVersion *Int `json:"source_version" swaggertype:"integer" extensions:"x-nullable"`
 
 	// GivenBack means that its last assignee's last hold ended in a release of their own.
-	GivenBack bool `json:"given_back" served:"no" swaggerignore:"true"`
+	GivenBack bool `json:"given_back" packed:"g" served:"no" swaggerignore:"true"`
 	// TouchedAt is the time of the last command on an assigned ticket, if that is not UpdatedAt.
 	TouchedAt *time.Time `json:"touched_at" served:"no" swaggerignore:"true"`
 }
 
 // Pass records that an assignee gave a ticket back.
 type Pass struct {
-	AssigneeID ID        `json:"assignee_id"`
+	AssigneeID ID        `json:"assignee_id" packed:"by"`
 	At         time.Time `json:"at" format:"date-time"`
 }
 

@@ -1,77 +1,88 @@
-// Package fields treats a struct as the members of its JSON object: it writes all of
-// them, only those that are set, or only those in which two structs differ.
-//
-// It goes by the struct's tags, so a new field needs nothing here. A field tagged
-// `served:"no"` is bookkeeping: it is stored, and left out of what is served.
 package fields
 
 import (
 	"bytes"
-	"cmp"
-	"errors"
 	"reflect"
-	"strings"
-	"sync"
+	"time"
 	"unsafe"
 
-	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-type field struct {
-	name string
-	// key is the name as JSON, with its colon.
-	key   string
-	index []int
-	// optional fields are left out while they are zero.
-	optional bool
-	unserved bool
-	write    writer
-	// Most fields are zero or unchanged, and their bytes tell that several times faster than reflection.
-	offset uintptr
-	zeros  string
-	// atZero is the whole member while its value is zero.
-	atZero string
+// Form is one way of writing a struct.
+type Form struct {
+	bookkeeping, onlySet, packed bool
+	// origin is in Unix microseconds.
+	origin int64
 }
 
-// tables holds a []field for each type of struct that has been met.
-var tables sync.Map
+var (
+	// Served is exactly what json.Marshal would write, but for the bookkeeping.
+	Served = Form{}
+	// Whole has the bookkeeping too.
+	Whole = Form{bookkeeping: true}
+	// Stored has every field but those that are zero or empty, at any depth.
+	Stored = Form{bookkeeping: true, onlySet: true}
+)
 
-func tableOf(t reflect.Type) []field {
-	if table, found := tables.Load(t); found {
-		return table.([]field)
+// Packed is Stored with short names, and with times counted from an origin. Without one it is Stored.
+func Packed(origin time.Time) Form {
+	return Form{bookkeeping: true, onlySet: true, packed: !origin.IsZero(), origin: origin.UnixMicro()}
+}
+
+// Append writes the struct that pointer points to as it is Served.
+func Append[P any](out []byte, pointer P) []byte { return AppendAs(out, pointer, Served) }
+
+// AppendSet writes it as it is Stored.
+func AppendSet[P any](out []byte, pointer P) []byte { return AppendAs(out, pointer, Stored) }
+
+// AppendAs writes it in any form.
+func AppendAs[P any](out []byte, pointer P, form Form) []byte {
+	object := reflect.ValueOf(pointer)
+	return tableOf(object.Type().Elem()).append(out, object.UnsafePointer(), form)
+}
+
+func (t *table) append(out []byte, object unsafe.Pointer, form Form) []byte {
+	out = append(out, '{')
+	fields := t.fields
+	if form.packed {
+		fields = t.packed
 	}
-	var table []field
-	for _, f := range reflect.VisibleFields(t) {
-		name, options, _ := strings.Cut(f.Tag.Get("json"), ",")
-		if name != "" && name != "-" {
-			table = append(table, newField(t, f, name, strings.Contains(options, "omit")))
+	for i := range fields {
+		switch f := &fields[i]; {
+		case f.sameIn(object, t.zero):
+			if !form.onlySet && f.atZero != "" {
+				out = startMember(out, f.atZero)
+			}
+		case f.unserved && !form.bookkeeping, (form.onlySet || f.optional) && f.isEmptyIn(object):
+		case f.origin && form.packed:
+			out = f.write(f.start(out, form), f.in(object), Stored)
+		default:
+			out = f.write(f.start(out, form), f.in(object), form)
 		}
 	}
-	tables.Store(t, table)
-	return table
+	return append(out, '}')
 }
 
-func newField(in reflect.Type, f reflect.StructField, name string, optional bool) field {
-	made := field{
-		name: name, key: `"` + name + `":`, index: f.Index, optional: optional, unserved: f.Tag.Get("served") == "no",
-		write: writerOf(f.Type), zeros: string(make([]byte, f.Type.Size())),
+// isEmptyIn finds a list, a map or a text that has memory, and nothing in it.
+func (f *field) isEmptyIn(object unsafe.Pointer) bool {
+	switch f.kind { //nolint:exhaustive // The others are empty only when they are zero.
+	case reflect.Slice:
+		return len(at[[]struct{}](f.in(object))) == 0
+	case reflect.String:
+		return at[string](f.in(object)) == ""
+	case reflect.Map:
+		return reflect.NewAt(f.typ, f.in(object)).Elem().Len() == 0
 	}
-	for _, i := range f.Index {
-		made.offset, in = made.offset+in.Field(i).Offset, in.Field(i).Type
-	}
-	if !made.optional && !made.unserved {
-		made.atZero = string(made.write([]byte(made.key), reflect.New(f.Type).Elem(), false))
-	}
-	return made
+	return false
 }
 
-// bytesAt views the field's memory in the struct at an address. Equal bytes mean equal values, but not the reverse.
-func (f *field) bytesAt(object unsafe.Pointer) string {
-	return unsafe.String((*byte)(unsafe.Add(object, f.offset)), len(f.zeros)) //nolint:gosec // It only reads, within the struct.
+func (f *field) start(out []byte, form Form) []byte {
+	if form.packed {
+		return startMember(out, f.shortKey)
+	}
+	return startMember(out, f.key)
 }
-
-func (f *field) in(object reflect.Value) reflect.Value { return object.FieldByIndex(f.index) }
 
 // startMember adds a comma, unless the object has only just been opened.
 func startMember(out []byte, key string) []byte {
@@ -81,63 +92,27 @@ func startMember(out []byte, key string) []byte {
 	return append(out, key...)
 }
 
-func isSet(value reflect.Value) bool {
-	if kind := value.Kind(); kind == reflect.Slice || kind == reflect.Map {
-		return value.Len() > 0
-	}
-	return !value.IsZero()
-}
-
-func appendObject(out []byte, table []field, object reflect.Value, onlySet bool) []byte {
-	out = append(out, '{')
-	address := object.Addr().UnsafePointer()
-	for i := range table {
-		f := &table[i]
-		if f.bytesAt(address) == f.zeros {
-			if !onlySet && f.atZero != "" {
-				out = startMember(out, f.atZero)
-			}
-		} else if value := f.in(object); (onlySet || !f.unserved) && (!onlySet && !f.optional || isSet(value)) {
-			out = f.write(startMember(out, f.key), value, onlySet)
-		}
-	}
-	return append(out, '}')
-}
-
-// Append writes the served fields of the struct that pointer points to, exactly as json.Marshal would.
-func Append[P any](out []byte, pointer P) []byte {
-	object := reflect.ValueOf(pointer).Elem()
-	return appendObject(out, tableOf(object.Type()), object, false)
-}
-
-// AppendSet writes the stored form: every field but those that are zero or empty, at any depth.
-func AppendSet[P any](out []byte, pointer P) []byte {
-	object := reflect.ValueOf(pointer).Elem()
-	return appendObject(out, tableOf(object.Type()), object, true)
-}
-
 // Changed returns an object with the fields of was that differ in is, or nil if none does.
 // Both must point to structs of one type.
-func Changed[P any](was, is P, onlyServed bool) jsontext.Value {
-	old, next := reflect.ValueOf(was).Elem(), reflect.ValueOf(is).Elem()
-	out, table := append(make([]byte, 0, 192), '{'), tableOf(old.Type())
-	oldAt, nextAt := old.Addr().UnsafePointer(), next.Addr().UnsafePointer()
-	for i := range table {
-		f := &table[i]
-		if onlyServed && f.unserved || f.bytesAt(oldAt) == f.bytesAt(nextAt) {
+func Changed[P any](was, is P, form Form) jsontext.Value {
+	object := reflect.ValueOf(was)
+	if reflect.TypeOf(is) != object.Type() {
+		panic("only structs of one type can be compared")
+	}
+	old, next := object.UnsafePointer(), reflect.ValueOf(is).UnsafePointer()
+	out, fields := append(make([]byte, 0, 128), '{'), tableOf(object.Type().Elem()).fields
+	for i := range fields {
+		f := &fields[i]
+		if f.unserved && !form.bookkeeping || f.sameIn(old, next) {
 			continue
 		}
-		a, b := f.in(old), f.in(next)
-		if a.Kind() == reflect.String && a.String() == b.String() {
-			continue
-		}
-		// Two pointers, lists or times may still say the same, so their JSON decides.
+		// Two texts, pointers, lists or times may still say the same, so their JSON decides.
 		start := len(out)
-		out = startMember(out, f.key)
+		out = f.start(out, form)
 		first := len(out)
-		out = f.write(out, a, false)
+		out = f.write(out, f.in(old), form)
 		end := len(out)
-		if out = f.write(out, b, false); bytes.Equal(out[first:end], out[end:]) {
+		if out = f.write(out, f.in(next), form); bytes.Equal(out[first:end], out[end:]) {
 			end = start
 		}
 		out = out[:end]
@@ -146,36 +121,4 @@ func Changed[P any](was, is P, onlyServed bool) jsontext.Value {
 		return nil
 	}
 	return append(out, '}')
-}
-
-// Overlay returns a copy of base in which the members of an object replace its fields.
-// It skips a member that names no field.
-func Overlay[T any](base *T, members jsontext.Value) (*T, error) {
-	result := new(*base)
-	object, in := reflect.ValueOf(result).Elem(), jsontext.NewDecoder(bytes.NewBuffer(members))
-	table := tableOf(object.Type())
-	if opening, err := in.ReadToken(); err != nil || opening.Kind() != '{' {
-		return nil, cmp.Or(err, errors.New("it is not an object"))
-	}
-	for in.PeekKind() == '"' {
-		token, err := in.ReadToken()
-		if err != nil {
-			return nil, err
-		}
-		if err := overlayMember(in, token.String(), table, object); err != nil {
-			return nil, err
-		}
-	}
-	return result, nil
-}
-
-func overlayMember(in *jsontext.Decoder, name string, table []field, object reflect.Value) error {
-	for i := range table {
-		if table[i].name == name {
-			value := table[i].in(object)
-			value.SetZero() // Or decoding would write through the pointers and lists that the copy shares.
-			return json.UnmarshalDecode(in, value.Addr().Interface())
-		}
-	}
-	return in.SkipValue()
 }

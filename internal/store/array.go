@@ -21,6 +21,8 @@ func endSized(out []byte, start int) []byte {
 	return out
 }
 
+const arrayHeaderBytes = 20
+
 func appendArrayHeader(out []byte, element oid.Oid, length int) []byte {
 	const dimensions, hasNulls, lowerBound = 1, 0, 1
 	for _, word := range [...]int{dimensions, hasNulls, int(element), length, lowerBound} {
@@ -40,7 +42,7 @@ func appendTexts[T ~string](out []byte, values []T) []byte {
 func texts[T ~string](values []T) []byte { return appendTexts(nil, values) }
 
 func uuids(values []uuid.UUID) []byte {
-	out := appendArrayHeader(make([]byte, 0, 20+20*len(values)), oid.T_uuid, len(values))
+	out := appendArrayHeader(make([]byte, 0, arrayHeaderBytes+20*len(values)), oid.T_uuid, len(values))
 	for _, value := range values {
 		out = append(appendWord(out, len(value)), value[:]...)
 	}
@@ -57,6 +59,9 @@ type table struct {
 }
 
 func (t *table) add(workspace WorkspaceID) *table {
+	if t.rows == 0 {
+		t.bytes = appendArrayHeader(t.bytes, oid.T_record, 0)
+	}
 	t.bytes = appendWord(t.bytes, 0)
 	t.start, t.columns = len(t.bytes), 0
 	t.bytes = appendWord(t.bytes, 0)
@@ -67,6 +72,7 @@ func (t *table) add(workspace WorkspaceID) *table {
 func (t *table) end() {
 	appendWord(t.bytes[:t.start], t.columns)
 	t.bytes, t.rows = endSized(t.bytes, t.start), t.rows+1
+	appendArrayHeader(t.bytes[:0], oid.T_record, t.rows)
 }
 
 func (t *table) column(kind oid.Oid, size int) []byte {
@@ -130,13 +136,16 @@ func (t *table) deadline(value time.Time) *table {
 
 // joinTables returns the rows of several tables as one array. Postgres takes "record" for any row type of a user's.
 func joinTables(tables []*table) []byte {
-	size, rows := 20, 0
+	if len(tables) == 1 && tables[0].rows > 0 {
+		return tables[0].bytes
+	}
+	size, rows := arrayHeaderBytes, 0
 	for _, t := range tables {
 		size, rows = size+len(t.bytes), rows+t.rows
 	}
 	out := appendArrayHeader(make([]byte, 0, size), oid.T_record, rows)
 	for _, t := range tables {
-		out = append(out, t.bytes...)
+		out = append(out, t.bytes[min(arrayHeaderBytes, len(t.bytes)):]...)
 	}
 	return out
 }

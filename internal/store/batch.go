@@ -91,17 +91,18 @@ type largeValue struct {
 func (b *Batch) encode(workspace WorkspaceID, mustBeNext bool) *Message {
 	e := encoder{b, &Message{workspace: workspace}, map[largeValue]desk.Attributes{}}
 	// Typical sizes, so that the largest arrays seldom have to grow.
-	e.tables[events].bytes = make([]byte, 0, 900*len(b.Records))
-	e.tables[changedTickets].bytes = make([]byte, 0, 450*min(len(b.Records), len(b.Read)))
-	e.tables[changedAssignees].bytes = make([]byte, 0, 250*min(len(b.Records), len(b.Read)))
+	e.tables[events].bytes = make([]byte, 0, 650*len(b.Records))
+	e.tables[changedTickets].bytes = make([]byte, 0, 560*min(len(b.Records), len(b.Read)))
+	e.tables[changedAssignees].bytes = make([]byte, 0, 280*min(len(b.Records), len(b.Read)))
 	e.tables[outcomes].bytes = make([]byte, 0, 110*len(b.Outcomes))
 
 	changes, positions := make([]change, 0, len(b.Read)), make(map[desk.Ref]int, len(b.Read))
 	stats := desk.Stats{Tickets: map[desk.TicketStatus]int64{}, Events: map[desk.EventType]int64{}}
+	runs := runsOf(b.Records)
 	for i, record := range b.Records {
 		event, _ := record.Event() // This node has just made it.
 		at := int64(i + 1)
-		e.addEvent(at, record, *event)
+		e.addEvent(at, record, *event, runs[i])
 		stats.Count(event)
 		for _, step := range event.Changes() {
 			position, seen := positions[step.Is.Ref()]
@@ -164,7 +165,7 @@ func (e encoder) addChange(c change) {
 }
 
 // addEvent takes a copy of the event.
-func (e encoder) addEvent(at int64, record *desk.Record, event desk.Event) {
+func (e encoder) addEvent(at int64, record *desk.Record, event desk.Event, run int) {
 	var queue desk.ID
 	if event.Queue != nil {
 		queue = event.Queue.ID
@@ -173,21 +174,14 @@ func (e encoder) addEvent(at int64, record *desk.Record, event desk.Event) {
 	row := e.add(events).bigint(at).uuid(record.EventID).text(string(record.Type)).
 		text(string(record.TicketID)).text(string(record.AssigneeID)).text(string(record.PreviousAssigneeID)).text(string(queue))
 	start := len(row.bytes)
-	row.with(oid.T_text, func(out []byte) []byte { return appendBody(out, &event) }).end()
+	row.with(oid.T_text, event.AppendPacked).run(run).end()
 	record.Size = len(row.bytes) - start + referredSize(event.Ticket)
-}
-
-// appendBody writes an event as it is stored. It takes from the event what its columns say.
-func appendBody(out []byte, event *desk.Event) []byte {
-	event.Sequence, event.ID, event.Type = 0, uuid.Nil, ""
-	event.Describe(false)
-	return fields.AppendSet(out, event)
 }
 
 func (e encoder) addOutcome(o Outcome) {
 	var body []byte
 	if !o.InEvent {
-		stored := storedOutcome{o.Entities, o.Outdated, slices.Clone(o.Parts), o.Refusal}
+		stored := storedOutcome{Entities: o.Entities, Outdated: o.Outdated, Parts: slices.Clone(o.Parts), Refusal: o.Refusal}
 		for i := range stored.Parts {
 			stored.Parts[i].Ticket = e.detached(stored.Parts[i].Ticket)
 		}

@@ -7,10 +7,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/go-json-experiment/json"
 	"github.com/google/uuid"
 
 	"allot/internal/desk"
+	"allot/internal/fields"
 )
 
 // ReplicatorConsumer is the consumer of the replicator's dead letters.
@@ -59,14 +59,14 @@ type Failure struct {
 func (w Workspace) AddDeadLetter(ctx context.Context, f Failure) error {
 	// The event may be unreadable, so take what can be had.
 	var salvaged struct {
-		CorrelationID *string `json:"correlation_id"`
-		Ticket        salvage `json:"ticket"`
-		Assignee      salvage `json:"assignee"`
+		CorrelationID *string `json:"correlation_id" packed:"r"`
+		Ticket        salvage `json:"ticket" packed:"t"`
+		Assignee      salvage `json:"assignee" packed:"a"`
 		Queue         salvage `json:"queue"`
 		Schedule      salvage `json:"schedule"`
 		Settings      salvage `json:"settings"`
 	}
-	_ = json.Unmarshal(f.Record.Payload(), &salvaged)
+	_ = fields.Read(f.Record.Payload(), &salvaged)
 	other := cmp.Or(salvaged.Queue, salvaged.Schedule, salvaged.Settings)
 	id, version := other.ID, other.Version
 	if f.Record.TicketID != "" {
@@ -99,8 +99,8 @@ func (w Workspace) AddDeadLetter(ctx context.Context, f Failure) error {
 
 type salvage struct {
 	ID       desk.ID `json:"id"`
-	Version  *int64  `json:"version"`
-	UpdateID *int64  `json:"update_id"`
+	Version  *int64  `json:"version" packed:"v"`
+	UpdateID *int64  `json:"update_id" packed:"u"`
 }
 
 // storable makes text from outside fit a text column.

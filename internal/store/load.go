@@ -9,10 +9,10 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/go-json-experiment/json"
 	"github.com/google/uuid"
 
 	"allot/internal/desk"
+	"allot/internal/fields"
 )
 
 // holdingsTimeout allows for an assignee at the limit of capacity, whose tickets format 1 stored with their attributes.
@@ -62,6 +62,8 @@ type storedOutcome struct {
 	Outdated bool        `json:"outdated,omitzero"`
 	Parts    []desk.Part `json:"parts,omitzero"`
 	Refusal  *desk.Error `json:"refusal,omitzero"`
+	// RecordedAt is only in an event's body, whose other times count from it.
+	RecordedAt time.Time `json:"recorded_at,omitzero" packed:"@"`
 }
 
 func (o *Outcome) tickets() []*desk.Ticket {
@@ -169,7 +171,7 @@ func (l *Loaded) add(rows *sql.Rows) error {
 		key, badKey := uuid.Parse(name)
 		fingerprint, badFingerprint := uuid.Parse(detail)
 		var stored storedOutcome
-		unreadable := json.Unmarshal(payload, &stored)
+		unreadable := fields.Read(payload, &stored)
 		l.Outcomes[key] = &Outcome{
 			Key: key, Fingerprint: fingerprint, Sequence: n, Refusal: stored.Refusal,
 			Answer: desk.Answer{Entities: stored.Entities, Created: what == "creation", Outdated: stored.Outdated, Parts: stored.Parts},

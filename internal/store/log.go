@@ -219,7 +219,7 @@ func (w Workspace) searchBack(ctx context.Context, types []desk.EventType, wante
 	const limit = 200
 	for more := true; more && len(wanted) > 0; {
 		page, err := w.records(ctx, selectRecords("sequence DESC")+`allot_events
-			WHERE workspace_id = $1 AND type = ANY ($2) AND sequence <= $3 ORDER BY sequence DESC LIMIT $4`, texts(types), sequence, limit)
+			WHERE workspace_id = $1 AND type = ANY ($2) AND `+byTypeSQL+` AND sequence <= $3 ORDER BY sequence DESC LIMIT $4`, texts(types), sequence, limit)
 		if err != nil {
 			return nil, err
 		}

@@ -22,7 +22,7 @@ func selectFrom(table, column string) *bun.SelectQuery {
 	return orm.NewSelect().Table(table).Column(column).Where("workspace_id = $1").Order(column)
 }
 
-// firstOfSQL is an array of the first $2 values among queries from selectFrom.
+// firstOfSQL is an array of the first $2 values among queries that each give one column in order.
 func firstOfSQL(branches []*bun.SelectQuery) string {
 	parts := make([]string, len(branches))
 	for i, branch := range branches {

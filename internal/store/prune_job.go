@@ -104,7 +104,7 @@ func (w Workspace) FinishPrune(ctx context.Context, job Job, floor int64, heldBa
 }
 
 // unkeptSQL holds for retired attributes once every outcome that may refer to them has expired.
-const unkeptSQL = `retired_at < coalesce((SELECT min(stored_at) FROM allot_outcomes WHERE workspace_id = $1), 'infinity')`
+var unkeptSQL = `retired_at < coalesce((SELECT min(stored_at) FROM ` + oldestOutcomesSQL("1") + `), 'infinity')`
 
 // deleteRetired deletes a page of those. It spares them for a second, for a reader that has just been given a reference.
 func (w Workspace) deleteRetired(ctx context.Context) (int64, error) {

@@ -6,7 +6,6 @@ import (
 	"errors"
 	"time"
 
-	"github.com/go-json-experiment/json"
 	"github.com/lib/pq"
 
 	"allot/internal/desk"
@@ -110,7 +109,7 @@ func redactEvent(r *desk.Redaction, stored document) []byte {
 	if err != nil {
 		return []byte(r.Unreadable(stored.Doc, stored.AssigneeID == r.Former || stored.PreviousAssigneeID == r.Former))
 	}
-	encode := func() []byte { return appendBody(make([]byte, 0, len(stored.Doc)+256), new(*event)) }
+	encode := func() []byte { return event.AppendPacked(make([]byte, 0, len(stored.Doc)+256)) }
 	if ifChanged(encode, func() { r.Event(event) }) == nil {
 		return nil
 	}
@@ -120,7 +119,7 @@ func redactEvent(r *desk.Redaction, stored document) []byte {
 
 func redactOutcome(r *desk.Redaction, stored document) []byte {
 	var outcome storedOutcome
-	if err := json.Unmarshal([]byte(stored.Doc), &outcome); err != nil {
+	if err := fields.Read([]byte(stored.Doc), &outcome); err != nil {
 		return []byte(r.Unreadable(stored.Doc, false))
 	}
 	return ifChanged(func() []byte { return fields.AppendSet(nil, &outcome) }, func() {

@@ -7,8 +7,10 @@ import (
 	"time"
 
 	"github.com/uptrace/bun"
+	"github.com/uptrace/bun/schema"
 
 	"allot/internal/desk"
+	"allot/internal/fields"
 )
 
 const (
@@ -18,8 +20,8 @@ const (
 	// decided, and a commit is given up well within this.
 	maxDisorder = 30 * time.Second
 
-	// recordedAtSQL is text that sorts as the time does. Every format writes that member before any entity, in UTC.
-	recordedAtSQL    = `split_part(substr(body, strpos(body, '"recorded_at":"') + 15, 32), 'Z', 1) COLLATE "C"`
+	// recordedAtSQL is text that sorts as the time does. A packed event starts with it, and format 1 wrote it before any entity. Both are in UTC.
+	recordedAtSQL    = `split_part(substr(body, CASE WHEN starts_with(body, '{"` + fields.Origin + `":"') THEN 7 ELSE strpos(body, '"recorded_at":"') + 15 END, 32), 'Z', 1) COLLATE "C"`
 	recordedAtLayout = "2006-01-02T15:04:05.999999999"
 )
 
@@ -36,27 +38,23 @@ func (l Log) Search(ctx context.Context, filter desk.EventFilter, after, until i
 	if filter.ReadsBodies() && filter.TicketID == "" {
 		until = min(until, after+scanSize)
 	}
-	branch := func() *bun.SelectQuery {
+	branch := func(until int64) *bun.SelectQuery {
 		return mayMatch(selectFrom("allot_events", "sequence").Where("sequence > ? AND sequence <= ?", after, until), filter)
-	}
-	ofTypes := func(q *bun.SelectQuery) *bun.SelectQuery {
-		if len(filter.Types) > 0 {
-			q.Where("type IN (?)", bun.List(filter.Types))
-		}
-		return q
 	}
 	// Each branch walks one index in order, which an OR could not.
 	var branches []*bun.SelectQuery
 	switch {
 	case filter.AssigneeID != "":
 		branches = append(branches,
-			ofTypes(branch()).Where("assignee_id = ?", filter.AssigneeID),
-			ofTypes(branch()).Where("previous_assignee_id = ?", filter.AssigneeID))
-	case filter.TicketID != "" || len(filter.Types) == 0:
-		branches = append(branches, ofTypes(branch()))
+			branch(until).Where("assignee_id = ?", filter.AssigneeID),
+			branch(until).Where("previous_assignee_id = ?", filter.AssigneeID))
+	case filter.TicketID != "" || len(filter.Types) == 0 || filter.ReadsBodies():
+		branches = append(branches, branch(until))
 	default:
+		// This one has the rest of any run that began earlier.
+		branches = append(branches, branch(min(until, after+longestRun)))
 		for _, what := range filter.Types {
-			branches = append(branches, branch().Where("type = ?", what))
+			branches = append(branches, ofType(what, after, until))
 		}
 	}
 	page, err := l.w.records(ctx, selectRecords("sequence")+rowsByKeySQL("allot_events", "sequence", firstOfSQL(branches))+` e ORDER BY sequence`, limit)
@@ -69,16 +67,18 @@ func (l Log) Search(ctx context.Context, filter desk.EventFilter, after, until i
 // mayMatch spares the node most of the events that the filter would skip. It looks for text in their bodies,
 // which needs no index and can't fail on a damaged one. It lets too many through, never too few.
 func mayMatch(q *bun.SelectQuery, filter desk.EventFilter) *bun.SelectQuery {
-	member := func(name string, id desk.ID) string { return string(id.AppendJSON([]byte(`"` + name + `":`))) }
+	if len(filter.Types) > 0 {
+		q.Where("type IN (?)", bun.List(filter.Types))
+	}
 	if filter.TicketID != "" {
 		q.Where("ticket_id = ?", filter.TicketID)
 	}
 	if id := filter.Involving; id != "" {
 		// An event that changes an assignee and a ticket changes every holder that the ticket has before or after.
-		q.Where("assignee_id = ?0 OR previous_assignee_id = ?0 OR assignee_id IS NULL AND strpos(body, ?1) > 0", id, member("assignee_id", id))
+		q.Where("assignee_id = ?0 OR previous_assignee_id = ?0 OR assignee_id IS NULL AND ?1", id, ticketHas("assignee_id", id))
 	}
 	if id := filter.QueueID; id != "" {
-		q.Where("queue_id = ? OR ticket_id IS NOT NULL AND strpos(body, ?) > 0", id, member("queue_id", id))
+		q.Where("queue_id = ? OR ticket_id IS NOT NULL AND ?", id, ticketHas("queue_id", id))
 	}
 	if filter.Since != nil {
 		q.Where(recordedAtSQL+" >= ?", filter.Since.UTC().Format(recordedAtLayout))
@@ -87,6 +87,11 @@ func mayMatch(q *bun.SelectQuery, filter desk.EventFilter) *bun.SelectQuery {
 		q.Where(recordedAtSQL+" < ?", filter.Until.UTC().Format(recordedAtLayout))
 	}
 	return q
+}
+
+// ticketHas looks for a ticket's field under its packed name, and under the one that format 1 wrote.
+func ticketHas(name string, id desk.ID) schema.QueryWithArgs {
+	return bun.SafeQuery("(strpos(body, ?) > 0 OR strpos(body, ?) > 0)", desk.Member(fields.ShortName[desk.Ticket](name), id), desk.Member(name, id))
 }
 
 // Span narrows (after, until] to the part that can hold an event between the filter's times.

@@ -119,34 +119,3 @@ func (w Workspace) Now(ctx context.Context) (time.Time, error) {
 	now, err := one[time.Time](ctx, w.db, `SELECT clock_timestamp() FROM allot_logs WHERE workspace_id = $1`)
 	return now, orElse(err, ErrGone)
 }
-
-const (
-	// OutcomeRetention is how long an idempotency key is kept, at the least.
-	OutcomeRetention = 25 * time.Hour
-	// commitRetention far outlasts resolveTimeout, so a batch that is sent again is still known.
-	commitRetention = 10 * time.Minute
-	expiryPage      = 5000
-)
-
-// Expire deletes some old outcomes, the attributes that only they kept, and commits, and reports whether more remain.
-func (w Workspace) Expire(ctx context.Context) (more bool, err error) {
-	db := w.Bulk().db
-	outcomes, err := db.exec(ctx, `
-		DELETE FROM allot_outcomes WHERE workspace_id = $1 AND ctid = ANY (ARRAY(
-			SELECT ctid FROM allot_outcomes WHERE workspace_id = $1 AND stored_at < now() - $2 * interval '1 second' ORDER BY stored_at LIMIT $3))`,
-		OutcomeRetention.Seconds(), expiryPage)
-	if err != nil {
-		return false, err
-	}
-	attributes, err := w.deleteRetired(ctx)
-	if err != nil {
-		return false, err
-	}
-	// A row goes only once its successor is old: until then a batch may name it as its basis.
-	commits, err := db.exec(ctx, `
-		DELETE FROM allot_commits WHERE workspace_id = $1 AND number < (
-			SELECT max(number) FROM (SELECT number, committed_at FROM allot_commits WHERE workspace_id = $1 ORDER BY number LIMIT $3 + 1) oldest
-			WHERE committed_at < now() - $2 * interval '1 second')`,
-		commitRetention.Seconds(), expiryPage)
-	return outcomes == expiryPage || attributes == expiryPage || commits == expiryPage, err
-}

@@ -9,6 +9,7 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"allot/tests/internal/client"
+	"allot/tests/internal/rig"
 )
 
 func requireReplayOf(t *testing.T, first, again answer) {
@@ -112,6 +113,22 @@ func TestWhatCountsAsTheSameRequest(t *testing.T) {
 	require.NoError(t, err)
 	require.NoError(t, desk.App.Stop())
 	requireReplayOf(t, first, user{t, desk.AddNode().Client}.send("POST /v1/tickets/T-1/park", body, key))
+}
+
+func TestOnlyOldOutcomesExpire(t *testing.T) {
+	desk, u := start(t)
+	// One of each pair points at an event, and the other, a refusal, has a body.
+	for _, key := range []string{"old", "new"} {
+		u.ok("POST /v1/tickets", `{"id":"`+key+`"}`, client.IdempotencyKey(key))
+		u.refused(client.NotFound, "POST /v1/tickets/none/close", "", client.IdempotencyKey(key+" refusal"))
+		rig.Must(desk.DB.ExecContext(t.Context(), `UPDATE allot_outcomes SET stored_at = stored_at - interval '13 hours'`))
+	}
+	require.NoError(t, desk.App.Stop())
+	u = user{t, desk.AddNode().Client}
+	rig.Await(t, "expiry", func() bool { return u.send("GET /v1/commands/old", "").HTTPStatus == 404 })
+	for key, status := range map[string]int{"old%20refusal": 404, "new": 200, "new%20refusal": 200} {
+		require.Equal(t, status, u.send("GET /v1/commands/"+key, "").HTTPStatus, key)
+	}
 }
 
 func TestAKeyInQuotesIsTheKeyWithoutThem(t *testing.T) {

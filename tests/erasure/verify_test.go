@@ -18,6 +18,7 @@ func TestVerifyFindsWhatAnErasureLeft(t *testing.T) {
 	w.plant(plainly)
 	ofAssignee, ofTicket := fmt.Sprintf(`type = 'assignee.updated' AND assignee_id = '%s'`, w.erase()), `type = 'ticket.touched' AND ticket_id LIKE 'text/%'`
 	w.requireVerified()
+	rig.Unpack(t, w.db)
 	edit := func(where, old, with string) {
 		tx := rig.Must(w.db.BeginTx(t.Context(), nil))
 		rig.Must(tx.Exec(`SET LOCAL allot.forgetting = 'on'`))

@@ -114,12 +114,45 @@ func TestFiltersAgreeWithAFoldOfTheLog(t *testing.T) {
 	}
 }
 
+// The index by type has only the first event of each run, which the pages start before, within and after.
+func TestTypesAreFoundWithinTheRunsOfABatch(t *testing.T) {
+	t.Parallel()
+	d, ctx, random := rig.New(t), t.Context(), rand.New(rand.NewPCG(3, 4))
+	batch := client.Batch{Atomic: true}
+	for i := range 700 {
+		status := []string{"open", "open", "parked", "closed"}[random.IntN(3+i/500)]
+		batch.Commands = append(batch.Commands, client.Command{Method: "PUT", Path: fmt.Sprint("/v1/tickets/T-", random.IntN(40)), Body: []byte(`{"status":"` + status + `"}`)})
+	}
+	rig.Must(d.SendBatch(ctx, batch))
+	log := rig.Must(d.Events(ctx, client.EventQuery{Limit: 1000})).Items
+	var indexed int
+	require.NoError(t, d.DB.QueryRow(`SELECT count(*) FROM allot_events WHERE run IS DISTINCT FROM 0`).Scan(&indexed))
+	require.Less(t, indexed, len(log)/10)
+	require.Greater(t, len(log), 300)
+
+	check := func(from int64) {
+		for _, types := range [][]client.EventType{{client.EventTicketParked}, {client.EventTicketCreated}, {client.EventTicketClosed, client.EventTicketReopened}} {
+			want := sequences(slices.DeleteFunc(slices.Clone(log), func(e client.Event) bool { return e.Sequence <= from || !slices.Contains(types, e.Type) }))
+			for _, limit := range []int{7, 1000} {
+				found, _ := pages(t, d.Node, client.EventQuery{EventFilter: client.EventFilter{Types: types}, After: from, Limit: limit})
+				require.True(t, slices.Equal(want, found), "%v after %d: want %v, found %v", types, from, want, found)
+			}
+		}
+	}
+	check(0)
+	d.Settle()
+	d.AwaitReports(t)
+	rig.Must(d.AwaitJob(ctx, rig.Must(d.Prune(ctx, 50)).Job.ID))
+	check(50)
+}
+
 // plant appends copies of the first event at some sequences, each recorded at 2020 plus as many seconds as an expression of n gives.
+// Every other one names that time as format 1 did.
 func plant(d *rig.Desk, series, seconds string) {
 	rig.Must(d.DB.Exec(`
 		INSERT INTO allot_events (workspace_id, sequence, id, type, ticket_id, body)
-		SELECT 0, n, gen_random_uuid(), type, ticket_id, regexp_replace(body, '"recorded_at":"[^"]*"',
-			to_char(timestamp '2020-01-01' + (` + seconds + `) * interval '1 second', '"\"recorded_at\":\""YYYY-MM-DD"T"HH24:MI:SS"Z\""'))
+		SELECT 0, n, gen_random_uuid(), type, ticket_id, regexp_replace(body, '"@":"[^"]*"',
+			to_char(timestamp '2020-01-01' + (` + seconds + `) * interval '1 second', CASE WHEN n % 2 = 0 THEN '"\"@' ELSE '"\"recorded_at' END || '\":\""YYYY-MM-DD"T"HH24:MI:SS"Z\""'))
 		FROM allot_events, ` + series + ` n WHERE sequence = 1`))
 }
 

@@ -29,7 +29,7 @@ func (d desk) poison() (p poisoned) {
 	p.Result = rig.Must(d.UpdateTicket(ctx, "T-2", client.TicketPatch{Subject: client.Set(subject)}, client.RequestID("the-request")))
 	const read = `SELECT body FROM allot_events WHERE sequence = $1`
 	require.NoError(d.t, d.DB.QueryRow(read, p.Sequence).Scan(&p.body))
-	d.tamper(`UPDATE allot_events SET body = replace(body, '"occurred_at":"', '"occurred_at":"never') WHERE sequence = $1`, p.Sequence)
+	d.tamper(`UPDATE allot_events SET body = replace(body, '"o":0', '"o":"never"') WHERE sequence = $1`, p.Sequence)
 	require.NoError(d.t, d.DB.QueryRow(read, p.Sequence).Scan(&p.damaged))
 	d.restart()
 	d.resume()

@@ -39,6 +39,8 @@ func rewrite(sequence int64, old, with string) string {
 // eachPlanted puts the tables back after each case.
 func (d desk) eachPlanted(cases []planted) {
 	d.pause()
+	require.Empty(d.t, d.violations())
+	rig.Unpack(d.t, d.DB)
 	rig.Must(d.DB.Exec(`CREATE SCHEMA kept`))
 	var tables []string
 	for _, table := range []string{"allot_events", "allot_tickets", "allot_assignees", "allot_queues", "allot_schedules", "allot_settings", "allot_commits"} {

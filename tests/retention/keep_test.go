@@ -22,6 +22,7 @@ func TestKeepDaysPrunesASleepingWorkspaceAndKeepsOneJob(t *testing.T) {
 		rig.Must(acme.CreateTicket(ctx, client.NewTicket{ID: id}))
 		rig.Must(acme.Close(ctx, id, client.Change{}))
 	}
+	rig.Unpack(t, d.DB)
 	age := func(through int, by time.Duration) {
 		d.tamper(fmt.Sprintf(`UPDATE allot_events SET body = regexp_replace(body, '"recorded_at":"[^"]*"', '"recorded_at":"%s"')
 			WHERE workspace_id <> 0 AND sequence <= %d`, time.Now().Add(-by).UTC().Format(time.RFC3339Nano), through))

@@ -44,7 +44,7 @@ CREATE TYPE allot_outcome AS (workspace_id integer, key uuid, fingerprint uuid, 
 
 CREATE TYPE allot_event AS (
     workspace_id integer, at bigint, id uuid, type text,
-    ticket_id text, assignee_id text, previous_assignee_id text, queue_id text, body text
+    ticket_id text, assignee_id text, previous_assignee_id text, queue_id text, body text, run smallint
 );
 
 -- What it answers for each batch: the number of its commit, and the head of the log before it.

@@ -69,7 +69,8 @@ BEGIN
         FROM (SELECT number, batch, stats FROM allot_commits WHERE workspace_id = b.workspace_id ORDER BY number DESC LIMIT 1) c
         LEFT JOIN (SELECT sequence, id FROM allot_events WHERE workspace_id = b.workspace_id ORDER BY sequence DESC LIMIT 1) h ON true;
 
-        IF latest.batch <> b.read_batch THEN
+        -- A batch that was sent early names the number that it expected of the one before. Another commit may have taken that.
+        IF (latest.number, latest.batch) <> (b.read_number, b.read_batch) THEN
             -- Sent before, and the reply was lost? Answer with a write, so that a
             -- synchronous standby has the batch too before it is acknowledged.
             UPDATE allot_commits SET committed_at = clock WHERE workspace_id = b.workspace_id AND number > b.read_number AND batch = b.id
@@ -222,8 +223,8 @@ BEGIN
     END IF;
 
     IF cardinality(events) > 0 THEN
-        INSERT INTO allot_events (workspace_id, id, type, ticket_id, assignee_id, previous_assignee_id, queue_id, body, sequence)
-        SELECT workspace_id, id, type, ticket_id, assignee_id, previous_assignee_id, queue_id, body,
+        INSERT INTO allot_events (workspace_id, id, type, ticket_id, assignee_id, previous_assignee_id, queue_id, body, run, sequence)
+        SELECT workspace_id, id, type, ticket_id, assignee_id, previous_assignee_id, queue_id, body, run,
                heads[array_position(workspaces, workspace_id)] + at
         FROM unnest(events);
     END IF;
