@@ -112,6 +112,7 @@ func (c *call) sendProblem(problem Problem) {
 
 // refusalOf is where every error becomes something that a caller may see.
 func (s *Server) refusalOf(c *call, err error) *desk.Error {
+	err = s.Node.Explain(s.open, err)
 	refusal, known := errors.AsType[*desk.Error](err)
 	failure, fromFiber := errors.AsType[*fiber.Error](err)
 	switch {

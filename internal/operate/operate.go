@@ -45,6 +45,9 @@ type Node struct {
 	violations sync.Map
 }
 
+// Explain names an upgrade as the cause of an error, if it is.
+func (n *Node) Explain(ctx context.Context, err error) error { return n.Store.Explain(ctx, err) }
+
 func (s *Service) db() store.Workspace { return s.Store.ForRequests() }
 
 // Verify audits the log and the tables. A node runs one at a time for each workspace.

@@ -76,8 +76,8 @@ type Committed struct {
 	Follows desk.Position
 }
 
-// Turn is one try at a batch: any number of loads, and at most one commit.
-// Unless it is locked, a load may run beside the commit.
+// Turn is one try at a batch: any number of loads, and a commit.
+// One that isn't locked holds nothing, so its calls may run side by side, and for later batches too.
 type Turn struct {
 	w Workspace
 	// A locked turn has these.
@@ -101,6 +101,9 @@ func (w Workspace) Begin(ctx context.Context, locked bool) (turn *Turn, err erro
 	}
 	return turn, nil
 }
+
+// Locked reports whether the turn holds the log's lock.
+func (t *Turn) Locked() bool { return t.tx != nil }
 
 // End releases the lock of a turn that didn't commit.
 func (t *Turn) End() {
@@ -126,7 +129,10 @@ func (t *Turn) Encode(batch *Batch) *Message {
 
 // Commit writes a batch. After any error but ErrUnknown, it never will be written.
 func (t *Turn) Commit(ctx context.Context, message *Message) (Committed, error) {
-	sent := t.send(ctx, message)
+	return t.resolve(ctx, message, t.send(ctx, message))
+}
+
+func (t *Turn) resolve(ctx context.Context, message *Message, sent sending) (Committed, error) {
 	if !sent.doubt {
 		return sent.Committed, sent.err
 	}
@@ -173,7 +179,7 @@ func (t *Turn) send(ctx context.Context, message *Message) sending {
 	landed, err := callCommit(ctx, t.w.db.unscoped(), message)
 	if err != nil {
 		// Under the lock there is no race to lose, so a miss is a fault that no retry will mend.
-		if t.End(); pq.As(err, codeAsleep, codeGone, codeOutdated, pqerror.LockNotAvailable) != nil {
+		if t.End(); pq.As(err, codeGuardMissed, codeOtherHistory, pqerror.UniqueViolation) == nil {
 			err = t.classify(ctx, err)
 		}
 		return sending{err: err}
@@ -266,6 +272,6 @@ func (t *Turn) classify(ctx context.Context, err error) error {
 	case codeOutdated:
 		return ErrOutdated
 	default:
-		return err
+		return t.w.store.Explain(ctx, err)
 	}
 }

@@ -16,6 +16,7 @@ import (
 
 	"github.com/lib/pq"
 	"github.com/lib/pq/pqerror"
+	"golang.org/x/sync/semaphore"
 )
 
 const (
@@ -34,6 +35,7 @@ type Store struct {
 
 	pools  []*sql.DB
 	shared sharedCommits
+	early  *semaphore.Weighted
 	woken  chan WorkspaceID
 	// citus is whether the database had the extension when Identity last looked.
 	citus atomic.Bool
@@ -46,7 +48,7 @@ func Open(ctx context.Context, url string) (*Store, error) {
 		return nil, err
 	}
 	connector := &connector{hosts: hosts}
-	s := &Store{woken: make(chan WorkspaceID, maxWoken)}
+	s := &Store{woken: make(chan WorkspaceID, maxWoken), early: semaphore.NewWeighted(maxEarly)}
 	pool := func(size int, timeout time.Duration) session {
 		db := connector.pool(size)
 		s.pools = append(s.pools, db)
@@ -54,7 +56,7 @@ func Open(ctx context.Context, url string) (*Store, error) {
 	}
 	s.writes, s.control, s.background = pool(6, callTimeout), pool(2, callTimeout), pool(4, callTimeout)
 	s.bulk, s.requests = pool(3, bulkTimeout), pool(7, callTimeout)
-	// The other two need none: a workspace has one batch in hand at a time, and control serves no workspace.
+	// The other two need none: a workspace commits one batch at a time, and control serves no workspace.
 	for _, shared := range []*session{&s.background, &s.bulk, &s.requests} {
 		shared.quota = newQuota(shared.pool.Stats().MaxOpenConnections)
 	}

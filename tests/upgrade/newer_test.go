@@ -61,6 +61,18 @@ func TestANodeThatMeetsANewerFormatStopsAndSaysWhy(t *testing.T) {
 	require.ErrorContains(t, err, "from a newer release")
 }
 
+func TestRequestsThatANewerReleaseBreaksAreRefusedAsOutdated(t *testing.T) {
+	t.Parallel()
+	d, ctx := rig.New(t), t.Context()
+	rig.Must(d.DB.Exec(takeOverSQL + `DROP FUNCTION allot_commit; ALTER TABLE allot_assignees RENAME doc TO document`))
+	_, err := d.CreateTicket(ctx, client.NewTicket{ID: "T-1"})
+	requireOutdated(t, err)
+	_, err = d.DeleteQueue(ctx, "q", client.Note{})
+	requireOutdated(t, err)
+	_, err = d.Assignee(ctx, "ana", client.Strong)
+	requireOutdated(t, err)
+}
+
 func TestANodeDeliversNothingOfANewerFormat(t *testing.T) {
 	t.Parallel()
 	d, ctx, hooks := rig.New(t, func(c *app.Config) { c.WebhookAllow = "127.0.0.1" }), t.Context(), newReceiver(t)
