@@ -3,7 +3,6 @@
 package command
 
 import (
-	"context"
 	"log/slog"
 	"sync/atomic"
 	"time"
@@ -27,7 +26,11 @@ const (
 	gatherEvery = 25 * time.Millisecond
 )
 
-var overloaded = refused(desk.CodeOverloaded, "too many commands are waiting; nothing was applied, so try again shortly")
+var (
+	overloaded = refused(desk.CodeOverloaded, "too many commands are waiting; nothing was applied, so try again shortly")
+	unknown    = refused(desk.CodeOutcomeUnknown,
+		"Postgres was lost while committing, so the command may have been applied; send it again with the same Idempotency-Key")
+)
 
 // Request is a checked command, and who sent it.
 type Request struct {
@@ -77,6 +80,8 @@ func (p *pending) searches() bool { return len(p.needs.Searches) > 0 }
 func (p *pending) answer(outcome Outcome) {
 	if p.series != nil && outcome.Undecided() {
 		p.series.broken = true
+	} else if p.series != nil && p.series.broken {
+		outcome = unknown // It was sent early. The caller sends all again from the first that has no outcome.
 	}
 	p.done <- outcome
 }
@@ -144,32 +149,6 @@ func (b *Batcher) DoTogether(request Request) Outcome {
 	return b.Do(request)
 }
 
-// Shed refuses n commands while the queue is full, or past the workspace's
-// rate if it has one, so that the caller needn't even decode them.
-func (b *Batcher) Shed(perSecond *int64, n int) *desk.Error {
-	switch {
-	case len(b.queue) >= maxQueued:
-		return b.count(overloaded).Refusal
-	case perSecond != nil && int64(n) > *perSecond:
-		return b.count(Outcome{Refusal: desk.Refuse(desk.CodeRateLimited,
-			"the workspace may send a node %d commands a second, so never %d at once; nothing was applied", *perSecond, n)}).Refusal
-	case perSecond != nil && !b.limiterAt(*perSecond).AllowN(time.Now(), n):
-		return b.count(Outcome{Refusal: desk.Refuse(desk.CodeRateLimited,
-			"the workspace may send a node %d commands a second; nothing was applied, so try again shortly", *perSecond)}).Refusal
-	}
-	return nil
-}
-
-// limiterAt lets a second's worth of commands come at once.
-func (b *Batcher) limiterAt(perSecond int64) *rate.Limiter {
-	limiter := b.limiter.Load()
-	if limiter == nil || limiter.Burst() != int(perSecond) {
-		b.limiter.CompareAndSwap(limiter, rate.NewLimiter(rate.Limit(perSecond), int(perSecond)))
-		return b.limiter.Load()
-	}
-	return limiter
-}
-
 // DoInTurn is Do for Allot's own commands, which wait for room in the queue.
 func (b *Batcher) DoInTurn(request Request) Outcome {
 	p := newPending(request)
@@ -220,66 +199,4 @@ func (b *Batcher) count(outcome Outcome) Outcome {
 
 func refused(code desk.Code, detail string) Outcome {
 	return Outcome{Refusal: &desk.Error{Code: code, Detail: detail}}
-}
-
-// Run commits batches until ctx is done. It finishes the commands that are waiting.
-func (b *Batcher) Run(ctx context.Context) {
-	defer close(b.stopped)
-	for b.step(ctx) {
-		continue
-	}
-}
-
-// step settles one batch, and is false if ctx ended before there was one.
-func (b *Batcher) step(ctx context.Context) bool {
-	if len(b.next) == 0 && b.aside != nil {
-		b.next, b.aside = []*pending{b.aside}, nil
-	}
-	if b.ahead == nil && !b.awaitCommands(ctx) {
-		return false
-	}
-	batch, ahead := b.next, b.ahead
-	b.next, b.ahead = nil, nil
-	b.metrics.BatchSize.Observe(float64(len(batch)))
-	b.settle(context.WithoutCancel(ctx), batch, ahead)
-	return true
-}
-
-// awaitCommands lets go of a large view once it has gone cold, as thousands of workspaces may each have one.
-func (b *Batcher) awaitCommands(ctx context.Context) bool {
-	if len(b.queue) == 0 && b.view.bytes > minViewBytes {
-		warm, cancel := context.WithTimeout(ctx, warmFor)
-		defer cancel()
-		if b.gather(1, warm.Done()) {
-			return true
-		}
-		b.view.reset()
-	}
-	return b.gather(1, ctx.Done())
-}
-
-// gather waits until next has enough commands or can take no more, and adds whatever else is waiting.
-// It is false if stop came first. It has no timer, so a lone command waits for nothing.
-func (b *Batcher) gather(enough int, stop <-chan struct{}) bool {
-	for size := 0; len(b.next) < maxBatch && size < maxBatchBytes && b.aside == nil && (len(b.next) == 0 || !b.next[0].searches()); {
-		var p *pending
-		switch {
-		case len(b.queue) > 0:
-			p = <-b.queue
-		case len(b.next) >= enough:
-			return true
-		default:
-			select {
-			case p = <-b.queue:
-			case <-stop:
-				return false
-			}
-		}
-		if len(b.next) > 0 && p.searches() {
-			b.aside = p
-		} else {
-			b.next, size = append(b.next, p), size+p.Size
-		}
-	}
-	return true
 }

@@ -2,6 +2,7 @@ package command
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"allot/internal/store"
@@ -18,6 +19,20 @@ type draft struct {
 	// loaded is nil if the view had all that was needed.
 	loaded *store.Loaded
 	found  findings
+
+	// These are set as it is sent. expected is its commit's number if no other node commits first.
+	turn     *store.Turn
+	expected int64
+	// landing is nil unless it was sent early.
+	landing <-chan store.Landing
+}
+
+func (d *draft) land(ctx context.Context) (store.Committed, error) {
+	if d.landing == nil {
+		return d.turn.Commit(ctx, d.message)
+	}
+	landed := <-d.landing
+	return landed.Committed, landed.Err
 }
 
 func (b *Batcher) draft(ctx context.Context, turn *store.Turn, batch []*pending) (d *draft, err error) {
@@ -50,8 +65,19 @@ func (b *Batcher) mayDraftAhead(committing int) bool {
 //
 // It waits for nearly as many commands as are being committed. With fewer, batches
 // would shrink, and those who came just after would wait one commit longer.
-func (b *Batcher) draftAhead(ctx context.Context, turn *store.Turn, committing int, landed <-chan struct{}) {
-	if b.gather(committing*3/4, landed) && !b.next[0].searches() {
-		b.ahead, _ = b.draft(ctx, turn, b.next) // After an error it is decided in its turn.
+func (b *Batcher) draftAhead(ctx context.Context, committing *draft, landed <-chan struct{}) {
+	if !b.gather(len(committing.plan.results)*3/4, landed) || b.next[0].searches() {
+		return
+	}
+	d, err := b.draft(ctx, committing.turn, b.next)
+	if err != nil {
+		return // It is decided in its turn.
+	}
+	// With any other basis, Postgres could take it without the batch before it.
+	if b.ahead = d; d.batch.Basis.Batch != committing.batch.ID || slices.ContainsFunc(b.next, (*pending).expired) {
+		return
+	}
+	if d.landing = committing.turn.CommitEarly(ctx, d.message, committing.message); d.landing != nil {
+		d.turn, d.expected = committing.turn, b.view.advance(d.batch, d.plan.changed)
 	}
 }

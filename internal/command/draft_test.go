@@ -2,8 +2,10 @@ package command
 
 import (
 	"database/sql"
+	"errors"
 	"fmt"
 	"log/slog"
+	"strings"
 	"testing"
 
 	"github.com/go-json-experiment/json"
@@ -42,16 +44,23 @@ func (n node) command(command desk.Command, body string) *pending {
 
 func (n node) do(command desk.Command, body string) {
 	p := n.command(command, body)
-	n.settle(n.t.Context(), []*pending{p}, nil)
+	n.settle(n.t.Context(), []*pending{p}, nil, true)
 	require.Nil(n.t, (<-p.done).Refusal)
 }
 
 // forAna is a batch that creates tickets for her, numbered on from first.
-func (n node) forAna(first int) (batch []*pending) {
+func (n node) forAna(first int, subject string) (batch []*pending) {
 	for i := range minOverlap {
-		batch = append(batch, n.command(new(desk.CreateTicket), fmt.Sprintf(`{"id":"T-%d","assignee_id":"ana","if_room":true}`, first+i)))
+		batch = append(batch, n.command(new(desk.CreateTicket), fmt.Sprintf(`{"id":"T-%d","assignee_id":"ana","if_room":true,"subject":%q}`, first+i, subject)))
 	}
 	return batch
+}
+
+func startPostgres(t *testing.T) *local.Postgres {
+	postgres, err := local.StartPostgres(t.Context(), t.TempDir(), local.PostgresOptions{})
+	require.NoError(t, err)
+	t.Cleanup(func() { require.NoError(t, errors.Join(postgres.Crash(), postgres.Stop())) })
+	return postgres
 }
 
 func tally(batch []*pending) map[string]int {
@@ -71,11 +80,9 @@ func tally(batch []*pending) map[string]int {
 
 // Ana has room for 40, and two batches of 32 want her. The second is decided
 // while the first is on its way, and something else may get there before it.
+// If they are large it is sent then too, and either may reach Postgres first.
 func TestABatchDecidedAhead(t *testing.T) {
-	postgres, err := local.StartPostgres(t.Context(), t.TempDir(), local.PostgresOptions{})
-	require.NoError(t, err)
-	t.Cleanup(func() { require.NoError(t, postgres.Stop()) })
-
+	postgres := startPostgres(t)
 	type counts = map[string]int
 	for name, c := range map[string]struct {
 		meanwhile     func(rival node, db *sql.DB)
@@ -114,37 +121,76 @@ func TestABatchDecidedAhead(t *testing.T) {
 			0,
 		},
 	} {
-		t.Run(name, func(t *testing.T) {
-			url, err := postgres.CreateDatabase(t.Context())
-			require.NoError(t, err)
-			db, err := sql.Open("postgres", url)
-			require.NoError(t, err)
-			defer func() { require.NoError(t, db.Close()) }()
-			n, rival := newNode(t, url), newNode(t, url)
-			n.do(new(desk.CreateAssignee), `{"id":"ana","capacity":40}`)
+		for way, subject := range map[string]string{"": "", ", sent early": strings.Repeat("x", desk.MaxTextLength)} {
+			t.Run(name+way, func(t *testing.T) {
+				url, err := postgres.CreateDatabase(t.Context())
+				require.NoError(t, err)
+				db, err := sql.Open("postgres", url)
+				require.NoError(t, err)
+				defer func() { require.NoError(t, db.Close()) }()
+				n, rival := newNode(t, url), newNode(t, url)
+				n.do(new(desk.CreateAssignee), `{"id":"ana","capacity":40}`)
 
-			first, second := n.forAna(0), n.forAna(c.secondFrom)
-			turn, err := n.store.Begin(t.Context(), false)
-			require.NoError(t, err)
-			decided, err := n.draft(t.Context(), turn, first)
-			require.NoError(t, err)
-			if c.meanwhile != nil {
-				c.meanwhile(rival, db)
-			}
-			for _, p := range second {
-				n.queue <- p
-			}
-			n.view.used = n.view.used.Add(maxViewAge) // However slow the machine, the view stays warm.
-			n.settle(t.Context(), first, decided)
-			require.Equal(t, c.first, tally(first))
-			require.NotNil(t, n.ahead)
-			require.Equal(t, c.misses, testutil.ToFloat64(n.metrics.GuardMisses))
+				first, second := n.forAna(0, subject), n.forAna(c.secondFrom, subject)
+				turn, err := n.store.Begin(t.Context(), false)
+				require.NoError(t, err)
+				decided, err := n.draft(t.Context(), turn, first)
+				require.NoError(t, err)
+				if c.meanwhile != nil {
+					c.meanwhile(rival, db)
+				}
+				for _, p := range second {
+					n.queue <- p
+				}
+				n.view.used = n.view.used.Add(maxViewAge) // However slow the machine, the view stays warm.
+				n.settle(t.Context(), first, decided, true)
+				require.Equal(t, c.first, tally(first))
+				require.NotNil(t, n.ahead)
+				// Its load may have seen the other node's commit, and then it can't rest on the first.
+				require.Equal(t, subject != "" && n.ahead.batch.Basis.Batch == decided.batch.ID, n.ahead.landing != nil)
+				require.True(t, c.meanwhile != nil || n.ahead.batch.Basis.Batch == decided.batch.ID)
+				require.Equal(t, c.misses, testutil.ToFloat64(n.metrics.GuardMisses))
 
-			require.True(t, n.step(t.Context()))
-			require.Equal(t, c.second, tally(second))
-			var load, held int
-			require.NoError(t, db.QueryRow(`SELECT load, (SELECT sum(weight) FROM allot_tickets WHERE assignee_id = 'ana') FROM allot_assignees`).Scan(&load, &held))
-			require.Equal(t, [2]int{40, 40}, [2]int{load, held})
-		})
+				require.True(t, n.step(t.Context()))
+				require.Equal(t, c.second, tally(second))
+				var load, held int
+				require.NoError(t, db.QueryRow(`SELECT load, (SELECT sum(weight) FROM allot_tickets WHERE assignee_id = 'ana') FROM allot_assignees`).Scan(&load, &held))
+				require.Equal(t, [2]int{40, 40}, [2]int{load, held})
+			})
+		}
 	}
+}
+
+// The batch that had the first had no known outcome, and the next was sent early. To say that its commands were not tried would be untrue.
+func TestACommandThatAppliedBehindAnUnknownOutcomeIsUnknownToo(t *testing.T) {
+	together := new(series)
+	first, second := &pending{series: together, done: make(chan Outcome, 1)}, &pending{series: together, done: make(chan Outcome, 1)}
+	first.answer(unknown)
+	second.answer(Outcome{Sequence: 2})
+	require.Equal(t, map[string]int{"outcome_unknown": 2}, tally([]*pending{first, second}))
+}
+
+// Another node's commit takes the number that the first batch expected. The second then follows the first directly, and has missed that commit.
+func TestABatchSentEarlyIsRefusedIfTheOneBeforeWasPassed(t *testing.T) {
+	ctx := t.Context()
+	url, err := startPostgres(t).CreateDatabase(ctx)
+	require.NoError(t, err)
+	n, rival := newNode(t, url), newNode(t, url)
+	n.do(new(desk.CreateQueue), `{"id":"q"}`)
+	turn, err := n.store.Begin(ctx, false)
+	require.NoError(t, err)
+	first, err := n.draft(ctx, turn, []*pending{n.command(new(desk.CreateTicket), `{"id":"first"}`)})
+	require.NoError(t, err)
+	n.view.advance(first.batch, first.plan.changed)
+	second, err := n.draft(ctx, turn, []*pending{n.command(new(desk.CreateTicket), `{"id":"second","queue_id":"q"}`)})
+	require.NoError(t, err)
+	require.Equal(t, first.batch.ID, second.batch.Basis.Batch)
+
+	deletion := new(desk.DeleteQueue)
+	deletion.Target("q")
+	rival.do(deletion, `{}`)
+	_, err = turn.Commit(ctx, first.message)
+	require.NoError(t, err)
+	_, err = turn.Commit(ctx, second.message)
+	require.ErrorIs(t, err, store.ErrMissed)
 }

@@ -16,26 +16,32 @@ const (
 	// log's lock first, so that no node starves.
 	missesBeforeLocking = 2
 	// After a miss the next is likely too, so the costlier way is kept for a while.
-	coldFor   = time.Second
-	lockedFor = 500 * time.Millisecond
+	coldFor        = time.Second
+	interleavedFor = 150 * time.Millisecond
+	lockedFor      = 500 * time.Millisecond
 )
 
 // settle answers every command of the batch, and only after its commit: even a
-// refusal may rest on an earlier command of the same batch.
-func (b *Batcher) settle(ctx context.Context, batch []*pending, ahead *draft) {
+// refusal may rest on an earlier command of the same batch. A whole batch may take on more.
+func (b *Batcher) settle(ctx context.Context, batch []*pending, ahead *draft, whole bool) {
 	for misses := 0; ; ahead = nil {
-		if batch = slices.DeleteFunc(batch, expire); len(batch) == 0 {
+		var (
+			outcomes []Outcome
+			turn     *store.Turn
+			err      error
+		)
+		now, early := time.Now(), ahead != nil && ahead.landing != nil
+		if early {
+			outcomes, err = b.commit(ctx, batch, ahead)
+		} else if batch = slices.DeleteFunc(batch, expire); len(batch) == 0 {
 			return
+		} else if turn, err = b.store.Begin(ctx, now.Before(b.lockedUntil) || misses >= missesBeforeLocking || batch[0].needs.Locks()); err == nil {
+			if turn.Locked() && whole {
+				batch = b.topUp(batch)
+			}
+			outcomes, err = b.attempt(ctx, turn, batch, ahead)
+			turn.End()
 		}
-		if ahead != nil && (len(ahead.plan.results) != len(batch) || !b.view.at(ahead.batch.Basis)) {
-			ahead = nil
-		}
-		now := time.Now()
-		locked := now.Before(b.lockedUntil) || misses >= missesBeforeLocking || batch[0].needs.Locks()
-		if ahead == nil && (locked || now.Before(b.coldUntil) || !b.view.warm(b.tail.Peers())) {
-			b.view.reset()
-		}
-		outcomes, err := b.attempt(ctx, batch, ahead, locked)
 		if err == nil {
 			for i, p := range batch {
 				p.answer(outcomes[i])
@@ -44,9 +50,10 @@ func (b *Batcher) settle(ctx context.Context, batch []*pending, ahead *draft) {
 		}
 		b.view.reset()
 		switch {
+		case early && errors.Is(err, store.ErrMissed): // Most likely it came too early.
 		case errors.Is(err, store.ErrMissed):
 			b.metrics.GuardMisses.Inc()
-			b.coldUntil = time.Now().Add(coldFor)
+			b.stayCold(coldFor)
 			// If locking has only just been given up, one miss shows that it is still needed.
 			if misses++; misses >= missesBeforeLocking || now.Sub(b.lockedUntil) < lockedFor {
 				b.lockedUntil = time.Now().Add(lockedFor)
@@ -59,16 +66,32 @@ func (b *Batcher) settle(ctx context.Context, batch []*pending, ahead *draft) {
 	}
 }
 
-func expire(p *pending) bool {
+// stayCold has every batch load its rows afresh, and none be decided ahead, for a time.
+func (b *Batcher) stayCold(length time.Duration) {
+	if until := time.Now().Add(length); until.After(b.coldUntil) {
+		b.coldUntil = until
+	}
+}
+
+// expiry returns why a command is no longer to be sent, if it isn't.
+func (p *pending) expiry() *desk.Error {
 	switch {
 	case p.series != nil && p.series.broken:
-		p.answer(NotTried)
+		return NotTried.Refusal
 	case time.Since(p.arrived) >= maxWait:
-		p.answer(refused(desk.CodeUnavailable, "Postgres did not take the command in time; nothing was applied"))
-	default:
-		return false
+		return desk.Refuse(desk.CodeUnavailable, "Postgres did not take the command in time; nothing was applied")
 	}
-	return true
+	return nil
+}
+
+func (p *pending) expired() bool { return p.expiry() != nil }
+
+func expire(p *pending) bool {
+	why := p.expiry()
+	if why != nil {
+		p.answer(Outcome{Refusal: why})
+	}
+	return why != nil
 }
 
 func (b *Batcher) fail(ctx context.Context, batch []*pending, err error) {
@@ -76,8 +99,7 @@ func (b *Batcher) fail(ctx context.Context, batch []*pending, err error) {
 	switch {
 	case errors.Is(err, store.ErrUnknown):
 		b.log.Error("a batch's outcome is unknown", "commands", len(batch), "error", err)
-		outcome = refused(desk.CodeOutcomeUnknown,
-			"Postgres was lost while committing, so the command may have been applied; send it again with the same Idempotency-Key")
+		outcome = unknown
 	case errors.Is(err, store.ErrGone):
 		outcome = Outcome{Refusal: store.ErrGone}
 	case errors.Is(err, store.ErrOutdated):
@@ -87,8 +109,8 @@ func (b *Batcher) fail(ctx context.Context, batch []*pending, err error) {
 		outcome = refused(desk.CodeUnavailable, "Postgres is unavailable; nothing was applied")
 	case len(batch) > 1:
 		// Postgres objects to something in the batch. Halving finds the one command.
-		b.settle(ctx, batch[:len(batch)/2], nil)
-		b.settle(ctx, batch[len(batch)/2:], nil)
+		b.settle(ctx, batch[:len(batch)/2], nil, false)
+		b.settle(ctx, batch[len(batch)/2:], nil, false)
 		return
 	default:
 		b.log.Error("Postgres rejected a command", "request_id", batch[0].CorrelationID, "error", err)
@@ -99,13 +121,14 @@ func (b *Batcher) fail(ctx context.Context, batch []*pending, err error) {
 	}
 }
 
-// attempt loads and decides, unless that was done ahead, and commits once.
-func (b *Batcher) attempt(ctx context.Context, batch []*pending, d *draft, locked bool) ([]Outcome, error) {
-	turn, err := b.store.Begin(ctx, locked)
-	if err != nil {
-		return nil, err
+// attempt loads and decides, unless that was done ahead and still holds, and commits once.
+func (b *Batcher) attempt(ctx context.Context, turn *store.Turn, batch []*pending, d *draft) (_ []Outcome, err error) {
+	if d != nil && (turn.Locked() || len(d.plan.results) != len(batch) || !b.view.at(d.batch.Basis)) {
+		d = nil
 	}
-	defer turn.End()
+	if d == nil && (turn.Locked() || time.Now().Before(b.coldUntil) || !b.view.warm(b.tail.Peers())) {
+		b.view.reset()
+	}
 	if batch[0].needs.Holdings() {
 		// Holdings are loaded without their large attributes, so neither those rows nor their events may be kept.
 		defer b.view.reset()
@@ -119,23 +142,29 @@ func (b *Batcher) attempt(ctx context.Context, batch []*pending, d *draft, locke
 			return d.plan.outcomes(d.loaded.Head), nil
 		}
 	}
+	d.turn, d.expected = turn, b.view.advance(d.batch, d.plan.changed)
+	return b.commit(ctx, batch, d)
+}
 
-	expected := b.view.advance(d.batch, d.plan.changed)
+// commit sends a draft, or waits for one that was sent early, and decides the next meanwhile.
+func (b *Batcher) commit(ctx context.Context, batch []*pending, d *draft) ([]Outcome, error) {
 	var drafting sync.WaitGroup
 	landed := make(chan struct{})
-	if !locked && b.mayDraftAhead(len(batch)) {
-		drafting.Go(func() { b.draftAhead(ctx, turn, len(batch), landed) })
+	if !d.turn.Locked() && b.mayDraftAhead(len(batch)) {
+		drafting.Go(func() { b.draftAhead(ctx, d, landed) })
 	}
 	defer b.tail.Committing()()
-	committed, err := turn.Commit(ctx, d.message)
+	committed, err := d.land(ctx)
 	close(landed)
 	if drafting.Wait(); err != nil {
 		return nil, err
 	}
-	if committed.Number == expected {
-		b.view.confirm()
+	if committed.Number == d.expected {
+		b.view.confirm(d.expected)
 	} else {
-		b.view.reset() // Another node committed in between.
+		// Another node committed in between, and is likely to again.
+		b.view.reset()
+		b.stayCold(interleavedFor)
 	}
 	for i, record := range d.batch.Records {
 		record.Number(committed.Follows.Sequence + int64(i+1))

@@ -122,4 +122,8 @@ func (v *view) advance(batch *store.Batch, changed map[desk.Ref]desk.Entity) (nu
 	return v.basis.Number
 }
 
-func (v *view) confirm() { v.before, v.used = store.Basis{}, time.Now() }
+func (v *view) confirm(number int64) {
+	if v.used = time.Now(); v.basis.Number == number {
+		v.before = store.Basis{} // Otherwise the next batch is in flight already.
+	}
+}
