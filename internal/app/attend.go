@@ -15,7 +15,9 @@ import (
 
 const (
 	expiryInterval = time.Minute
-	indexPause     = 250 * time.Millisecond
+	// expiryRest still lets outcomes go faster than they can come.
+	expiryRest = 12
+	indexPause = 250 * time.Millisecond
 	// longestSleep has even an idle workspace's old outcomes expired, its log pruned, and its read model reconciled.
 	longestSleep = 24 * time.Hour
 )
@@ -72,10 +74,13 @@ func (n *node) buildIndexes(ctx context.Context) {
 func (r *runtime) expire(ctx context.Context, keeper *retention.Keeper, behind *atomic.Bool) {
 	outage := cadence.Outage{Log: r.Router.Log, Of: "pruner"}
 	for ctx.Err() == nil {
+		rest := jobs.Pace(r.Events, expiryRest)
 		more, err := r.db.Expire(ctx)
 		err = errors.Join(err, keeper.Look(ctx))
 		if behind.Store(more); outage.Note(ctx, err) || !more {
 			cadence.Sleep(ctx, expiryInterval)
+		} else {
+			_ = rest(ctx) // The loop checks ctx.
 		}
 	}
 }

@@ -54,7 +54,7 @@ func (p *Poller) Open(ctx context.Context, workspace store.WorkspaceID) (*Tail, 
 		return nil, err
 	}
 	t := &Tail{
-		workspace: workspace, poller: p, log: log, public: log.ForRequests(), recent: window{follows: status.Head},
+		workspace: workspace, poller: p, log: log, public: log.ForRequests(), recent: windowAt(status.Head),
 		head: status.Head, moved: make(chan struct{}), signal: status.Signal, signalled: make(chan struct{}),
 	}
 	p.mu.Lock()
@@ -119,7 +119,7 @@ func (t *Tail) quietFor(now time.Time) time.Duration {
 	defer t.mu.Unlock()
 	quiet := now.Sub(t.movedAt)
 	if quiet > peersFor && t.recent.bytes > minWindowBytes {
-		t.recent = window{follows: t.head}
+		t.recent = windowAt(t.head)
 	}
 	return quiet
 }

@@ -20,9 +20,10 @@ const (
 	// PageSize is the most records that one Read returns.
 	PageSize = 1000
 
-	// The log is crowded once it has grown by crowdSize records at a time, crowdRuns times running.
-	crowdSize = 32
-	crowdRuns = 10
+	// The log is crowded once it has grown by crowdSize records at a time, crowdRuns times. A smaller step takes crowdSetback off that count.
+	crowdSize    = 32
+	crowdRuns    = 10
+	crowdSetback = 2
 
 	// publishWait is how long news of a longer log waits for this node's own commit to explain it.
 	publishWait = 25 * time.Millisecond
@@ -46,6 +47,8 @@ type Tail struct {
 	movedAt time.Time
 	recent  window
 	crowds  int
+	// awaitedAt is when a query last began to wait for the read model.
+	awaitedAt time.Time
 	// floor is as of the last refresh.
 	floor int64
 	// published closes once this node's latest commit is over.
@@ -101,7 +104,7 @@ func (t *Tail) refresh(ctx context.Context, log store.Log) (desk.Position, error
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.floor = status.Floor; !status.Holds {
-		t.recent = window{follows: status.Head}
+		t.recent = windowAt(status.Head)
 	}
 	if !status.Holds || status.Head.Sequence > t.head.Sequence {
 		t.move(status.Head)
@@ -163,12 +166,31 @@ func (t *Tail) Head() (desk.Position, <-chan struct{}) {
 func (t *Tail) Crowded() bool {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	return t.crowds >= crowdRuns
+	return t.crowds >= crowdRuns && time.Since(t.movedAt) < peersFor
+}
+
+// Await notes that a query waits for the read model to reach its token.
+func (t *Tail) Await() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.awaitedAt = time.Now()
+}
+
+// Awaited reports whether one on this node has done so lately.
+func (t *Tail) Awaited() bool {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return time.Since(t.awaitedAt) < peersFor
 }
 
 func (t *Tail) move(head desk.Position) {
-	if t.crowds++; head.Sequence-t.head.Sequence < crowdSize {
+	switch {
+	case time.Since(t.movedAt) >= peersFor:
 		t.crowds = 0
+	case head.Sequence-t.head.Sequence < crowdSize:
+		t.crowds = max(0, t.crowds-crowdSetback)
+	default:
+		t.crowds = min(2*crowdRuns, t.crowds+1)
 	}
 	close(t.moved)
 	t.head, t.moved, t.movedAt = head, make(chan struct{}), time.Now()
@@ -217,7 +239,7 @@ func (t *Tail) logFor(request bool) store.Log {
 func (t *Tail) read(ctx context.Context, after desk.Position, request bool) ([]*desk.Record, error) {
 	t.mu.Lock()
 	records, held := t.recent.after(after)
-	signal := t.signal
+	signal, lacking := t.signal, t.recent.lacks(after.Sequence)
 	atHead := after.Sequence == t.head.Sequence && agree(after.EventID, t.head.EventID)
 	t.mu.Unlock()
 	if held && len(records) > 0 || atHead {
@@ -225,8 +247,8 @@ func (t *Tail) read(ctx context.Context, after desk.Position, request bool) ([]*
 	}
 	// Readers that keep up all arrive here with the same position, and share one query.
 	log := t.logFor(request)
-	page, err := share(ctx, &t.fetches, fmt.Sprint(after.Sequence, request, signal), func(ctx context.Context) (window, error) {
-		return t.fetch(ctx, log, after.Sequence)
+	page, err := share(ctx, &t.fetches, fmt.Sprint(after.Sequence, request, signal), func(ctx context.Context) (run, error) {
+		return t.fetch(ctx, log, after.Sequence, lacking)
 	})
 	if err != nil {
 		return nil, err
@@ -237,9 +259,9 @@ func (t *Tail) read(ctx context.Context, after desk.Position, request bool) ([]*
 	return page.records, nil
 }
 
-func (t *Tail) fetch(ctx context.Context, log store.Log, after int64) (window, error) {
-	id, records, err := log.Records(ctx, after, PageSize)
-	page := window{follows: desk.Position{Sequence: after, EventID: id}, records: records}
+func (t *Tail) fetch(ctx context.Context, log store.Log, after int64, limit int) (run, error) {
+	id, records, err := log.Records(ctx, after, limit)
+	page := run{follows: desk.Position{Sequence: after, EventID: id}, records: records}
 	if err == nil {
 		t.Publish(page.follows, records)
 	}

@@ -30,14 +30,19 @@ func TestAWindowIsOneUnbrokenHistory(t *testing.T) {
 	histories := []history{trunk.grownTo(head), trunk.grownTo(head)}
 	served := 0
 	for seed := range uint64(50) {
-		r, w := rand.New(rand.NewPCG(seed, 0)), window{follows: trunk[0].Position}
+		r, w := rand.New(rand.NewPCG(seed, 0)), windowAt(trunk[0].Position)
 		var handedOut, copied []*desk.Record
 		for w.end() < head {
-			h, after := histories[r.IntN(8)/7], min(max(0, int(w.end())-6+r.IntN(8)), head-1)
+			h, after := histories[r.IntN(8)/7], min(max(0, int(w.end())-6+r.IntN(12)), head-1)
 			w.add(h[after].Position, h[after+1:min(after+2+r.IntN(8), head+1)], maxWindowBytes)
 
 			require.True(t, slices.Equal(copied, handedOut), "seed %d: a slice changed in a reader's hands", seed)
-			require.Equal(t, len(w.records)*largeSize, w.bytes, "seed %d", seed)
+			size := w.size()
+			for _, later := range w.beyond {
+				size += later.size()
+			}
+			require.Equal(t, size, w.bytes, "seed %d", seed)
+			require.Positive(t, w.lacks(w.end()), "seed %d", seed)
 			require.LessOrEqual(t, w.bytes, maxWindowBytes, "seed %d", seed)
 			at := h[r.IntN(int(w.end())+1)].Position
 			records, held := w.after(at)
@@ -52,7 +57,7 @@ func TestAWindowIsOneUnbrokenHistory(t *testing.T) {
 
 func TestAWindowKnowsAPositionByItsEvent(t *testing.T) {
 	h := history{}.grownTo(3)
-	w := window{follows: h[1].Position}
+	w := windowAt(h[1].Position)
 	w.add(h[1].Position, h[2:], maxWindowBytes)
 	for at, want := range map[desk.Position]bool{
 		h[0].Position: false, h[1].Position: true, h[3].Position: true, {Sequence: 4}: false,
@@ -61,4 +66,31 @@ func TestAWindowKnowsAPositionByItsEvent(t *testing.T) {
 		_, held := w.after(at)
 		require.Equal(t, want, held, "%v", at)
 	}
+}
+
+func TestAWindowLacksOnlyWhatOtherNodesCommitted(t *testing.T) {
+	h := history{}.grownTo(9)
+	w := windowAt(h[0].Position)
+	w.add(h[2].Position, h[3:5], maxWindowBytes)
+	w.add(h[7].Position, h[8:], maxWindowBytes)
+	_, trusted := w.after(desk.Position{})
+	require.False(t, trusted)
+	for _, gap := range [][2]int{{0, 2}, {4, 3}} {
+		after, n := gap[0], gap[1]
+		require.Equal(t, n, w.lacks(int64(after)))
+		w.add(h[after].Position, h[after+1:after+1+n], maxWindowBytes)
+	}
+	records, _ := w.after(h[0].Position)
+	require.Equal(t, []*desk.Record(h[1:]), records)
+	require.Equal(t, PageSize, w.lacks(9))
+}
+
+func TestAWindowThatOutgrowsAGapMovesPastIt(t *testing.T) {
+	h := history{}.grownTo(26)
+	w := windowAt(h[0].Position)
+	for after := 1; after < 22; after += 7 {
+		w.add(h[after].Position, h[after+1:after+8], maxWindowBytes)
+	}
+	require.EqualValues(t, 22, w.end())
+	require.Empty(t, w.beyond)
 }

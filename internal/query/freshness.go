@@ -170,6 +170,7 @@ func (s *Service) checkToken(ctx context.Context, token int64) error {
 
 // await returns once the token is reached, can't be, or has been waited for long enough.
 func (s *Service) await(ctx context.Context, f Freshness) {
+	s.Tail.Await()
 	ctx, cancel := context.WithTimeout(ctx, f.Wait)
 	defer cancel()
 	for pause := firstPoll; cadence.Sleep(ctx, pause); pause = min(pause*5/4, lastPoll) {

@@ -26,7 +26,8 @@ const (
 	// passInterval lets events gather, as a pass costs much the same for one as for fifty.
 	passInterval = 4 * time.Millisecond
 	// crowdedInterval takes its place at the peak, where commands wait about as long anyway and need the time.
-	crowdedInterval = 25 * time.Millisecond
+	// It is longer while no query waits for a token: an entity is written once in a pass, however often it has changed.
+	crowdedInterval, unawaitedInterval = 25 * time.Millisecond, 100 * time.Millisecond
 	// Passes cost the same however few events they carry, so busy workspaces share about 300 a second, up to longestInterval apart.
 	intervalPerPeer = 3 * time.Millisecond
 	longestInterval = 250 * time.Millisecond
@@ -116,7 +117,9 @@ func (r *Replicator) Run(ctx context.Context) {
 func (r *Replicator) interval() time.Duration {
 	interval := passInterval
 	if r.Tail.Crowded() {
-		interval = crowdedInterval
+		if interval = unawaitedInterval; r.Tail.Awaited() {
+			interval = crowdedInterval
+		}
 	}
 	return max(interval, min(longestInterval, time.Duration(r.Tail.Peers())*intervalPerPeer))
 }
