@@ -3,6 +3,7 @@ package httpapi
 import (
 	"cmp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/go-json-experiment/json"
@@ -11,7 +12,6 @@ import (
 
 	"allot/internal/command"
 	"allot/internal/desk"
-	"allot/internal/fields"
 )
 
 const (
@@ -95,24 +95,33 @@ func (s *Server) batch(c *call) error {
 		if err := cmp.Or(err, c.noteOutcome(outcome)); err != nil {
 			return err
 		}
-		return c.sendJSON(encodeAnswer(nil, outcome))
+		return c.sendJSON(encodeAnswer(c.buffer(), outcome))
 	}
 	if key != "" && !batch.Atomic {
 		return desk.Invalid("only an atomic batch takes an Idempotency-Key header; give each command its own idempotency_key")
 	}
-	return c.sendJSON(fiber.StatusOK, encodeResults(nil, s.doInOrder(c, sender, batch.Commands)))
+	return c.sendJSON(fiber.StatusOK, encodeResults(c.buffer(), s.doInOrder(c, sender, batch.Commands)))
 }
 
-// read makes the request that the command's own route would make of it.
-func (s *Server) read(c *call, sender command.Request, item BatchCommand) (command.Request, error) {
-	segments, id := strings.Split(strings.TrimSuffix(item.Path, "/"), "/"), ""
+// batchRoute finds a command's route, and the id as its path spells it.
+func (s *Server) batchRoute(item BatchCommand) (route commandRoute, id string, _ error) {
+	segments := strings.Split(strings.TrimSuffix(item.Path, "/"), "/")
 	if len(segments) > 3 {
 		id, segments[3] = segments[3], ":id"
 	}
 	route, found := s.commands[endpoint{strings.ToUpper(item.Method), strings.Join(segments, "/")}]
 	if !found || !slices.Contains(batchable, segments[2]) || strings.HasSuffix(route.route, "/heartbeat") || strings.ContainsAny(id, "?#") {
-		return sender, desk.Invalid("%s can't be batched: a batch takes commands on assignees, tickets and queues, but no query or heartbeat",
+		return route, id, desk.Invalid("%s can't be batched: a batch takes commands on assignees, tickets and queues, but no query or heartbeat",
 			desk.Quote(item.Method+" "+item.Path))
+	}
+	return route, id, nil
+}
+
+// read makes the request that the command's own route would make of it.
+func (s *Server) read(c *call, sender command.Request, item BatchCommand) (command.Request, error) {
+	route, id, err := s.batchRoute(item)
+	if err != nil {
+		return sender, err
 	}
 	if err := c.require(route.role); err != nil {
 		return sender, err
@@ -156,8 +165,8 @@ func (s *Server) doInOrder(c *call, sender command.Request, items []BatchCommand
 	var (
 		outcomes = make([]command.Outcome, len(items))
 		// series is what has been read and not yet sent, and places has the index of each.
-		series []command.Request
-		places []int
+		series = make([]command.Request, 0, len(items))
+		places = make([]int, 0, len(items))
 		// rest, once it is set, answers every command that remains.
 		rest *desk.Error
 	)
@@ -173,7 +182,7 @@ func (s *Server) doInOrder(c *call, sender command.Request, items []BatchCommand
 		for i, outcome := range c.desk.Commands.DoInOrder(series) {
 			note(places[i], outcome, nil)
 		}
-		series, places = nil, nil
+		series, places = series[:0], places[:0]
 	}
 	for i, item := range items {
 		request, err := s.read(c, sender, item)
@@ -218,10 +227,14 @@ func encodeParts(body []byte, whole command.Outcome) []byte {
 
 // encodeResults appends a BatchResponse.
 func encodeResults(body []byte, outcomes []command.Outcome) []byte {
-	response, size := BatchResponse{Results: make([]StoredOutcome, len(outcomes))}, 64
+	const typicalSize = 1100
+	var sequence int64
+	body = append(slices.Grow(body, typicalSize*len(outcomes)), `{"results":[`...)
 	for i, outcome := range outcomes {
-		response.Results[i], response.Sequence = encodeOutcome(outcome), max(response.Sequence, outcome.Sequence)
-		size += len(response.Results[i].Body) + 32
+		if i > 0 {
+			body = append(body, ',')
+		}
+		body, sequence = appendOutcome(body, outcome), max(sequence, outcome.Sequence)
 	}
-	return fields.Append(slices.Grow(body, size), &response)
+	return append(strconv.AppendInt(append(body, `],"sequence":`...), sequence, 10), '}')
 }

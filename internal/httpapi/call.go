@@ -70,6 +70,9 @@ func parsePathID(spelled string) (desk.ID, error) {
 	return id, nil
 }
 
+// buffer returns the memory of an earlier response, for sendJSON's body to be appended to.
+func (c *call) buffer() []byte { return c.Response().SwapBody(nil)[:0] }
+
 // sendJSON takes the body over: Fiber will reuse it for later responses.
 func (c *call) sendJSON(status int, body []byte) error {
 	c.Response().Header.SetContentType(fiber.MIMEApplicationJSON)

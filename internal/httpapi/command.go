@@ -3,6 +3,7 @@ package httpapi
 import (
 	"cmp"
 	"context"
+	"strconv"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -65,7 +66,7 @@ func (r commandRoute) serve(c *call) error {
 	if err := cmp.Or(err, c.noteOutcome(outcome)); err != nil {
 		return err
 	}
-	return c.sendJSON(encodeAnswer(c.Response().SwapBody(nil)[:0], outcome))
+	return c.sendJSON(encodeAnswer(c.buffer(), outcome))
 }
 
 // sender returns a request with all that says who it is from, and no command.
@@ -149,13 +150,18 @@ type StoredOutcome struct {
 	Body   jsontext.Value `json:"body" swaggertype:"object" extensions:"x-any-of=httpapi.CommandResponse httpapi.BatchResponse httpapi.ConflictProblem httpapi.Problem"`
 }
 
-func encodeOutcome(outcome command.Outcome) StoredOutcome {
-	if outcome.Refusal != nil {
+// appendOutcome appends a StoredOutcome.
+func appendOutcome(body []byte, outcome command.Outcome) []byte {
+	const start = `{"status":`
+	status, statusAt := 0, len(body)+len(start)
+	if body = append(body, start+`000,"body":`...); outcome.Refusal != nil {
 		problem := problemOf(outcome.Refusal)
-		return StoredOutcome{int64(problem.Status), problem.encode()}
+		status, body = problem.Status, append(body, problem.encode()...)
+	} else {
+		status, body = encodeAnswer(body, outcome)
 	}
-	status, body := encodeAnswer(make([]byte, 0, 1024), outcome)
-	return StoredOutcome{int64(status), body}
+	copy(body[statusAt:], strconv.Itoa(status))
+	return append(body, '}')
 }
 
 // @Summary		Look up the outcome of an Idempotency-Key
@@ -177,5 +183,5 @@ func (s *Server) getCommand(c *call) error {
 	if err != nil {
 		return err
 	}
-	return send(c, fiber.StatusOK, encodeOutcome(outcome))
+	return c.sendJSON(fiber.StatusOK, appendOutcome(c.buffer(), outcome))
 }

@@ -1,6 +1,7 @@
 package httpapi
 
 import (
+	"encoding/base64"
 	"encoding/json"
 	"net/url"
 	"strings"
@@ -8,7 +9,9 @@ import (
 	"time"
 	"unicode/utf8"
 
+	"github.com/gofiber/fiber/v2"
 	"github.com/stretchr/testify/require"
+	"github.com/valyala/fasthttp"
 
 	"allot/internal/desk"
 )
@@ -35,7 +38,7 @@ func smallDesk(f *testing.F) state {
 	s := state{}
 	for _, command := range []desk.Command{&desk.CreateAssignee{ID: "x"}, &desk.CreateTicket{ID: "x"}, &desk.CreateQueue{ID: "x"}, &desk.CreateSchedule{ID: "x"}} {
 		require.NoError(f, command.Check())
-		created := desk.Decide(command, s, time.Now(), 0).Events[0].Changes()
+		created := desk.Decide(command, s, time.Now().UTC(), 0).Events[0].Changes()
 		for _, change := range created {
 			s[change.Is.Ref()] = change.Is
 		}
@@ -87,6 +90,9 @@ func FuzzBody(f *testing.F) {
 				stored := record.Line()
 				require.True(t, json.Valid(stored) && utf8.Valid(stored), "%s", stored)
 				require.NotContains(t, strings.ReplaceAll(string(stored), `\\`, ""), `\u0000`)
+				packed := &desk.Record{Position: record.Position, Type: record.Type}
+				packed.Decode(event.AppendPacked(nil))
+				require.Equal(t, string(stored), string(packed.Line()))
 				for _, change := range event.Changes() {
 					read, err := desk.DecodeEntity(change.Is.Ref().Kind, desk.JSON(change.Is))
 					require.NoError(t, err)
@@ -128,5 +134,52 @@ func FuzzCursor(f *testing.F) {
 		require.Equal(t, id, read)
 		_, err = readCursor("assignee", cursor)
 		require.Error(t, err)
+	})
+}
+
+// FuzzPlace is FuzzCursor for order=routing.
+func FuzzPlace(f *testing.F) {
+	for _, seed := range []string{`{"id":"T"}`, `{"id":"T","priority":"high","created_at":"2026-03-01T09:30:00Z","due_at":"2026-03-01T09:30:00+01:00"}`, `{"id":1}`, `null`} {
+		f.Add([]byte(seed))
+	}
+	f.Fuzz(func(t *testing.T, decoded []byte) {
+		text := base64.RawURLEncoding.EncodeToString(decoded)
+		p := &params{left: url.Values{"cursor": {text}}}
+		if place := p.place(); p.done() != nil {
+			requireReadableRefusal(t, p.done())
+		} else if text != "" {
+			require.Equal(t, text, encodePlace(place))
+		}
+	})
+}
+
+// FuzzBatchPath holds that a path which a batch takes would reach the same route, with the same id, as a request.
+func FuzzBatchPath(f *testing.F) {
+	for _, seed := range []string{
+		"/v1/tickets", "/v1/tickets/", "/v1/tickets/OPS%2F1/close", "/v1/queues/a+b", "/v1/tickets//close", "/v1/tickets/:id", "/v1/tickets/%", "/v1/tickets/../close",
+		"/v1/assignees/x/heartbeat", "/v1/tickets/x?y", "v1/tickets", "", "/v1/batch", "/v1/settings", "/v1/tickets/é/park/",
+	} {
+		f.Add("post", seed)
+		f.Add("PUT", seed)
+	}
+	s, router := New(Services{}), fiber.New(fiber.Config{CaseSensitive: true})
+	for route := range s.commands {
+		router.Add(route.method, route.route, func(c *fiber.Ctx) error { return c.SendString(route.route + " " + c.Params("id")) })
+	}
+	serve := router.Handler()
+	f.Fuzz(func(t *testing.T, method, path string) {
+		route, spelled, err := s.batchRoute(BatchCommand{Method: method, Path: path})
+		if err == nil && strings.Contains(route.route, ":id") {
+			_, err = parsePathID(spelled)
+		}
+		if err != nil {
+			requireReadableRefusal(t, err)
+			return
+		}
+		var ctx fasthttp.RequestCtx
+		ctx.Request.Header.SetMethod(route.method)
+		ctx.Request.SetRequestURI(path)
+		serve(&ctx)
+		require.Equal(t, route.route+" "+spelled, string(ctx.Response.Body()))
 	})
 }

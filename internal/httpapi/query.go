@@ -10,6 +10,7 @@ import (
 	"github.com/gofiber/fiber/v2"
 
 	"allot/internal/desk"
+	"allot/internal/fields"
 	"allot/internal/query"
 )
 
@@ -40,16 +41,11 @@ func (c *call) answer(projection query.Projection, err error, members ...[]byte)
 	if err != nil {
 		return err
 	}
-	response := c.Response()
-	response.Header.SetContentType(fiber.MIMEApplicationJSON)
-	response.AppendBodyString("{")
+	body := append(c.buffer(), '{')
 	for _, part := range members {
-		response.AppendBody(part)
+		body = append(body, part...)
 	}
-	response.AppendBodyString(`,"projection":`)
-	response.AppendBody(desk.MustMarshal(&projection))
-	response.AppendBodyString("}")
-	return nil
+	return c.sendJSON(fiber.StatusOK, append(fields.Append(append(body, `,"projection":`...), &projection), '}'))
 }
 
 // inside returns the members of a value's JSON object.
@@ -75,7 +71,7 @@ func (s *Server) get(c *call, kind desk.Kind) error {
 		return err
 	}
 	doc, projection, err := c.desk.Queries.Get(s.open, desk.Ref{Kind: kind, ID: id}, freshness)
-	return c.answer(projection, err, []byte(`"`+kind+`":`), doc)
+	return c.answer(projection, err, []byte(`"`), []byte(kind), []byte(`":`), doc)
 }
 
 // getListed is get for a kind whose deleted entities keep their rows, and so count only while their list has them.

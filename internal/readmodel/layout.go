@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"unsafe"
 
 	"allot/internal/desk"
 	"allot/internal/fields"
@@ -135,19 +136,22 @@ const checksumLength = 8
 
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
+// view gives a text's bytes with no copy, so nobody may change them.
+func view(text string) []byte { return unsafe.Slice(unsafe.StringData(text), len(text)) } //nolint:gosec // They are only read.
+
 // checksum covers the key too, so a value under the wrong key fails it.
 func checksum(key string, rest []byte) uint32 {
-	return crc32.Update(crc32.Checksum([]byte(key), castagnoli), castagnoli, rest)
+	return crc32.Update(crc32.Checksum(view(key), castagnoli), castagnoli, rest)
 }
 
-// encodeValue returns what is stored for an entity that those indexes list.
-func encodeValue(key string, entity desk.Entity, names []string) []byte {
-	value := make([]byte, checksumLength, 640)
-	value = strconv.AppendInt(append(value, ' '), entity.Revision(), 10)
-	value = strconv.AppendInt(append(value, ' '), score(entity), 10)
-	value = fields.Append(append(appendIndexes(value, names), '\n'), entity)
-	hex.Encode(value, binary.BigEndian.AppendUint32(nil, checksum(key, value[checksumLength:])))
-	return value
+// appendValue appends what is stored for an entity that those indexes list.
+func appendValue(out []byte, key string, entity desk.Entity, names []string) []byte {
+	start := len(out)
+	out = strconv.AppendInt(append(out, "checksum "...), entity.Revision(), 10)
+	out = strconv.AppendInt(append(out, ' '), score(entity), 10)
+	out = fields.Append(append(appendIndexes(out, names), '\n'), entity)
+	hex.Encode(out[start:], binary.BigEndian.AppendUint32(nil, checksum(key, out[start+checksumLength:])))
+	return out
 }
 
 // decodeValue returns the JSON of a value that is whole and, if any are given, is listed by those indexes.
@@ -159,7 +163,7 @@ func decodeValue(key, value string, listedBy ...string) ([]byte, error) {
 	if end < checksumLength {
 		return nil, ErrDamaged
 	}
-	bytes := []byte(value)
+	bytes := view(value)
 	if sum, err := strconv.ParseUint(value[:checksumLength], 16, 32); err != nil || uint32(sum) != checksum(key, bytes[checksumLength:]) {
 		return nil, ErrDamaged
 	}

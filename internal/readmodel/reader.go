@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"runtime"
 	"slices"
 	"strconv"
 	"time"
@@ -47,7 +48,10 @@ func (r *Reader) Close() { r.stop() }
 // serve answers all waiting lookups with one MGET, which costs Redis far less
 // than a pipeline of one read of watermark and clock for each.
 func (r *Reader) serve(ctx context.Context) {
-	var generation string
+	var (
+		generation string
+		shared     bool
+	)
 	for {
 		var batch []*lookup
 		select {
@@ -56,9 +60,16 @@ func (r *Reader) serve(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		}
-		for len(batch) < maxShared && len(r.lookups) > 0 {
-			batch = append(batch, <-r.lookups)
+		// After a shared read more are likely on their way, and letting their handlers run first saves round trips.
+		for had := 0; had < len(batch) && len(batch) < maxShared; {
+			if had = len(batch); shared {
+				runtime.Gosched()
+			}
+			for len(batch) < maxShared && len(r.lookups) > 0 {
+				batch = append(batch, <-r.lookups)
+			}
 		}
+		shared = len(batch) > 1
 		mark, values, err := r.read(ctx, generation, batch)
 		for err == nil && mark.Generation != generation {
 			generation = mark.Generation

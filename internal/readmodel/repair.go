@@ -29,7 +29,7 @@ func (f Found) valueOf(entity desk.Entity) string {
 	if entity == nil {
 		return ""
 	}
-	return string(encodeValue(entityKey(f.Ref), entity, indexes(entity)))
+	return string(appendValue(nil, entityKey(f.Ref), entity, indexes(entity)))
 }
 
 // Inspect reads entities of the live generation, with their watermark.

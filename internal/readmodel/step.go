@@ -4,6 +4,7 @@ import (
 	"context"
 	"maps"
 	"slices"
+	"sync"
 
 	"allot/internal/desk"
 )
@@ -74,6 +75,9 @@ func (s *Step) Fill(entities []desk.Entity) {
 	}
 }
 
+// buffers hold the values of a step until Redis has answered.
+var buffers = sync.Pool{New: func() any { return new([]byte) }}
+
 // Advance applies the step, writing each entity only if it is newer than the
 // one stored. It fails with ErrMoved unless Redis still holds the watermark that
 // the step follows: after a flush in between, it would leave a hole under a valid watermark.
@@ -89,9 +93,14 @@ func (m *Model) Advance(ctx context.Context, step *Step) error {
 		}
 		return edits[name]
 	}
+	values := buffers.Get().(*[]byte)
+	defer buffers.Put(values)
+	*values = (*values)[:0]
 	for ref, change := range step.changes {
 		key, was, is := start+entityKey(ref), indexes(change.Was), indexes(change.Is)
-		args = append(args, key, encodeValue(key[len(start):], change.Is, is))
+		from := len(*values)
+		*values = appendValue(*values, key[len(start):], change.Is, is)
+		args = append(args, key, (*values)[from:])
 		if change.Was == nil {
 			expected = append(expected, -1)
 		} else {

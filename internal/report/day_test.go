@@ -48,7 +48,7 @@ func TestTheStoredFormIsFixed(t *testing.T) {
 	require.InEpsilon(t, 60, rows[0].WaitSeconds.P50, 0.01)
 	require.Equal(t, Figures{
 		Created: 1, Closed: 2, Offers: 3, Declined: 4, Expired: 5, Overdue: 6, Assigned: 7, ServiceLevel: new(0.6),
-		WaitSeconds: &Seconds{744, rows[0].WaitSeconds.P50, 3600, 3600, 5}, HandleSeconds: &Seconds{90, 90, 90, 90, 1},
+		WaitSeconds: &Seconds{744, rows[0].WaitSeconds.P50, 3600, 3600}, HandleSeconds: &Seconds{90, 90, 90, 90},
 	}, rows[0].Figures)
 }
 

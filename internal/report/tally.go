@@ -42,8 +42,6 @@ type Seconds struct {
 	P50  float64 `json:"p50"`
 	P90  float64 `json:"p90"`
 	Max  float64 `json:"max"`
-	// Count is how many there were.
-	Count int64 `json:"-" swaggerignore:"true"`
 }
 
 // durations is a sketch of them.
@@ -78,7 +76,7 @@ func (d *durations) seconds() *Seconds {
 		return nil
 	}
 	seconds := func(micros float64) float64 { return math.Round(micros) / microsPerSecond }
-	return &Seconds{seconds(d.sum / float64(d.count)), seconds(d.percentile(50)), seconds(d.percentile(90)), seconds(float64(d.max)), d.count}
+	return &Seconds{seconds(d.sum / float64(d.count)), seconds(d.percentile(50)), seconds(d.percentile(90)), seconds(float64(d.max))}
 }
 
 // Tally adds up the facts of one row.
