@@ -27,6 +27,8 @@ services:
 
   postgres:
     image: postgres:17-bookworm
+    # Until it has log files to reuse, it would otherwise stop all commits to fill each new one with zeros.
+    command: [postgres, -c, wal_init_zero=off]
     environment:
       POSTGRES_USER: allot
       # It is also part of DATABASE_URL above, so keep to letters and digits.

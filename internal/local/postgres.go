@@ -33,6 +33,8 @@ type PostgresOptions struct {
 	TCP bool
 	// Settings are server parameters, each as "name=value".
 	Settings []string
+	// Env holds more variables for the server, each as "NAME=value".
+	Env []string
 }
 
 // Postgres is one running cluster.
@@ -168,10 +170,16 @@ func (p *Postgres) serveCommand() (*exec.Cmd, error) {
 		"fsync=on",
 		"synchronous_commit=on",
 		"logging_collector=off",
+		// Until it has log files to reuse, a server would otherwise stop all commits to fill each new one with zeros.
+		"wal_init_zero=off",
 	}, p.options.Settings...) {
 		args = append(args, "-c", setting)
 	}
-	return p.account.command(filepath.Join(p.bin, "postgres"), data, args...)
+	cmd, err := p.account.command(filepath.Join(p.bin, "postgres"), data, args...)
+	if err == nil {
+		cmd.Env = append(cmd.Env, p.options.Env...)
+	}
+	return cmd, err
 }
 
 // Addr is the server's host:port, if it was started with TCP.
