@@ -18,13 +18,13 @@ import (
 var benchPostgres = local.PostgresOptions{Settings: []string{"shared_buffers=1GB", "max_wal_size=8GB"}}
 
 type benchCommand struct {
-	Only    []string      `help:"Parts to run." enum:"commands,reads,lag,overload,curve,scale,release,workspaces,idle,fairness,removal,pages,heartbeats,erasure,reports,reporting" default:"commands,reads,lag,overload,curve,scale,release,workspaces,idle,fairness,removal,pages,heartbeats,erasure,reports,reporting"`
+	Only    []string      `help:"Parts to run." enum:"commands,batches,nodes,outcomes,reads,lag,overload,curve,scale,release,workspaces,idle,fairness,removal,pages,heartbeats,erasure,reports,reporting" default:"commands,batches,nodes,outcomes,reads,lag,overload,curve,scale,release,workspaces,idle,fairness,removal,pages,heartbeats,erasure,reports,reporting"`
 	Rounds  int           `help:"Rounds of each comparison, of which the median is reported." default:"3"`
 	Round   time.Duration `help:"Length of a round." default:"4s"`
 	Hold    time.Duration `help:"How long the peak rate is held." default:"60s"`
 	Clients int           `help:"Clients that send commands. A quarter as many read." default:"256"`
 	Tickets int           `help:"Tickets in the large desk. It has a hundredth as many assignees, and the small desk a tenth of both." default:"1000000"`
-	Events  int           `help:"Events in the log for erasure and reports." default:"5000000"`
+	Events  int           `help:"Events in the log for erasure and reports, and outcomes that are stored." default:"5000000"`
 	NoLog   bool          `help:"For reports, store the figures directly, and don't time counting them from a log."`
 	Idle    int           `help:"Idle workspaces." default:"1000"`
 	Large   int           `help:"Tickets with 16 KiB attributes, for removal and pages." default:"4000"`
@@ -42,6 +42,11 @@ type bench struct {
 	allot, textbook *system
 	// peak is Allot's commands a second, once measured.
 	peak float64
+	// bare is pgbench's database and its best number of clients, once found.
+	bare struct {
+		url     string
+		clients int
+	}
 }
 
 func (c benchCommand) Run(ctx context.Context, screen console) (err error) {
@@ -73,6 +78,9 @@ func (c benchCommand) Run(ctx context.Context, screen console) (err error) {
 		run  func(context.Context) error
 	}{
 		{"commands", b.commands},
+		{"batches", b.batches},
+		{"nodes", b.nodes},
+		{"outcomes", b.outcomes},
 		{"reads", b.reads},
 		{"lag", b.lag},
 		{"overload", b.overload},

@@ -84,7 +84,7 @@ func (b *bench) startTextbook(ctx context.Context) (stop func() error, err error
 	if err != nil {
 		return nil, err
 	}
-	b.textbook = &system{addr: listener.Addr().String(), key: b.stack.AdminKey}
+	b.textbook = &system{addrs: []string{listener.Addr().String()}, key: b.stack.AdminKey}
 	return func() error { return child.End(syscall.SIGTERM) }, nil
 }
 
@@ -93,29 +93,67 @@ var (
 	pgbenchRate    = regexp.MustCompile(`tps = ([\d.]+)`)
 )
 
-// bareSQL returns pgbench at the client count that does best here, and that count.
-func (b *bench) bareSQL(ctx context.Context) (contender, int, error) {
-	url, err := b.baselineDatabase(ctx, `
-		INSERT INTO assignees (id, capacity) SELECT 'a' || n, 4 FROM generate_series(0, 255) n;
-		INSERT INTO tickets (id, subject) SELECT 't' || n, 'Cannot sign in' FROM generate_series(0, 255) n;`)
-	if err != nil {
-		return nil, 0, err
-	}
-	trying := b.screen.progress("Finding pgbench's best client count", len(pgbenchClients))
-	defer trying.finish()
-	best, bestRate := 0, 0.0
-	for _, clients := range pgbenchClients {
-		f, err := b.pgbench(ctx, url, clients, b.Round/2)
-		if err != nil {
-			return nil, 0, err
-		}
-		if trying.step(); f.rate > bestRate {
-			best, bestRate = clients, f.rate
+// bareSQL returns pgbench at the client count that does best here, and its name.
+func (b *bench) bareSQL(ctx context.Context) (contender, string, error) {
+	if b.bare.url == "" {
+		if err := b.findBareSQL(ctx); err != nil {
+			return nil, "", err
 		}
 	}
 	return func(ctx context.Context, length time.Duration) (figure, error) {
-		return b.pgbench(ctx, url, best, length)
-	}, best, nil
+		return b.pgbench(ctx, b.bare.url, b.bare.clients, length)
+	}, fmt.Sprintf("Bare SQL, %d clients", b.bare.clients), nil
+}
+
+func (b *bench) findBareSQL(ctx context.Context) (err error) {
+	b.bare.url, err = b.baselineDatabase(ctx, `
+		INSERT INTO assignees (id, capacity) SELECT 'a' || n, 4 FROM generate_series(0, 255) n;
+		INSERT INTO tickets (id, subject) SELECT 't' || n, 'Cannot sign in' FROM generate_series(0, 255) n;`)
+	if err != nil {
+		return err
+	}
+	trying := b.screen.progress("Finding pgbench's best client count", len(pgbenchClients))
+	defer trying.finish()
+	var best float64
+	for _, clients := range pgbenchClients {
+		f, err := b.pgbench(ctx, b.bare.url, clients, b.Round/2)
+		if err != nil {
+			return err
+		}
+		if trying.step(); f.rate > best {
+			b.bare.clients, best = clients, f.rate
+		}
+	}
+	return nil
+}
+
+// way is one way of sending Allot commands.
+type way struct {
+	name    string
+	measure contender
+}
+
+// againstBareSQL measures some by turns with pgbench.
+func (b *bench) againstBareSQL(ctx context.Context, title string, least float64, ways ...way) error {
+	bare, bareName, err := b.bareSQL(ctx)
+	if err != nil {
+		return err
+	}
+	contenders := []contender{bare}
+	for _, w := range ways {
+		contenders = append(contenders, w.measure)
+	}
+	f, err := b.alternate(ctx, title, b.Round, contenders...)
+	if err != nil {
+		return err
+	}
+	var rates, ratios []row
+	for i, w := range ways {
+		rates, ratios = append(rates, f[i+1].row(w.name)), append(ratios, atLeast(w.name, f[i+1].rate/f[0].rate, least))
+	}
+	b.screen.section(title, append(rates, f[0].row(bareName))...)
+	b.screen.section("Against bare SQL", ratios...)
+	return nil
 }
 
 func (b *bench) pgbench(ctx context.Context, url string, clients int, length time.Duration) (figure, error) {

@@ -42,11 +42,11 @@ func (b *bench) compare(ctx context.Context, title string, work workload, client
 }
 
 func (b *bench) commands(ctx context.Context) error {
-	bare, bareClients, err := b.bareSQL(ctx)
+	bare, bareName, err := b.bareSQL(ctx)
 	if err != nil {
 		return err
 	}
-	spread, err := b.compare(ctx, "Assign and release, each on its own assignee", (*system).spread, b.Clients, fmt.Sprintf("Bare SQL, %d clients", bareClients), bare)
+	spread, err := b.compare(ctx, "Assign and release, each on its own assignee", (*system).spread, b.Clients, bareName, bare)
 	if err != nil {
 		return err
 	}
@@ -62,7 +62,7 @@ func (b *bench) commands(ctx context.Context) error {
 	latency := single[0].p50.Seconds() / single[1].p50.Seconds()
 	b.screen.section("Commands",
 		atLeast("Spread out, against textbook", spread[0].rate/spread[1].rate, 4),
-		atLeast("Spread out, against bare SQL", spread[0].rate/spread[2].rate, 2),
+		atLeast("Spread out, against bare SQL", spread[0].rate/spread[2].rate, 2.6),
 		judged("One client's p50, against textbook", fmt.Sprintf("%.2f×", latency), latency <= 1.2, "1.2× or less"),
 		atLeast("One assignee, against textbook", crowded[0].rate/crowded[1].rate, 8),
 	)
@@ -75,7 +75,11 @@ func (s *system) reading(ctx context.Context, clients int) ([]actor, error) {
 	if err == nil && s.api != nil {
 		err = s.settle(ctx)
 	}
-	return readersOf(clients, func() string { return "/v1/assignees/" + c.assignee(rand.IntN(c.assignees)) }), err
+	paths := make([]string, c.assignees)
+	for i := range paths {
+		paths[i] = "/v1/assignees/" + c.assignee(i)
+	}
+	return readersOf(clients, func() string { return paths[rand.IntN(len(paths))] }), err
 }
 
 func (b *bench) reads(ctx context.Context) error {
@@ -85,7 +89,7 @@ func (b *bench) reads(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	b.screen.section("Reads", atLeast("Against textbook", figures[0].rate/figures[1].rate, 4), atLeast("Against /healthz", figures[0].rate/figures[2].rate, 0.5))
+	b.screen.section("Reads", atLeast("Against textbook", figures[0].rate/figures[1].rate, 4), atLeast("Against /healthz", figures[0].rate/figures[2].rate, 0.7))
 	return nil
 }
 

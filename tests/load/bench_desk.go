@@ -21,7 +21,8 @@ const (
 
 // system is a service under measurement: Allot, or the textbook baseline.
 type system struct {
-	addr, key string
+	addrs []string
+	key   string
 	// stack and api are nil for the baseline.
 	stack  *stack.Stack
 	api    *client.Client
@@ -29,8 +30,11 @@ type system struct {
 }
 
 func allotOf(s *stack.Stack) *system {
-	node := s.Nodes[0]
-	return &system{addr: strings.TrimPrefix(node.URL(), "http://"), key: s.AdminKey, stack: s, api: node.Client}
+	allot := &system{key: s.AdminKey, stack: s, api: s.Nodes[0].Client}
+	for _, node := range s.Nodes {
+		allot.addrs = append(allot.addrs, strings.TrimPrefix(node.URL(), "http://"))
+	}
+	return allot
 }
 
 // keepRouterBusy gives the router a queue and a waiting ticket, so that it follows the whole run.

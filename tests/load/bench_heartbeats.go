@@ -30,13 +30,10 @@ func (b *bench) heartbeats(ctx context.Context) error {
 		alone := s.closedLoop(actors)
 		beside := func(ctx context.Context, length time.Duration) (f figure, err error) {
 			for i := range wires {
-				if wires[i], err = s.dial(ctx); err != nil {
+				if wires[i], err = s.dial(ctx, length, s.addrs...); err != nil {
 					return f, err
 				}
-				defer func() { _ = wires[i].Close() }()
-				if err := wires[i].SetDeadline(time.Now().Add(length + wireTimeout)); err != nil {
-					return f, err
-				}
+				defer wires[i].hangUp()
 				wires[i].unkeyed = true
 			}
 			began := time.Now()

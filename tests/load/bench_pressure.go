@@ -96,16 +96,16 @@ func (b *bench) lag(ctx context.Context) error {
 	if holding.finish(); err != nil {
 		return err
 	}
-	third := max(1, len(lags)/3)
+	third, stored := max(1, len(lags)/3), int(float64(after-before)/(held.rate*b.Hold.Seconds()))
 	early, late := slices.Clone(lags[:third]).percentile(50), slices.Clone(lags[len(lags)-third:]).percentile(50)
 	b.screen.section("Lag",
 		row{"Commit to visible at " + number(int(visible[0].rate)) + " a second, p50", millis(visible[0].p50)},
-		under("The same, p99", visible[0].p99, 25*time.Millisecond),
+		under("The same, p99", visible[0].p99, 15*time.Millisecond),
 		row{"Rate held for " + b.Hold.String(), number(int(held.rate)) + " a second", "p50 " + millis(held.p50) + ", p99 " + millis(held.p99)},
 		under("Highest lag meanwhile", lags.percentile(100), time.Second),
 		row{"Median lag, first and last third", millis(early) + " and " + millis(late)},
 		memory("Node's memory", resident, memoryLimit),
-		row{"Postgres's growth", number(int(float64(after-before)/(held.rate*b.Hold.Seconds()))) + " bytes a command"},
+		judged("Postgres's growth", number(stored)+" bytes a command", stored <= 900, "900 or less"),
 	)
 	return nil
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/stretchr/testify/require"
 
+	"allot/tests/internal/rig"
 	"allot/tests/internal/stack"
 )
 
@@ -26,6 +27,7 @@ const smallBench = "bench --rounds=1 --round=200ms --hold=300ms --clients=4 --ti
 
 // Any refused or failed request ends a benchmark, so this shows that all three systems do the work. It judges no speed.
 func TestEveryPartOfTheBenchmarkRuns(t *testing.T) {
+	rig.SkipIfShort(t, "it starts many deployments")
 	t.Parallel()
 	path := filepath.Join(t.TempDir(), "curve.svg")
 	report, err := load(t, append(strings.Fields(smallBench+" --wal-mb=16 --only=commands,reads,lag,overload,curve,scale,heartbeats,erasure --plot"), path)...)
@@ -46,6 +48,7 @@ func TestEveryPartOfTheBenchmarkRuns(t *testing.T) {
 }
 
 func TestTheWorkspacePartsOfTheBenchmarkRun(t *testing.T) {
+	rig.SkipIfShort(t, "it starts many deployments")
 	t.Parallel()
 	binary, err := stack.Binary()
 	require.NoError(t, err)
@@ -58,12 +61,23 @@ func TestTheWorkspacePartsOfTheBenchmarkRun(t *testing.T) {
 	require.Contains(t, report, "16 KiB attributes, on the other build The removal")
 }
 
+func TestThePartsOfTheBenchmarkThatSendCommandsInOtherWaysRun(t *testing.T) {
+	rig.SkipIfShort(t, "it starts many deployments")
+	t.Parallel()
+	report, err := load(t, strings.Fields(smallBench+" --only=batches,nodes,outcomes")...)
+	require.NoError(t, err, report)
+	for _, measured := range []string{"A ticket each", "Both on one ticket", "By turns", "At once", "With 1,000 outcomes", "With none"} {
+		require.Regexp(t, measured+` [1-9][\d,]* a second`, report)
+	}
+}
+
 func TestAMissedFigureIsMarked(t *testing.T) {
 	require.Equal(t, row{"Ratio", "1.99×", "MISSED: 2× or more"}, atLeast("Ratio", 1.999, 2))
 	require.Equal(t, row{"Ratio", "2.00×", "met: 2× or more"}, atLeast("Ratio", 2, 2))
 }
 
 func TestTheReportsPartsOfTheBenchmarkRun(t *testing.T) {
+	rig.SkipIfShort(t, "it starts many deployments")
 	t.Parallel()
 	report, err := load(t, strings.Fields(smallBench+" --only=reports,reporting")...)
 	require.NoError(t, err, report)

@@ -32,8 +32,10 @@ type wire struct {
 	reader   *bufio.Reader
 	request  []byte
 	response fasthttp.Response
-	// unkeyed is for heartbeats, which nobody sends again.
+	// unkeyed is for heartbeats, which nobody sends again, and for batches, whose commands have their own keys.
 	unkeyed bool
+	// second leads to the second node, if there is one.
+	second *wire
 }
 
 // call returns a body that is valid until the next call. Every POST has its own idempotency key, unless the wire is unkeyed.
@@ -68,12 +70,27 @@ func (w *wire) call(path, body string) ([]byte, error) {
 	}
 }
 
-func (s *system) dial(ctx context.Context) (*wire, error) {
-	conn, err := new(net.Dialer).DialContext(ctx, "tcp", s.addr)
+// dial connects to each address. The connections give up after a time.
+func (s *system) dial(ctx context.Context, limit time.Duration, addrs ...string) (*wire, error) {
+	if len(addrs) == 0 {
+		return nil, nil
+	}
+	conn, err := new(net.Dialer).DialContext(ctx, "tcp", addrs[0])
 	if err != nil {
 		return nil, err
 	}
-	return &wire{Conn: conn, key: s.key, reader: bufio.NewReader(conn)}, nil
+	w := &wire{Conn: conn, key: s.key, reader: bufio.NewReader(conn)}
+	w.second, err = s.dial(ctx, limit, addrs[1:]...)
+	if err = errors.Join(err, w.SetDeadline(time.Now().Add(limit+wireTimeout))); err != nil {
+		w.hangUp()
+	}
+	return w, err
+}
+
+func (w *wire) hangUp() {
+	for ; w != nil; w = w.second {
+		_ = w.Close() // Nothing more is wanted of it.
+	}
 }
 
 // actor is one client: it sends its next request on a connection.
@@ -84,13 +101,10 @@ type actor func(*wire) error
 func (s *system) drive(ctx context.Context, actors []actor, limit time.Duration, start func(), turn func() (due time.Time, more bool)) (accepted, refused latencies, err error) {
 	wires := make([]*wire, len(actors))
 	for i := range wires {
-		if wires[i], err = s.dial(ctx); err != nil {
+		if wires[i], err = s.dial(ctx, limit, s.addrs...); err != nil {
 			return nil, nil, err
 		}
-		defer func() { _ = wires[i].Close() }()
-		if err := wires[i].SetDeadline(time.Now().Add(limit + wireTimeout)); err != nil {
-			return nil, nil, err
-		}
+		defer wires[i].hangUp()
 	}
 	var mu sync.Mutex
 	start()

@@ -24,7 +24,7 @@ func (s *system) newWorkspace(ctx context.Context, id string) (*system, error) {
 		return nil, err
 	}
 	key, err := s.api.In(id).CreateKey(ctx, client.Key{Name: "bench", Role: "admin"})
-	return &system{addr: s.addr, key: key.Secret, stack: s.stack, api: s.api.WithKey(key.Secret)}, err
+	return &system{addrs: s.addrs, key: key.Secret, stack: s.stack, api: s.api.WithKey(key.Secret)}, err
 }
 
 // spreadOver deals clients out evenly among new workspaces, each of which keeps its router busy.

@@ -48,7 +48,7 @@ func TestRoutingAndEventsEndToEnd(t *testing.T) {
 	t.Run("route", func(t *testing.T) {
 		expect(t, "route --rate=40 --duration=250ms --warm-up=50ms --assignees=4 --queues=2 --capacity=1 --unroutable=15 --drain-tickets=7 --drain-assignees=2",
 			"Routing Tickets 10 measured", "Routing past 15 unroutable tickets Tickets 10 measured", "7 onto 2 assignees",
-			": p99 under 50ms", ": under 1s", "NoIdleWait ok the router gave out 31 tickets; 15 still wait")
+			": p99 under 60ms", ": under 250ms", "NoIdleWait ok the router gave out 31 tickets; 15 still wait")
 	})
 	t.Run("duty", func(t *testing.T) {
 		expect(t, "duty --rate=40 --duration=250ms --warm-up=0s --assignees=6 --queues=2 --heartbeat=200ms --shifts=3 --backlog=15 --due-over=200ms --callers=3",

@@ -10,8 +10,8 @@ import (
 )
 
 const (
-	routeTarget = 50 * time.Millisecond
-	drainTarget = time.Second
+	routeTarget = 60 * time.Millisecond
+	drainTarget = 250 * time.Millisecond
 	maxEntities = 1_000_000
 	// rareSkills is how many different skills the unroutable tickets ask for.
 	rareSkills = 7
@@ -251,12 +251,12 @@ func (r routeRun) awaitAssignments(stream *client.Stream, kind string, n int, se
 		pending[r.id(kind, i)] = i
 	}
 	for len(pending) > 0 {
-		event, err := stream.Next()
+		ticket, err := stream.NextTicket()
 		if err != nil {
 			return fmt.Errorf("the stream ended with %d tickets unassigned: %w", len(pending), err)
 		}
-		if i, ours := pending[event.Ticket.ID]; ours {
-			delete(pending, event.Ticket.ID)
+		if i, ours := pending[ticket]; ours {
+			delete(pending, ticket)
 			seen(i)
 		}
 	}

@@ -18,7 +18,6 @@ const (
 	maxNodes    = 16
 	maxClients  = 2000
 	maxCapacity = 10_000
-	ownWALMB    = 512
 	// routerPatience is how long the router may place nothing while a ticket could be placed.
 	routerPatience = 5 * time.Second
 )
@@ -65,9 +64,6 @@ func (f targetFlags) use(ctx context.Context, screen console, work func(*target)
 			return err
 		}
 		defer func() { err = errors.Join(err, t.own.Stop()) }()
-		if err := reserveWAL(ctx, t.own.DatabaseURL, ownWALMB); err != nil {
-			return err
-		}
 		for _, node := range t.own.Nodes {
 			t.nodes = append(t.nodes, node.Client.In(f.Workspace))
 		}

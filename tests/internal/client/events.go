@@ -212,18 +212,25 @@ func (c *Client) Stream(ctx context.Context, after int64, filter EventFilter) (*
 }
 
 // Next waits for the next event, passing over heartbeats. It is io.EOF once the server has ended the stream.
-func (s *Stream) Next() (Event, error) {
+func (s *Stream) Next() (Event, error) { return nextAs[Event](s) }
+
+// NextTicket is Next for a reader that must be cheap: it decodes only the ticket's id.
+func (s *Stream) NextTicket() (string, error) {
+	event, err := nextAs[struct{ Ticket struct{ ID string } }](s)
+	return event.Ticket.ID, err
+}
+
+func nextAs[E any](s *Stream) (event E, _ error) {
 	var data []byte
 	for s.lines.Scan() {
 		if part, ok := bytes.CutPrefix(s.lines.Bytes(), []byte("data:")); ok {
 			data = append(data, part...)
 		} else if len(s.lines.Bytes()) == 0 && len(data) > 0 {
-			var event Event
 			err := json.Unmarshal(data, &event)
 			return event, err
 		}
 	}
-	return Event{}, cmp.Or(s.lines.Err(), io.EOF)
+	return event, cmp.Or(s.lines.Err(), io.EOF)
 }
 
 // NextSequence is Next for a reader that must be cheap: it waits for a whole event, and decodes only its id.
