@@ -26,6 +26,16 @@ func (b *balancer) pick() int {
 	return x
 }
 
+// first takes the same node for as long as it doesn't fail.
+func (b *balancer) first() int {
+	for node := range nodeCount - 1 {
+		if b[node].shunnedUntil.Load() <= time.Now().UnixNano() {
+			return node
+		}
+	}
+	return nodeCount - 1
+}
+
 // use counts a request to a node for as long as it lasts.
 func (b *balancer) use(node int, request func() (failed bool)) {
 	b[node].busy.Add(1)

@@ -5,11 +5,13 @@ import (
 	"database/sql"
 	"errors"
 	"strings"
+	"sync/atomic"
 
 	_ "github.com/lib/pq"
 	"github.com/redis/go-redis/v9"
 	"golang.org/x/sync/errgroup"
 
+	"allot/internal/desk"
 	"allot/internal/local"
 	"allot/tests/faults/wire"
 	"allot/tests/internal/stack"
@@ -32,20 +34,34 @@ type cluster struct {
 	cache *redis.Client
 	// idler is the transaction that a fault has left open, if any.
 	idler *sql.Tx
+	disk  disk
+	// format is that of the newest nodes.
+	format atomic.Int64
 }
 
-var postgresOptions = local.PostgresOptions{TCP: true}
+func (d disk) postgresOptions() local.PostgresOptions {
+	return local.PostgresOptions{TCP: true, Env: d.environment()}
+}
 
 func startCluster(ctx context.Context) (*cluster, error) {
-	s, err := stack.Start(ctx, stack.Options{
-		Nodes: -1, Env: []string{"ALLOT_WEBHOOK_ALLOW=127.0.0.0/8"}, Postgres: postgresOptions, Redis: local.RedisOptions{TCP: true},
-	})
+	// Built later, it would take the processors from the clients.
+	if _, err := stack.LaterRelease(); err != nil {
+		return nil, err
+	}
+	d, err := newDisk(ctx)
 	if err != nil {
 		return nil, err
 	}
-	c := &cluster{Stack: s, cache: redis.NewClient(&redis.Options{Addr: s.Redis.Addr(), Protocol: 2})}
+	s, err := stack.Start(ctx, stack.Options{
+		Nodes: -1, Env: []string{"ALLOT_WEBHOOK_ALLOW=127.0.0.0/8"}, Postgres: d.postgresOptions(), Redis: local.RedisOptions{TCP: true},
+	})
+	if err != nil {
+		return nil, errors.Join(err, d.remove())
+	}
+	c := &cluster{Stack: s, disk: d, cache: redis.NewClient(&redis.Options{Addr: s.Redis.Addr(), Protocol: 2})}
+	c.format.Store(desk.Format)
 	if c.db, err = sql.Open("postgres", s.DatabaseURL); err != nil {
-		return nil, errors.Join(err, s.Stop())
+		return nil, errors.Join(err, s.Stop(), d.remove())
 	}
 	var starting errgroup.Group
 	for range nodeCount {
@@ -84,7 +100,7 @@ func (c *cluster) redisRequests() (taps []*wire.Tap) {
 }
 
 func (c *cluster) stop() error {
-	err := errors.Join(c.cache.Close(), c.db.Close(), c.Stop())
+	err := errors.Join(c.cache.Close(), c.db.Close(), c.Stop(), c.disk.remove())
 	for _, n := range c.nodes {
 		n.postgres.Close()
 		n.redis.Close()

@@ -93,7 +93,7 @@ func (t *trial) restorePostgres() error {
 		return err
 	}
 	for _, w := range t.workspaces {
-		if err := w.findKeyRoot(); err != nil {
+		if err := w.findKeyFamily(); err != nil {
 			return err
 		}
 	}
@@ -117,7 +117,7 @@ func (t *trial) writePastDump() (last client.Result, err error) {
 }
 
 func (t *trial) replacePostgres(dir, dump string) error {
-	restored, err := local.StartPostgres(t.ctx, dir, postgresOptions)
+	restored, err := local.StartPostgres(t.ctx, dir, t.disk.postgresOptions())
 	if err != nil {
 		return err
 	}

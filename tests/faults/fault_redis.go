@@ -3,11 +3,13 @@ package main
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"strconv"
 	"strings"
 
 	"github.com/redis/go-redis/v9"
 
+	"allot/internal/desk"
 	"allot/tests/faults/judge"
 	"allot/tests/faults/wire"
 	"allot/tests/internal/client"
@@ -17,12 +19,15 @@ import (
 
 const scanPage = 5000
 
-// keyRoot starts the keys of the workspace's read model, as internal/readmodel lays them out. A restore changes it.
-func (w *workspace) keyRoot() string { return *w.root.Load() }
+// keyFamily starts the workspace's keys of every format, as internal/readmodel lays them out. A restore changes it.
+func (w *workspace) keyFamily() string { return *w.family.Load() }
 
-func (w *workspace) findKeyRoot() error {
+// keyRoot starts those of the newest format.
+func (w *workspace) keyRoot() string { return fmt.Sprint(w.keyFamily(), w.format.Load(), ":") }
+
+func (w *workspace) findKeyFamily() error {
 	root, err := rig.KeyRoot(w.ctx, w.DatabaseURL, w.number)
-	w.root.Store(&root)
+	w.family.Store(new(strings.TrimSuffix(root, fmt.Sprint(desk.Format, ":"))))
 	return err
 }
 

@@ -109,7 +109,7 @@ func (w *workspace) leftovers() error {
 		WHERE column_name = 'workspace_id' AND table_type = 'BASE TABLE'
 		  AND query_to_xml(format('SELECT 1 FROM %I WHERE workspace_id = %s LIMIT 1', table_name, $1::text), false, true, '')::text <> ''`,
 		strconv.Itoa(w.number)).Scan(&tables)
-	keys, keysErr := w.cache.Keys(w.ctx, w.keyRoot()+"*").Result()
+	keys, keysErr := w.cache.Keys(w.ctx, w.keyFamily()+"*").Result()
 	return cmp.Or(err, keysErr,
 		unless(tables == "", "the deleted %s still has rows in %s", w.ID, tables),
 		unless(len(keys) == 0, "the deleted %s still has %d keys in Redis", w.ID, len(keys)))

@@ -12,15 +12,17 @@ import (
 	"github.com/stretchr/testify/require"
 
 	"allot/tests/internal/model"
+	"allot/tests/internal/rig"
 )
 
 // deployments shares the faults among clusters. Each has an unrelated
 // transaction open from its first fault on. Neighbours with no lane in common overlap.
 var deployments = map[string][]string{
-	"nodes": {"open-transaction", "kill-all-nodes", "kill-replicator", "freeze-replicator", "freeze-lock-holder", "kill-in-rebuild", "kill-in-job", "two-replicators", "recreate-workspace"},
+	"nodes": {"open-transaction", "kill-all-nodes", "kill-replicator", "freeze-replicator", "freeze-lock-holder", "kill-in-rebuild", "kill-in-job", "two-replicators", "recreate-workspace", "newer-format"},
 	"stores": {
 		"open-transaction", "lose-commit-reply", "repeat-events", "flush-redis", "slow-commit", "late-commit", "flush-mid-step", "flush-scripts", "silence-postgres", "evict-index",
 		"kill-node", "evict-keys", "wrong-type", "kill-in-migration", "unerased-snapshot", "silence-redis", "restore-postgres", "crash-postgres", "old-snapshot",
+		"full-tables", "full-disk",
 	},
 }
 
@@ -39,6 +41,9 @@ func TestFaults(t *testing.T) {
 				injecting sync.WaitGroup
 			)
 			for i, name := range names {
+				if !slices.Contains(faultNames(), name) {
+					continue // It is not for this system.
+				}
 				f := faults[slices.Index(faultNames(), name)]
 				if held.each(f, (*sync.Mutex).Lock); t.Failed() {
 					break
@@ -58,8 +63,9 @@ func TestFaults(t *testing.T) {
 
 // It runs alone, as another cluster beside it would take the time that its limits measure.
 func TestSeededRun(t *testing.T) {
+	rig.SkipIfShort(t, "TestFaults has every fault already")
 	var report bytes.Buffer
-	err := run(t.Context(), []string{"--seed=1", "--commands=1000", "--faults=5", "--clients=12", "--think=40ms"}, &report, t.Output())
+	err := run(t.Context(), []string{"--seed=1", "--commands=1000", "--faults=5", "--clients=12", "--bulk=2", "--think=40ms"}, &report, t.Output())
 	require.NoError(t, err, report.String())
 	for _, guarantee := range model.Guarantees {
 		assert.Regexp(t, string(guarantee)+` +ok +[1-9]`, report.String())
@@ -71,6 +77,7 @@ func TestBadFlagsAreRefusedByName(t *testing.T) {
 		"--only=meteor":  "kill-node, kill-all-nodes",
 		"--clients=1":    "--clients is 1",
 		"--workspaces=1": "--workspaces is 1",
+		"--bulk=-1":      "--bulk is -1",
 		"--faults=-1":    "can't be negative",
 	} {
 		assert.ErrorContains(t, run(t.Context(), []string{flag}, io.Discard, io.Discard), message)

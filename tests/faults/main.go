@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"syscall"
@@ -18,8 +19,11 @@ import (
 
 const (
 	defaultDuration = 30 * time.Second
-	maxClients      = 1024
-	maxWorkspaces   = 64
+	// gcPercent leaves more of the processors to the service.
+	gcPercent     = 250
+	maxClients    = 1024
+	maxBulk       = 64
+	maxWorkspaces = 64
 )
 
 var errViolated = errors.New("the run did not pass")
@@ -32,6 +36,7 @@ type options struct {
 	Faults     int64         `help:"Inject at least this many faults. With --commands, they are spread evenly over those."`
 	Clients    int           `default:"192" help:"Concurrent clients, in groups of four."`
 	Workspaces int           `default:"4" help:"Busy workspaces that share the clients, with one group each at least. Two more sleep and wake beside them."`
+	Bulk       int           `help:"More clients, in a workspace of their own, who send one node batches of 100 commands."`
 	Think      time.Duration `help:"How long a client rests between requests."`
 	Only       []string      `placeholder:"FAULT" help:"Inject only these: ${faults}."`
 }
@@ -43,6 +48,8 @@ func (o *options) Validate() error {
 		return errors.New("--duration, --commands, --faults and --think can't be negative")
 	case o.Clients < clientsPerCell || o.Clients > maxClients:
 		return fmt.Errorf("--clients is %d, but must be from %d to %d", o.Clients, clientsPerCell, maxClients)
+	case o.Bulk < 0 || o.Bulk > maxBulk:
+		return fmt.Errorf("--bulk is %d, but must be from 0 to %d", o.Bulk, maxBulk)
 	case o.Workspaces < 2 || o.Workspaces > maxWorkspaces:
 		return fmt.Errorf("--workspaces is %d, but must be from 2 to %d", o.Workspaces, maxWorkspaces)
 	case o.Duration == 0 && o.Commands == 0 && o.Faults == 0:
@@ -58,6 +65,7 @@ func (o *options) Validate() error {
 
 func main() {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	debug.SetGCPercent(gcPercent)
 	// A second Ctrl-C ends the tool at once.
 	context.AfterFunc(ctx, stop)
 	if err := run(ctx, os.Args[1:], os.Stdout, os.Stderr); err != nil {

@@ -43,7 +43,7 @@ type fault struct {
 	inject func(*trial) error
 }
 
-var faults = []fault{
+var faults = append([]fault{
 	{"kill-node", nodeLane, (*trial).killNode},
 	{"kill-all-nodes", alone, (*trial).killAllNodes},
 	{"kill-replicator", alone, (*trial).killReplicator},
@@ -71,7 +71,8 @@ var faults = []fault{
 	{"evict-index", redisLane, (*trial).evictIndex},
 	{"evict-keys", redisLane, (*trial).evictKeys},
 	{"wrong-type", redisLane, (*trial).wrongType},
-}
+	{"newer-format", alone, (*trial).newerFormat},
+}, diskFaults()...)
 
 func faultNames() (names []string) {
 	for _, f := range faults {

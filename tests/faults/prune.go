@@ -13,6 +13,9 @@ import (
 	"allot/tests/internal/model"
 )
 
+// maxPruned keeps one job well within patience, however busy the machine.
+const maxPruned = 6000
+
 // prunable is a sequence that is behind every cell in play and both streams, with the log up to it read a second time.
 // It takes no heed of the webhooks or the read model, as the service must.
 func (w *workspace) prunable() (through int64, err error) {
@@ -25,7 +28,8 @@ func (w *workspace) prunable() (through int64, err error) {
 			through = feed.Taken(through)
 		}
 	}
-	through = max(through, w.pruneAsked.Load())
+	asked := w.pruneAsked.Load()
+	through = max(asked, min(through, asked+maxPruned))
 	var floor int64
 	w.follower.consult(func(j *judge.Journal) { floor = j.Floor() })
 	return through, w.reread(floor, through, "")

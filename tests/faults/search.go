@@ -107,10 +107,10 @@ for _, key in ipairs(page[2]) do
 end
 return found`
 
-// readRedis reads every generation.
+// readRedis reads every generation, of every format.
 func (w *workspace) readRedis(see func(where string, data []byte)) error {
 	for cursor := "0"; ; {
-		page, err := w.cache.Eval(w.ctx, dumpPage, nil, cursor, w.keyRoot()+"*", scanPage).StringSlice()
+		page, err := w.cache.Eval(w.ctx, dumpPage, nil, cursor, w.keyFamily()+"*", scanPage).StringSlice()
 		if err != nil {
 			return err
 		}

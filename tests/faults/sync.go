@@ -72,12 +72,13 @@ func (p player) atomic() *judge.Command {
 
 // sendInOrder sends a plain batch, and again from its first command with no outcome.
 // Its commands share a request id, so each has its name as its reason, by which its events are known.
-func (p player) sendInOrder(commands []*judge.Command) {
+func (p player) sendInOrder(commands []*judge.Command, to route) {
 	for _, command := range commands {
 		command.Batch, command.Body.Reason = commands[0].Name, command.Name
 	}
 	p.retry(func() (judge.Attempt, bool) {
-		attempts := p.attemptBatch(commands)
+		attempts := p.attemptBatch(commands, to)
+		to = anywhere
 		undecided := slices.IndexFunc(attempts, func(a judge.Attempt) bool { return !a.Decided() })
 		if undecided < 0 {
 			return attempts[0], true
@@ -88,13 +89,13 @@ func (p player) sendInOrder(commands []*judge.Command) {
 }
 
 // attemptBatch records an attempt for each command: its result, or else what came of the whole request.
-func (c *cell) attemptBatch(commands []*judge.Command) (attempts []judge.Attempt) {
+func (c *cell) attemptBatch(commands []*judge.Command, to route) (attempts []judge.Attempt) {
 	var batch client.Batch
 	for _, command := range commands {
 		batch.Commands = append(batch.Commands, command.Batched(command.Name))
 	}
 	method, path := model.Request{Verb: model.Atomic}.Route()
-	whole, body := c.request(commands[0], anywhere, method, path, model.PayloadOf(batch))
+	whole, body := c.request(commands[0], to, method, path, model.PayloadOf(batch))
 	var raw client.BatchResult
 	if whole.Succeeded() && (json.Unmarshal(body, &raw) != nil || len(whole.Results) != len(commands)) {
 		c.w.abort(fmt.Errorf("a batch of %d commands was answered %.300s", len(commands), body))

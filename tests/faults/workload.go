@@ -71,12 +71,14 @@ func (c *cell) live(brief bool) {
 		playing.Wait()
 	}
 	if c.w.habit == busy {
-		c.routed = c.number%routedEvery == 1
+		c.routed = c.number%routedEvery == 1 && c.w.ID != bulkWorkspace
 		host.furnish()
-		host.signIn()
-		if brief {
+		switch host.signIn(); {
+		case c.w.ID == bulkWorkspace:
+			host.feed()
+		case brief:
 			play(requestsPerBurst)
-		} else {
+		default:
 			play(requestsPerCell)
 		}
 		host.condemn()
@@ -112,7 +114,7 @@ func (p player) play() {
 	var command *judge.Command
 	switch {
 	case p.percent(3):
-		p.sendInOrder(p.someCommands())
+		p.sendInOrder(p.someCommands(), anywhere)
 		return
 	case p.percent(6):
 		command = p.atomic()

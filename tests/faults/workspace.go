@@ -40,7 +40,7 @@ type workspace struct {
 	// number is its workspace_id in Postgres, and secret that of a key of its own.
 	number int
 	secret string
-	root   atomic.Pointer[string]
+	family atomic.Pointer[string]
 
 	forgetter
 	follower  follower
@@ -63,6 +63,11 @@ func (h *harness) openWorkspaces() error {
 			id = defaultWorkspace
 		}
 		if err := h.openWorkspace(id, busy, max(1, (h.Clients/clientsPerCell+i)/h.Workspaces)); err != nil {
+			return err
+		}
+	}
+	if h.Bulk > 0 {
+		if err := h.openWorkspace(bulkWorkspace, busy, h.Bulk); err != nil {
 			return err
 		}
 	}
@@ -100,7 +105,7 @@ func (w *workspace) create() error {
 	if err := w.db.QueryRowContext(w.ctx, `SELECT id FROM allot_workspaces WHERE slug = $1`, w.ID).Scan(&w.number); err != nil {
 		return err
 	}
-	return cmp.Or(w.findKeyRoot(), w.startFeeds())
+	return cmp.Or(w.findKeyFamily(), w.startFeeds())
 }
 
 // admin reaches the workspace through a node with the deployment's key, and own with the workspace's.

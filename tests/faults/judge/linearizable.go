@@ -50,6 +50,8 @@ func checkLinearizable(r *record, f *model.Finding, limit time.Duration) {
 func (r *record) operations() (operations []porcupine.Operation) {
 	origin := time.Now()
 	add := func(s step, call, end time.Time) {
+		// A nanosecond apart, the commands of a long batch are tried in their own order first.
+		call = call.Add(min(time.Duration(len(operations)), end.Sub(call)))
 		operations = append(operations, porcupine.Operation{Input: &s, Call: int64(call.Sub(origin)), Return: int64(end.Sub(origin))})
 	}
 	for _, command := range r.Commands {

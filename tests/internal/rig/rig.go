@@ -157,6 +157,14 @@ func (d *Desk) RequireSound() {
 	require.Zero(d.t, reconciliation.Diverged)
 }
 
+// SkipIfShort leaves a test to make test ALL=1.
+func SkipIfShort(t testing.TB, why string) {
+	t.Helper()
+	if testing.Short() {
+		t.Skip("left to make test ALL=1, as " + why)
+	}
+}
+
 // Await polls a condition on the test's own goroutine, so the condition may use require.
 func Await(t testing.TB, what string, condition func() bool) {
 	t.Helper()

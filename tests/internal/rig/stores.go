@@ -2,6 +2,7 @@ package rig
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"allot/internal/desk"
@@ -16,6 +17,9 @@ func KeyRoot(ctx context.Context, databaseURL string, workspace int) (string, er
 	}
 	defer func() { _ = db.Close() }()
 	identity, err := db.Identity(ctx)
+	if errors.Is(err, store.ErrOutdated) {
+		err = nil
+	}
 	return fmt.Sprintf("allot:{%s:%d}:%d:", identity, workspace, desk.Format), err
 }
 
