@@ -1,12 +1,14 @@
 .DEFAULT_GOAL := help
 
 # What the tests run. Each name is a row in scripts/need.
-TEST_PROGRAMS := cc postgres redis chromium pgbouncer promtool nginx curl jq npm
+TEST_PROGRAMS := cc postgres redis pgbouncer promtool nginx curl jq $(if $(ALL),chromium npm)
 
 VERSION   ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64
 FUZZTIME  ?= 30s
-BUILD      = CGO_ENABLED=0 go build -trimpath -ldflags '-s -w -X main.version=$(VERSION)'
+CORES      = $(shell getconf _NPROCESSORS_ONLN)
+# A first build takes a third less time so. Inlining go-redis's thousands of promoted methods is the largest part of that.
+BUILD      = CGO_ENABLED=0 GOGC=400 go build -trimpath -gcflags=all=-dwarf=false -gcflags='github.com/redis/go-redis/v9=-dwarf=false -l' -ldflags '-s -w -X main.version=$(VERSION)'
 
 # The version is part of the linter's path, so changing it here installs it again.
 GOLANGCI := .tools/v2.15.0/golangci-lint
@@ -38,10 +40,10 @@ build: go ## Build bin/allot
 	$(BUILD) -o bin/allot ./cmd/api
 
 # -count=1, as the test cache can't see that a test builds and runs cmd/api.
-# Each package runs its own stores and nodes, and some hold them to time limits, so it gets two cores. Vetting is left to lint.
-test: go $(CONSOLE_TOOLS) ## Run every test on real stores, with the race detector
+# Each package runs its own stores and nodes, and some hold them to time limits, so with the race detector it gets two cores. Vetting is left to lint.
+test: go $(if $(ALL),$(CONSOLE_TOOLS)) ## Test on real stores; ALL=1 adds the race detector, browsers, generated clients and the benchmark's own tests
 	@scripts/need $(TEST_PROGRAMS)
-	CGO_ENABLED=1 go test -race -count=1 -p $$(( ($$(getconf _NPROCESSORS_ONLN) + 1) / 2 )) -vet=off -timeout 30m ./...
+	$(if $(ALL),CGO_ENABLED=1) go test $(if $(ALL),-race -p $$(( ($(CORES) + 1) / 2 )),-short -p $$(( 2 * $(CORES) ))) -count=1 -vet=off -timeout 30m ./...
 
 lint: $(GOLANGCI) lint-console ## Check style, formatting and the import rules
 	go vet ./...
@@ -68,7 +70,6 @@ bench: go ## Measure Allot beside its baselines; flags go in ARGS
 	go run ./tests/load bench $(ARGS)
 
 fuzz: go ## Run each fuzz target for FUZZTIME
-	@scripts/need $(TEST_PROGRAMS)
 	@set -e; for file in $$(grep -rl --include='*_test.go' '^func Fuzz' cmd internal tests); do \
 		for target in $$(sed -n 's/^func \(Fuzz[A-Za-z0-9_]*\).*/\1/p' $$file); do \
 			echo "$$target in $$file"; \

@@ -223,6 +223,9 @@ func TestRandomCommandsAgreeWithASimpleModel(t *testing.T) {
 		require.Equal(t, r.desk.Head, rig.Must(desk.Head(t.Context())), "a refusal wrote an event")
 	})
 
+	if testing.Short() {
+		return // rapid then takes a tenth of the steps, which are too few to meet everything.
+	}
 	require.Len(t, met.outcomes, 11, "success, a 400, a 404 and every 409 should have occurred: %v", met.outcomes)
 	require.Subset(t, slices.Collect(maps.Keys(met.events)), []client.EventType{
 		client.EventAssigneeUpdated, client.EventAssigneeRemoved, client.EventAssigneeAbsent, client.EventAssigneePresent, client.EventShiftStarted,

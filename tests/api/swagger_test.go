@@ -66,6 +66,7 @@ func (b *browser) execute(route string, want int) (a answer) {
 }
 
 func TestSwaggerUIWalksThroughTheRaceOffline(t *testing.T) {
+	rig.SkipIfShort(t, "it needs Chromium")
 	t.Parallel()
 	// A person may well take longer over the steps than the default of max_lag_ms.
 	desk := rig.New(t, allowLoopback, func(config *app.Config) { config.MaxLag = time.Second })
@@ -118,6 +119,7 @@ func TestSwaggerUIWalksThroughTheRaceOffline(t *testing.T) {
 }
 
 func TestSwaggerUIListsTheRoutesInOrderAndCutsAStreamShort(t *testing.T) {
+	rig.SkipIfShort(t, "it needs Chromium")
 	_, u := start(t)
 	u.open("T-1")
 	b := openSwagger(u, "Bearer "+rig.AdminKey)

@@ -36,6 +36,7 @@ type project struct {
 }
 
 func newProject(t *testing.T, example string, files ...string) project {
+	rig.SkipIfShort(t, "it installs and runs a code generator")
 	t.Parallel()
 	p := project{rig.New(t), t, t.TempDir()}
 	for _, file := range files {

@@ -4,6 +4,7 @@ package console_test
 import (
 	"context"
 	"errors"
+	"flag"
 	"fmt"
 	"os"
 	"os/exec"
@@ -24,6 +25,10 @@ import (
 var browser context.Context
 
 func TestMain(m *testing.M) {
+	if flag.Parse(); testing.Short() {
+		fmt.Println("left to make test ALL=1, as they need Chromium")
+		return
+	}
 	stop, err := startBrowser()
 	if err != nil {
 		fmt.Fprintln(os.Stderr, err)
