@@ -23,7 +23,6 @@ func (b *Batcher) step(ctx context.Context) bool {
 	}
 	batch, ahead := b.next, b.ahead
 	b.next, b.ahead = nil, nil
-	b.metrics.BatchSize.Observe(float64(len(batch)))
 	b.settle(context.WithoutCancel(ctx), batch, ahead, true)
 	return true
 }
@@ -44,7 +43,11 @@ func (b *Batcher) awaitCommands(ctx context.Context) bool {
 // gather waits until next has enough commands or can take no more, and adds whatever else is waiting.
 // It is false if stop came first. It has no timer, so a lone command waits for nothing.
 func (b *Batcher) gather(enough int, stop <-chan struct{}) bool {
-	for size := 0; len(b.next) < maxBatch && size < maxBatchBytes && b.aside == nil && (len(b.next) == 0 || !b.next[0].searches()); {
+	size := 0
+	for _, p := range b.next {
+		size += p.Size
+	}
+	for len(b.next) < maxBatch && size < maxBatchBytes && b.aside == nil && (len(b.next) == 0 || !b.next[0].searches()) {
 		var p *pending
 		switch {
 		case len(b.queue) > 0:

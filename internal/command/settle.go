@@ -24,45 +24,61 @@ const (
 // settle answers every command of the batch, and only after its commit: even a
 // refusal may rest on an earlier command of the same batch. A whole batch may take on more.
 func (b *Batcher) settle(ctx context.Context, batch []*pending, ahead *draft, whole bool) {
-	for misses := 0; ; ahead = nil {
-		var (
-			outcomes []Outcome
-			turn     *store.Turn
-			err      error
-		)
-		now, early := time.Now(), ahead != nil && ahead.landing != nil
-		if early {
-			outcomes, err = b.commit(ctx, batch, ahead)
-		} else if batch = slices.DeleteFunc(batch, expire); len(batch) == 0 {
+	if ahead != nil && ahead.landing != nil {
+		// A miss here says nothing of other nodes. Most likely the batch came too early.
+		if outcomes, err := b.commit(ctx, batch, ahead); b.conclude(ctx, batch, outcomes, err) {
 			return
-		} else if turn, err = b.store.Begin(ctx, now.Before(b.lockedUntil) || misses >= missesBeforeLocking || batch[0].needs.Locks()); err == nil {
+		}
+		ahead = nil
+	}
+	for misses := 0; ; ahead = nil {
+		if batch = slices.DeleteFunc(batch, expire); len(batch) == 0 {
+			return
+		}
+		var outcomes []Outcome
+		began := time.Now()
+		turn, err := b.store.Begin(ctx, began.Before(b.lockedUntil) || misses >= missesBeforeLocking || batch[0].needs.Locks())
+		if err == nil {
 			if turn.Locked() && whole {
 				batch = b.topUp(batch)
 			}
 			outcomes, err = b.attempt(ctx, turn, batch, ahead)
 			turn.End()
 		}
-		if err == nil {
-			for i, p := range batch {
-				p.answer(outcomes[i])
-			}
+		if b.conclude(ctx, batch, outcomes, err) {
 			return
 		}
-		b.view.reset()
-		switch {
-		case early && errors.Is(err, store.ErrMissed): // Most likely it came too early.
-		case errors.Is(err, store.ErrMissed):
-			b.metrics.GuardMisses.Inc()
-			b.stayCold(coldFor)
-			// If locking has only just been given up, one miss shows that it is still needed.
-			if misses++; misses >= missesBeforeLocking || now.Sub(b.lockedUntil) < lockedFor {
-				b.lockedUntil = time.Now().Add(lockedFor)
-			}
-		case errors.Is(err, store.ErrBusy):
-		default:
-			b.fail(ctx, batch, err)
-			return
+		if errors.Is(err, store.ErrMissed) {
+			misses++
+			b.noteMiss(misses, began)
 		}
+	}
+}
+
+// conclude answers a batch that has been tried, and is false if it must be tried again.
+func (b *Batcher) conclude(ctx context.Context, batch []*pending, outcomes []Outcome, err error) bool {
+	if err == nil {
+		b.metrics.BatchSize.Observe(float64(len(batch)))
+		for i, p := range batch {
+			p.answer(outcomes[i])
+		}
+		return true
+	}
+	b.view.reset()
+	if errors.Is(err, store.ErrMissed) || errors.Is(err, store.ErrBusy) {
+		return false
+	}
+	b.fail(ctx, batch, err)
+	return true
+}
+
+// noteMiss makes the batches to come more careful, after a try that lost a race.
+func (b *Batcher) noteMiss(misses int, began time.Time) {
+	b.metrics.GuardMisses.Inc()
+	b.stayCold(coldFor)
+	// If locking has only just been given up, one miss shows that it is still needed.
+	if misses >= missesBeforeLocking || began.Sub(b.lockedUntil) < lockedFor {
+		b.lockedUntil = time.Now().Add(lockedFor)
 	}
 }
 

@@ -66,7 +66,7 @@ func (t *table) append(out []byte, object unsafe.Pointer, form Form) []byte {
 
 // isEmptyIn finds a list, a map or a text that has memory, and nothing in it.
 func (f *field) isEmptyIn(object unsafe.Pointer) bool {
-	switch f.kind { //nolint:exhaustive // The others are empty only when they are zero.
+	switch f.typ.Kind() { //nolint:exhaustive // The others are empty only when they are zero.
 	case reflect.Slice:
 		return len(at[[]struct{}](f.in(object))) == 0
 	case reflect.String:

@@ -32,7 +32,6 @@ type field struct {
 	key, shortKey string
 	write         writer
 
-	kind        reflect.Kind
 	typ         reflect.Type
 	name, short string
 	index       []int
@@ -95,7 +94,7 @@ func ShortName[T any](name string) string {
 func newField(in reflect.Type, f reflect.StructField, name string, optional bool) field {
 	made := field{
 		name: name, short: f.Tag.Get("packed"), optional: optional, unserved: f.Tag.Get("served") == "no",
-		typ: f.Type, kind: f.Type.Kind(), index: f.Index, write: writerOf(f.Type), read: readerOf(f.Type),
+		typ: f.Type, index: f.Index, write: writerOf(f.Type), read: readerOf(f.Type),
 		size: f.Type.Size(), inWords: f.Type.Align() == int(word),
 	}
 	made.short, made.origin = cmp.Or(made.short, name), made.short == Origin
