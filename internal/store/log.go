@@ -64,10 +64,7 @@ func (s *Store) Heads(ctx context.Context, workspaces []WorkspaceID) (map[Worksp
 // Records returns the records after a sequence, in order and with no gap, and
 // the id of the event that they follow. That id is zero beyond the head. Below the floor it refuses.
 func (l Log) Records(ctx context.Context, after int64, limit int) (follows uuid.UUID, records []*desk.Record, err error) {
-	// One statement, so that the id and the records are from one history.
-	page, err := l.w.records(ctx, `
-		SELECT $2::bigint, coalesce(`+eventIDSQL("$2")+`, '00000000-0000-0000-0000-000000000000'), '', '', '', '', '', 0
-		UNION ALL (`+selectRecords("sequence")+`allot_events WHERE workspace_id = $1 AND sequence > $2 AND sequence <= $2 + $3 ORDER BY sequence)`, after, limit)
+	page, err := l.w.records(ctx, `SELECT * FROM allot_records($1, $2, $3, $4)`, after, limit, desk.MaxPageBytes)
 	if err == nil && page.Records[0].EventID == uuid.Nil {
 		err = l.CheckFloor(ctx, after)
 	}

@@ -80,3 +80,22 @@ BEGIN
     LEFT JOIN (SELECT sequence, id FROM allot_events WHERE workspace_id = workspace ORDER BY sequence DESC LIMIT 1) h ON true
     WHERE l.workspace_id = workspace;
 END $$;
+
+-- The id of the event at a sequence, and then the events after it, in the columns of selectRecords. It is one statement, so that all are
+-- from one history. A node asks after nearly every commit of another's, and planning it would cost four times what running it does.
+CREATE OR REPLACE FUNCTION allot_records(workspace integer, after bigint, most integer, page_bytes integer)
+RETURNS TABLE (at bigint, event_id uuid, event_type text, ticket text, assignee text, previous_assignee text, payload text, database_format integer)
+LANGUAGE plpgsql STABLE
+SET plan_cache_mode = force_generic_plan SET enable_seqscan = off SET enable_bitmapscan = off SET enable_sort = off SET jit = off
+AS $$
+BEGIN
+    RETURN QUERY
+    SELECT after, coalesce((SELECT id FROM allot_events WHERE workspace_id = workspace AND sequence = after),
+                           (SELECT origin FROM allot_logs WHERE workspace_id = workspace AND after = 0 AND floor = 0),
+                           '00000000-0000-0000-0000-000000000000'), '', '', '', '', '', 0
+    UNION ALL
+    (SELECT sequence, id, type, coalesce(ticket_id, ''), coalesce(assignee_id, ''), coalesce(previous_assignee_id, ''),
+            CASE WHEN sum(octet_length(body)) OVER (ORDER BY sequence ROWS UNBOUNDED PRECEDING) - octet_length(body) < page_bytes THEN body END,
+            (SELECT format FROM allot_deployment)
+     FROM allot_events WHERE workspace_id = workspace AND sequence > after AND sequence <= after + most ORDER BY sequence);
+END $$;

@@ -10,7 +10,7 @@ BEGIN
     distributed := ARRAY(SELECT logicalrelid FROM pg_dist_partition);
     -- Citus sends the workers a type only if it is in a function's signature, and allot_commit has this one in its body.
     CREATE OR REPLACE FUNCTION allot_send_types(allot_landing) RETURNS void LANGUAGE sql AS '';
-    FOREACH name IN ARRAY ARRAY['allot_load', 'allot_status', 'allot_commit']::regproc[] LOOP
+    FOREACH name IN ARRAY ARRAY['allot_load', 'allot_status', 'allot_records', 'allot_commit']::regproc[] LOOP
         -- Citus has to plan each statement with its workspace in hand.
         IF 'allot_deployment'::regclass = ANY (distributed) THEN
             EXECUTE format('ALTER FUNCTION %s SET plan_cache_mode = force_custom_plan', name);
