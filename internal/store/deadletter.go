@@ -86,13 +86,18 @@ func (w Workspace) AddDeadLetter(ctx context.Context, f Failure) error {
 			}
 		}
 		// The log names the aggregate, as the record may be from before an erasure.
+		aggregate, err := one[string](ctx, tx, `
+			SELECT coalesce((SELECT coalesce(ticket_id, assignee_id) FROM allot_events WHERE workspace_id = $1 AND sequence = $2), $3)`, f.Record.Sequence, id)
+		if err != nil {
+			return err
+		}
 		return tx.do(ctx, `
 			INSERT INTO allot_dead_letters AS d (workspace_id, id, subscription_id, sequence, event_id, event_type, aggregate_id, source_version,
 				reason, first_failed_at, last_failed_at, attempts, payload_hash, correlation_id, state)
-			VALUES ($1, $2, $3, $4, $5, $6, coalesce((SELECT coalesce(ticket_id, assignee_id) FROM allot_events WHERE workspace_id = $1 AND sequence = $4), $7), $8, $9, now() - $10 * interval '1 second', now(), $11, $12, $13, 'open')
+			VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, now() - $10 * interval '1 second', now(), $11, $12, $13, 'open')
 			ON CONFLICT (workspace_id, subscription_id, sequence) DO UPDATE
 			SET reason = excluded.reason, last_failed_at = excluded.last_failed_at, attempts = d.attempts + excluded.attempts, state = 'open'`,
-			letter, f.SubscriptionID, f.Record.Sequence, f.Record.EventID, f.Record.Type, id, version, storable(f.Reason),
+			letter, f.SubscriptionID, f.Record.Sequence, f.Record.EventID, f.Record.Type, aggregate, version, storable(f.Reason),
 			time.Since(f.Since).Seconds(), f.Attempts, checksum(f.Record.Payload()), salvaged.CorrelationID)
 	})
 }

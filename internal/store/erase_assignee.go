@@ -51,7 +51,7 @@ func (w Workspace) BeginErasure(ctx context.Context, job Job) (Job, error) {
 		if err := tx.do(ctx, `UPDATE allot_logs SET rewrites = rewrites + 1 WHERE workspace_id = $1`); err != nil {
 			return err
 		}
-		if err := tx.do(ctx, haltReportsSQL); err != nil {
+		if err := haltReports(ctx, tx); err != nil {
 			return err
 		}
 		if job, err = addJob(ctx, tx, job); err != nil {

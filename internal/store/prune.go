@@ -47,7 +47,7 @@ func (w Workspace) Prune(ctx context.Context, through int64) (floor int64, err e
 		}
 		return s.seal(ctx, w.using(tx))
 	})
-	if pq.As(err, pqerror.LockNotAvailable, pqerror.TRDeadlockDetected, pqerror.UniqueViolation) != nil {
+	if pq.As(err, pqerror.LockNotAvailable, pqerror.TRDeadlockDetected) != nil {
 		err = ErrNotNow
 	}
 	return s.through, err
@@ -94,7 +94,8 @@ func (s *slice) write(ctx context.Context, tx session) error {
 		statement{true, `DELETE FROM allot_events WHERE workspace_id = $1 AND sequence >= $2 AND sequence < $3`, []any{s.before.Floor, s.through}},
 		statement{true, `UPDATE allot_events SET type = '', ticket_id = NULL, assignee_id = NULL, previous_assignee_id = NULL, queue_id = NULL, body = '{}'
 			WHERE workspace_id = $1 AND sequence = $2`, []any{s.through}},
-		statement{len(s.outcomes) > 0, `UPDATE allot_outcomes SET body = ($4::text[])[sequence - $2::bigint]
+		// Citus 14 takes a bare subscript here for an assignment to an element, and crashes.
+		statement{len(s.outcomes) > 0, `UPDATE allot_outcomes SET body = '' || ($4::text[])[sequence - $2::bigint]
 			WHERE workspace_id = $1 AND sequence > $2 AND sequence <= $3 AND body IS NULL`, []any{s.before.Floor, s.through, texts(s.outcomes)}},
 		statement{
 			len(docs) > 0, `
@@ -106,9 +107,10 @@ func (s *slice) write(ctx context.Context, tx session) error {
 		},
 		statement{len(ids) > 0, `DELETE FROM allot_checkpoints WHERE workspace_id = $1 AND kind = 'ticket' AND id = ANY ($2)`, []any{texts(ids)}},
 		statement{len(ids) > 0, settleSQL, []any{texts(ids)}},
+		// A conflict is with another node's slice, which seal finds. Citus would report it with no code of its own.
 		statement{
 			len(ids) > 0, `INSERT INTO allot_drops (workspace_id, number, ticket_id, queue_id)
-			SELECT $1, $2::bigint + n, ticket_id, queue_id FROM unnest($3::text[], $4::text[]) WITH ORDINALITY d (ticket_id, queue_id, n)`,
+			SELECT $1, $2::bigint + n, ticket_id, queue_id FROM unnest($3::text[], $4::text[]) WITH ORDINALITY d (ticket_id, queue_id, n) ON CONFLICT DO NOTHING`,
 			[]any{s.before.Drops, texts(ids), texts(queues)},
 		},
 	)
@@ -141,8 +143,8 @@ func (s *slice) seal(ctx context.Context, w Workspace) error {
 	tickets, digests := attributeColumns(unused)
 	return w.db.doAll(ctx,
 		statement{
-			len(unused) > 0, `UPDATE allot_attributes SET retired_at = statement_timestamp()
-			WHERE workspace_id = $1 AND ticket_id = ANY ($2) AND (ticket_id, digest) IN (SELECT * FROM unnest($2::text[], $3::uuid[]))`,
+			len(unused) > 0, `UPDATE allot_attributes SET retired_at = statement_timestamp() FROM unnest($2::text[], $3::uuid[]) u (id, retired)
+			WHERE workspace_id = $1 AND ticket_id = ANY ($2) AND ticket_id = u.id AND digest = u.retired`,
 			[]any{tickets, digests},
 		},
 		statement{true, `UPDATE allot_logs SET floor = $2, floor_events = $3::text::jsonb, drops = drops + $4, drop_commit = greatest(drop_commit, $5), rewrites = rewrites + 1

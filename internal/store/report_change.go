@@ -4,6 +4,8 @@ import (
 	"context"
 	"strings"
 
+	"github.com/google/uuid"
+
 	"allot/internal/desk"
 )
 
@@ -13,7 +15,7 @@ func (w Workspace) RebuildReports(ctx context.Context, actor string) error {
 		if floor, err := one[int64](ctx, tx, `SELECT floor FROM allot_logs WHERE workspace_id = $1`); err != nil || floor > 0 {
 			return errorOr(err, desk.Refuse(desk.CodeInvalidState, "the log has been pruned through %d, so a rebuild would lose what only the reports still hold", floor))
 		}
-		return tx.do(ctx, `UPDATE allot_reports SET position = 0, stamp = gen_random_uuid(), clearing = true, incomplete_after = NULL WHERE workspace_id = $1`)
+		return tx.do(ctx, `UPDATE allot_reports SET position = 0, stamp = $2, clearing = true, incomplete_after = NULL WHERE workspace_id = $1`, uuid.New())
 	})
 }
 
@@ -32,8 +34,10 @@ func (w Workspace) ClearReports(ctx context.Context) error {
 	})
 }
 
-// haltReportsSQL refuses the step that is on its way. The next waits until no assignee is being erased.
-const haltReportsSQL = `UPDATE allot_reports SET stamp = gen_random_uuid() WHERE workspace_id = $1`
+// haltReports refuses the step that is on its way. The next waits until no assignee is being erased.
+func haltReports(ctx context.Context, tx session) error {
+	return tx.do(ctx, `UPDATE allot_reports SET stamp = $2 WHERE workspace_id = $1`, uuid.New())
+}
 
 // renameInReports gives an assignee's figures to their alias. The reports stand still meanwhile, so the alias has none yet.
 func (e *Eraser) renameInReports(ctx context.Context) error {

@@ -33,8 +33,8 @@ func barrier(ctx context.Context, tx session) error {
 func addCommit(ctx context.Context, tx session, dropped int) (number int64, _ error) {
 	return one[int64](ctx, tx, `
 		INSERT INTO allot_commits (workspace_id, number, batch, base, committed_at, stats)
-		VALUES ($1, (SELECT max(number) + 1 FROM allot_commits WHERE workspace_id = $1), $2, `+headSQL+`, clock_timestamp(),
-			(SELECT jsonb_set(stats, '{tickets,closed}', to_jsonb(coalesce((stats #> '{tickets,closed}')::bigint, 0) - $3::bigint))
-			 FROM allot_commits WHERE workspace_id = $1 ORDER BY number DESC LIMIT 1))
+		SELECT workspace_id, number + 1, $2, `+headSQL+`, clock_timestamp(),
+			jsonb_set(stats, '{tickets,closed}', to_jsonb(coalesce((stats #> '{tickets,closed}')::bigint, 0) - $3::bigint))
+		FROM allot_commits WHERE workspace_id = $1 ORDER BY number DESC LIMIT 1
 		RETURNING number`, uuid.New(), dropped)
 }

@@ -90,7 +90,7 @@ func (w Workspace) Status(ctx context.Context, at desk.Position) (s Status, err 
 func (w Workspace) Pause(ctx context.Context, actor string, length time.Duration) error {
 	return w.change(ctx, Entry{Actor: actor, Action: ActionPaused}, func(tx session) error {
 		return tx.do(ctx, `UPDATE allot_logs SET paused = true, paused_until = CASE WHEN $2::float8 > 0 AND (NOT paused OR paused_until IS NOT NULL)
-			THEN greatest(paused_until, (SELECT clock_timestamp()) + $2::float8 * interval '1 second') END WHERE workspace_id = $1`, length.Seconds())
+			THEN greatest(paused_until, (SELECT clock_timestamp() + $2::float8 * interval '1 second')) END WHERE workspace_id = $1`, length.Seconds())
 	})
 }
 

@@ -121,7 +121,7 @@ func TestOnlyOldOutcomesExpire(t *testing.T) {
 	for _, key := range []string{"old", "new"} {
 		u.ok("POST /v1/tickets", `{"id":"`+key+`"}`, client.IdempotencyKey(key))
 		u.refused(client.NotFound, "POST /v1/tickets/none/close", "", client.IdempotencyKey(key+" refusal"))
-		rig.Must(desk.DB.ExecContext(t.Context(), `UPDATE allot_outcomes SET stored_at = stored_at - interval '13 hours'`))
+		rig.Must(desk.DB.ExecContext(t.Context(), `UPDATE allot_outcomes SET stored_at = (stored_at AT TIME ZONE 'UTC' - interval '13 hours') AT TIME ZONE 'UTC'`))
 	}
 	require.NoError(t, desk.App.Stop())
 	u = user{t, desk.AddNode().Client}

@@ -26,6 +26,7 @@ func TestTwoDeploymentsShareARedis(t *testing.T) {
 			requireApart(first, newDesk(t, func(c *app.Config) { c.RedisURL = first.Config.RedisURL }))
 		},
 		"on a database and its copy": func(t *testing.T) {
+			rig.SkipOnCitus(t, "it restores a dump")
 			first, dump := newDesk(t), filepath.Join(t.TempDir(), "allot.dump")
 			requireApart(first, desk{rig.New(t, func(c *app.Config) {
 				c.RedisURL = first.Config.RedisURL

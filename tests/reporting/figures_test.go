@@ -195,7 +195,7 @@ func TestADayThatFillsItsRowGoesOnInAnother(t *testing.T) {
 		w.requireAgreement(allTime, by(client.ByHour, ""))
 	}
 	var parts, remembered int
-	require.NoError(t, d.DB.QueryRow(`SELECT count(*), (SELECT count(*) FROM allot_report_tickets) FROM allot_report_days WHERE NOT of_assignee`).Scan(&parts, &remembered))
+	require.NoError(t, d.DB.QueryRow(`SELECT (SELECT count(*) FROM allot_report_days WHERE NOT of_assignee), (SELECT count(*) FROM allot_report_tickets)`).Scan(&parts, &remembered))
 	require.Greater(t, parts, 2)
 	require.Zero(t, remembered, "a closed ticket needs no remembering")
 }

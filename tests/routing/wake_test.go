@@ -132,7 +132,7 @@ func TestASleepingWorkspaceWakesForEveryKindOfDeadline(t *testing.T) {
 			head := rig.Must(s.api.Head(t.Context()))
 			// This is far enough ahead to sleep again, unless the machine is slow.
 			at := alarm.set(s, 5*time.Second)
-			await(string(alarm.then), `SELECT FROM allot_events WHERE type = $2 AND sequence > $3 AND now() >= $4 AND body LIKE '%"actor":"router"%'`, alarm.then, head, at)
+			await(string(alarm.then), `SELECT 1 FROM allot_events WHERE type = $2 AND sequence > $3 AND now() >= $4 AND body LIKE '%"actor":"router"%'`, alarm.then, head, at)
 			events := s.history("", alarm.then)
 			require.False(t, events[len(events)-1].RecordedAt.Before(at), "it came early")
 			require.Empty(t, rig.Must(s.api.Verify(t.Context())).Violations)

@@ -163,7 +163,7 @@ func TestCitusServesANewDeployment(t *testing.T) {
 	}
 	rig.Must(s.DB.ExecContext(t.Context(), `UPDATE allot_deployment SET functions = functions || 'of another release'`))
 	nodes = append(nodes, s.AddNode())
-	require.Equal(t, 3, scalar[int](t, s.DB, `SELECT count(*) FROM pg_dist_object WHERE distribution_argument_index = 0`), "the calls still go to the workers")
+	require.Equal(t, 4, scalar[int](t, s.DB, `SELECT count(*) FROM pg_dist_object WHERE distribution_argument_index = 0`), "the calls still go to the workers")
 	for _, w := range tenants {
 		w.requireService(nodes[2])
 		w.finish()

@@ -32,6 +32,7 @@ func Unpack(t testing.TB, db *sql.DB) {
 	}
 	require.NoError(t, rows.Err())
 	Must(tx.Exec(`SET LOCAL allot.forgetting = on`))
-	Must(tx.Exec(`UPDATE allot_events SET body = ($2::text[])[array_position($1::uuid[], id)] WHERE id = ANY ($1::uuid[])`, pq.Array(places), pq.Array(bodies)))
+	// Citus 14 crashes on a bare subscript.
+	Must(tx.Exec(`UPDATE allot_events SET body = '' || ($2::text[])[array_position($1::uuid[], id)] WHERE id = ANY ($1::uuid[])`, pq.Array(places), pq.Array(bodies)))
 	require.NoError(t, tx.Commit())
 }
