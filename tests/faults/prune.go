@@ -13,7 +13,7 @@ import (
 	"allot/tests/internal/model"
 )
 
-// maxPruned keeps one job well within patience, however busy the machine.
+// maxPruned keeps a job short, as its cell and the faults that erase wait for it.
 const maxPruned = 6000
 
 // prunable is a sequence that is behind every cell in play and both streams, with the log up to it read a second time.
