@@ -3,6 +3,7 @@ package local
 import (
 	"errors"
 	"io/fs"
+	"math/rand/v2"
 	"net"
 	"os"
 	"path/filepath"
@@ -44,13 +45,23 @@ func removeSockets(dir, name string) error {
 	return os.RemoveAll(socketLink(dir, name))
 }
 
+// These ports lie below those that Linux and macOS hand out by themselves. One of theirs could go to
+// any connection or listener before its server has started, or while that restarts.
+const (
+	firstPort, ports = 10_000, 22_000
+	maxPortTries     = 100
+)
+
 // FreePort is a loopback TCP port that was free a moment ago.
-func FreePort() (int, error) {
-	listener, err := net.Listen("tcp", loopback(0))
-	if err != nil {
-		return 0, err
+func FreePort() (port int, err error) {
+	for range maxPortTries {
+		port = firstPort + rand.IntN(ports) //nolint:gosec // It is no secret.
+		var listener net.Listener
+		if listener, err = net.Listen("tcp", loopback(port)); err == nil {
+			return port, listener.Close()
+		}
 	}
-	return listener.Addr().(*net.TCPAddr).Port, listener.Close()
+	return 0, err
 }
 
 func loopback(port int) string { return net.JoinHostPort("127.0.0.1", strconv.Itoa(port)) }
