@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"math/rand/v2"
 	"slices"
@@ -144,7 +145,10 @@ func (c *cell) settle() (err error) {
 		if err := c.awaitQuiet(patience, c.history.Missed); err != nil {
 			return err
 		}
-		if err := c.awaitQuiet(routerPatience, judge.IdleWait); err != nil {
+		// Both are judged at the last moment. A ticket that the router has just taken back may be past its overflow by then.
+		if err := c.awaitQuiet(routerPatience, func(events []judge.Logged, at judge.Moment) error {
+			return cmp.Or(judge.IdleWait(events, at), c.history.Missed(events, at))
+		}); err != nil {
 			return err
 		}
 		c.retire()
