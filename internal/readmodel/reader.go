@@ -108,7 +108,10 @@ func (r *Reader) lookUp(key string) (string, Watermark, error) {
 }
 
 // Connections counts those that this node has made. A Redis that has restarted or failed over answers only on a new one.
-func (r *Reader) Connections() int64 { return r.model.server.connections.Load() }
+func (m *Model) Connections() int64 { return m.server.connections.Load() }
+
+// Connections is Model.Connections.
+func (r *Reader) Connections() int64 { return r.model.Connections() }
 
 // Watermark reads the live watermark.
 func (r *Reader) Watermark() (Watermark, error) {

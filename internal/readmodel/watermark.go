@@ -163,7 +163,7 @@ func randomHex() string {
 	return hex.EncodeToString(bytes)
 }
 
-// Continues reports whether only steps lie between an earlier watermark and this one: no fence, rebuild or restore.
+// Continues reports whether no fence or rebuild lies between an earlier watermark and this one, nor a restore to before it.
 func (w Watermark) Continues(earlier Watermark) bool {
 	return w.nonce == earlier.nonce && w.Generation == earlier.Generation && w.Sequence >= earlier.Sequence
 }

@@ -13,18 +13,25 @@ import (
 // mendPage is how many entities an erasure mends at a time.
 const mendPage = 500
 
+var errReconnected = errors.New("it may have restarted while it was being mended")
+
 // Forget takes out of Redis what erasure number n has taken out of Postgres. It works while the replicator is paused.
 // The live generation is mended at its watermark if it can be, and any other is deleted.
 func (r *Replicator) Forget(ctx context.Context, n int64, redaction desk.Redaction) error {
 	r.working.Add(1)
 	defer r.working.Add(-1)
-	if err := r.forget(ctx, n, redaction); err != nil {
+	err := errReconnected
+	for round := 0; round < maxRounds && errors.Is(err, errReconnected); round++ {
+		err = r.forget(ctx, n, redaction)
+	}
+	if err != nil {
 		return fmt.Errorf("redis: %w", err)
 	}
 	return nil
 }
 
 func (r *Replicator) forget(ctx context.Context, n int64, redaction desk.Redaction) error {
+	connections := r.Model.Connections()
 	// A step or a repair that is on its way may carry what has been erased.
 	if err := r.Model.Fence(ctx); err != nil {
 		return err
@@ -37,7 +44,9 @@ func (r *Replicator) forget(ctx context.Context, n int64, redaction desk.Redacti
 	}
 	live, err := r.Model.Watermark(ctx, readmodel.Live)
 	if err == nil && live.Erasures < n {
-		err = r.mendErased(ctx, live, n, redaction)
+		if err = r.mendErased(ctx, live, n, redaction); err == nil {
+			err = r.markErased(ctx, live, n, connections)
+		}
 	}
 	if errors.Is(err, readmodel.ErrUnusable) || errors.Is(err, readmodel.ErrDamaged) || errors.Is(err, errNewHole) {
 		err = r.Model.Discard(ctx, readmodel.Live, live.Generation)
@@ -75,17 +84,32 @@ func (r *Replicator) mendErased(ctx context.Context, live readmodel.Watermark, n
 	if err := mend(desk.KindTicket, redaction.Tickets); err != nil {
 		return err
 	}
-	if redaction.Former != "" {
-		if err := r.mendAlias(ctx, live, redaction, mend); err != nil {
-			return err
-		}
+	if redaction.Former == "" {
+		return nil
+	}
+	return r.mendAlias(ctx, live, redaction, mend)
+}
+
+// markErased records that a mended generation is clean of erasure n. A repair leaves the watermark as it was, so that
+// doesn't show whether Redis has gone back to before one. Going back takes a new connection, though. If there has been
+// none by the end of a fence, every state of Redis that has passed that fence holds the repairs.
+func (r *Replicator) markErased(ctx context.Context, live readmodel.Watermark, n, connections int64) error {
+	if err := r.Model.Fence(ctx); err != nil {
+		return err
+	}
+	fenced, err := r.Model.Watermark(ctx, readmodel.Live)
+	if err != nil {
+		return err
+	}
+	if r.Model.Connections() != connections {
+		return errReconnected
 	}
 	return r.holding(ctx, func() error {
 		mark, err := r.Model.Watermark(ctx, readmodel.Live)
 		if err != nil {
 			return err
 		}
-		if !mark.Continues(live) {
+		if mark.Generation != live.Generation || !mark.Continues(fenced) {
 			return errors.New("the read model was replaced while it was being mended")
 		}
 		step := readmodel.NewStep(mark)

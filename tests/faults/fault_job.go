@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"cmp"
 	"errors"
+	"fmt"
+	"strconv"
 	"sync/atomic"
 
 	"allot/tests/faults/wire"
@@ -14,7 +16,7 @@ import (
 const maxRewritesBeforeKill = 3
 
 // forgetAround fills a small cell and erases from it, calling before just ahead of the jobs, and after once they are done.
-func (t *trial) forgetAround(before, after func() error) error {
+func (t *trial) forgetAround(before func(leaver string) error, after func() error) error {
 	t.release()
 	c := t.openCell()
 	if c == nil {
@@ -28,7 +30,7 @@ func (t *trial) forgetAround(before, after func() error) error {
 	}
 	p.condemn()
 	var failed error
-	c.doom.before = func() { failed = before() }
+	c.doom.before = func() { failed = before(c.leaver()) }
 	c.doom.after = func() { failed = cmp.Or(failed, after()) }
 	c.finish()
 	return failed
@@ -41,15 +43,11 @@ func (t *trial) killInJob() error {
 		fatal    = 1 + t.dice.Int64N(maxRewritesBeforeKill)
 		done     = make(chan struct{})
 		killed   = make(chan error, 1)
-		taps     []*wire.Tap
 	)
-	for _, n := range t.nodes {
-		taps = append(taps, n.postgres.Requests)
-	}
-	return t.forgetAround(func() error {
+	return t.forgetAround(func(string) error {
 		trap := wire.Hold(func(data []byte) bool {
 			return bytes.Contains(data, []byte("allot.forgetting")) && rewrites.Add(1) >= fatal
-		}, taps...)
+		}, t.postgresRequests()...)
 		go func() {
 			defer trap.Release()
 			select {
@@ -73,11 +71,76 @@ func (t *trial) killInJob() error {
 
 // unerasedSnapshot restarts Redis from before erasures whose jobs are done. No answer may show what it has again, and it must lose that.
 func (t *trial) unerasedSnapshot() error {
-	return t.forgetAround(func() error {
+	return t.forgetAround(func(string) error {
 		head, err := t.head()
 		if err != nil {
 			return err
 		}
 		return cmp.Or(t.awaitWatermark(anywhere, head), t.cache.WithTimeout(patience).Save(t.ctx).Err())
 	}, t.rollBackRedis)
+}
+
+// halfErasedSnapshot saves Redis just before an erasure repairs it, and restarts it from there before the job is done.
+// The watermark is the same on both sides of that repair. Once the job is done Redis must be clean, with no time to notice.
+func (t *trial) halfErasedSnapshot() error {
+	var (
+		done       = make(chan struct{})
+		rolledBack = make(chan error, 1)
+		erased     string
+	)
+	// hold stops the next query that has both texts.
+	hold := func(one, other string) wire.Trap {
+		return wire.Hold(func(data []byte) bool {
+			return bytes.Contains(data, []byte(one)) && bytes.Contains(data, []byte(other))
+		}, t.postgresRequests()...)
+	}
+	at := func(trap wire.Trap, act func() error) error {
+		defer trap.Release()
+		select {
+		case <-t.ctx.Done():
+			return t.ctx.Err()
+		case <-done:
+			return errMissed
+		case <-trap.Sprung:
+			return act()
+		}
+	}
+	return t.forgetAround(func(leaver string) error {
+		erased = leaver
+		// The job reads what the repair is to write, and afterwards searches for whatever names the new id.
+		reading := hold("SELECT id, sequence <= $3 OR greatest", leaver)
+		go func() {
+			var searching wire.Trap
+			err := at(reading, func() error {
+				searching = hold("allot_tickets", `"erased-`)
+				return t.cache.WithTimeout(patience).Save(t.ctx).Err()
+			})
+			if searching.Sprung != nil {
+				err = cmp.Or(err, at(searching, func() error {
+					return cmp.Or(t.rollBackRedis(), unless(t.rowSays(
+						`SELECT EXISTS (SELECT FROM allot_jobs WHERE workspace_id = $1 AND state = 'running' AND kind = 'erase_assignee')`),
+						"%w: the job was another workspace's", errMissed))
+				}))
+			}
+			rolledBack <- err
+		}()
+		return nil
+	}, func() error {
+		close(done)
+		if err := <-rolledBack; err != nil {
+			return err
+		}
+		return t.readRedis(func(where string, data []byte) {
+			if bytes.Contains(data, []byte(strconv.Quote(erased))) {
+				t.verdict.Note(model.Forgotten, fmt.Errorf("the job that erased %s is done, but they are in %s", erased, where))
+			}
+		})
+	})
+}
+
+func (t *trial) postgresRequests() (taps []*wire.Tap) {
+	for _, n := range t.nodes {
+		taps = append(taps, n.postgres.Requests)
+	}
+	return taps
 }

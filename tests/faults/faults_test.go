@@ -22,7 +22,7 @@ var deployments = map[string][]string{
 	"stores": {
 		"open-transaction", "lose-commit-reply", "repeat-events", "flush-redis", "slow-commit", "late-commit", "flush-mid-step", "flush-scripts", "silence-postgres", "evict-index",
 		"kill-node", "evict-keys", "wrong-type", "kill-in-migration", "unerased-snapshot", "silence-redis", "restore-postgres", "crash-postgres", "old-snapshot",
-		"full-tables", "full-disk",
+		"half-erased-snapshot", "full-tables", "full-disk",
 	},
 }
 

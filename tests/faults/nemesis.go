@@ -68,6 +68,7 @@ var faults = append([]fault{
 	{"flush-scripts", redisLane, (*trial).flushScripts},
 	{"old-snapshot", redisLane, (*trial).oldSnapshot},
 	{"unerased-snapshot", redisLane, (*trial).unerasedSnapshot},
+	{"half-erased-snapshot", alone, (*trial).halfErasedSnapshot},
 	{"evict-index", redisLane, (*trial).evictIndex},
 	{"evict-keys", redisLane, (*trial).evictKeys},
 	{"wrong-type", redisLane, (*trial).wrongType},
