@@ -1,6 +1,7 @@
 package replicator
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -61,7 +62,15 @@ func (r *Replicator) forget(ctx context.Context, n int64, redaction desk.Redacti
 	if marks, _ := r.Model.Format1Watermarks(ctx); !tidy || len(marks) > 0 {
 		r.eraseFormat1(ctx)
 	}
-	return err
+	return cmp.Or(err, r.sameRedis(connections))
+}
+
+// sameRedis fails if there has been a new connection since there were so many.
+func (r *Replicator) sameRedis(connections int64) error {
+	if r.Model.Connections() != connections {
+		return errReconnected
+	}
+	return nil
 }
 
 // mendErased fails with ErrUnusable if the generation may differ from the log in more than this erasure.
@@ -98,11 +107,8 @@ func (r *Replicator) markErased(ctx context.Context, live readmodel.Watermark, n
 		return err
 	}
 	fenced, err := r.Model.Watermark(ctx, readmodel.Live)
-	if err != nil {
+	if err = cmp.Or(err, r.sameRedis(connections)); err != nil {
 		return err
-	}
-	if r.Model.Connections() != connections {
-		return errReconnected
 	}
 	return r.holding(ctx, func() error {
 		mark, err := r.Model.Watermark(ctx, readmodel.Live)
