@@ -49,18 +49,12 @@ func (t *trial) killInJob() error {
 			return bytes.Contains(data, []byte("allot.forgetting")) && rewrites.Add(1) >= fatal
 		}, t.postgresRequests()...)
 		go func() {
-			defer trap.Release()
-			select {
-			case <-t.ctx.Done():
-				killed <- t.ctx.Err()
-			case <-done:
-				killed <- errMissed
-			case victim := <-trap.Sprung:
+			killed <- t.whileHeld(trap, done, func(victim int) error {
 				err := t.nodes[victim].Kill()
 				inJob := t.rowSays(`SELECT EXISTS (SELECT FROM allot_jobs WHERE workspace_id = $1 AND state = 'running')`)
 				trap.Release()
-				killed <- cmp.Or(errors.Join(err, t.nodes[victim].Restart(t.ctx)), unless(inJob, "%w: the job was another workspace's", errMissed))
-			}
+				return cmp.Or(errors.Join(err, t.nodes[victim].Restart(t.ctx)), unless(inJob, "%w: the job was another workspace's", errMissed))
+			})
 		}()
 		return nil
 	}, func() error {
@@ -94,29 +88,18 @@ func (t *trial) halfErasedSnapshot() error {
 			return bytes.Contains(data, []byte(one)) && bytes.Contains(data, []byte(other))
 		}, t.postgresRequests()...)
 	}
-	at := func(trap wire.Trap, act func() error) error {
-		defer trap.Release()
-		select {
-		case <-t.ctx.Done():
-			return t.ctx.Err()
-		case <-done:
-			return errMissed
-		case <-trap.Sprung:
-			return act()
-		}
-	}
 	return t.forgetAround(func(leaver string) error {
 		erased = leaver
 		// The job reads what the repair is to write, and afterwards searches for whatever names the new id.
 		reading := hold("SELECT id, sequence <= $3 OR greatest", leaver)
 		go func() {
 			var searching wire.Trap
-			err := at(reading, func() error {
+			err := t.whileHeld(reading, done, func(int) error {
 				searching = hold("allot_tickets", `"erased-`)
 				return t.cache.WithTimeout(patience).Save(t.ctx).Err()
 			})
 			if searching.Sprung != nil {
-				err = cmp.Or(err, at(searching, func() error {
+				err = cmp.Or(err, t.whileHeld(searching, done, func(int) error {
 					return cmp.Or(t.rollBackRedis(), unless(t.rowSays(
 						`SELECT EXISTS (SELECT FROM allot_jobs WHERE workspace_id = $1 AND state = 'running' AND kind = 'erase_assignee')`),
 						"%w: the job was another workspace's", errMissed))
@@ -136,6 +119,19 @@ func (t *trial) halfErasedSnapshot() error {
 			}
 		})
 	})
+}
+
+// whileHeld acts once a trap has sprung on a node, and then releases it. It misses if the jobs are done first.
+func (t *trial) whileHeld(trap wire.Trap, done <-chan struct{}, act func(node int) error) error {
+	defer trap.Release()
+	select {
+	case <-t.ctx.Done():
+		return t.ctx.Err()
+	case <-done:
+		return errMissed
+	case node := <-trap.Sprung:
+		return act(node)
+	}
 }
 
 func (t *trial) postgresRequests() (taps []*wire.Tap) {
