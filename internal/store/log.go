@@ -81,7 +81,7 @@ type RecordPage struct {
 }
 
 // selectRecords starts a query, in that order, for the records of the table that follows. The database's format comes from the same
-// snapshot, so a node can't pass on a newer release's event without the fields that it doesn't know.
+// snapshot, so a node can't pass on a newer release's event without the fields that it doesn't know. The function allot_records has the same columns.
 func selectRecords(order string) string {
 	return `SELECT sequence, id, type, coalesce(ticket_id, ''), coalesce(assignee_id, ''), coalesce(previous_assignee_id, ''), ` +
 		withinPageSQL("body", order) + `, (SELECT format FROM allot_deployment) FROM `
