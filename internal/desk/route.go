@@ -69,21 +69,43 @@ type Next struct {
 	OnAssignee
 	// Pick is the router's, and is zero if there is no such ticket.
 	Pick Proposal `json:"-" swaggerignore:"true"`
+	// Ahead comes before Pick, but other callers are about to take it. They may fail to.
+	Ahead []Proposal `json:"-" swaggerignore:"true"`
 }
 
-func (*Next) verb() string   { return "next" }
-func (c *Next) Needs() Needs { return c.Pick.addTo(c.OnAssignee.Needs().and(KindQueue, c.QueueID)) }
+func (*Next) verb() string { return "next" }
+
+func (c *Next) Needs() Needs {
+	n := c.Pick.addTo(c.OnAssignee.Needs().and(KindQueue, c.QueueID))
+	for _, p := range c.Ahead {
+		n = n.and(KindTicket, p.TicketID)
+	}
+	return n
+}
 
 func (c *Next) apply(tx *tx) *Error {
 	_, refusal := c.find(tx)
-	if refusal = notFoundFirst(refusal, tx.requireQueues(c.QueueID)); refusal != nil || c.Pick.TicketID == "" {
+	if refusal = notFoundFirst(refusal, tx.requireQueues(c.QueueID)); refusal != nil {
 		return refusal
 	}
-	wait, holds := tx.stillHolds(c.Pick)
+	first := c.first(tx)
+	if first.TicketID == "" {
+		return nil
+	}
+	wait, holds := tx.stillHolds(first)
 	if !holds {
 		return ErrOvertaken
 	}
 	tx.answer.ticket = wait.Ticket.ID
 	tx.assign(wait.Ticket, c.AssigneeID)
 	return nil
+}
+
+func (c *Next) first(tx *tx) Proposal {
+	for _, p := range c.Ahead {
+		if ticket := tx.ticket(p.TicketID); ticket != nil && ticket.Waiting() {
+			return p
+		}
+	}
+	return c.Pick
 }

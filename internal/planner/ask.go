@@ -1,6 +1,7 @@
 package planner
 
 import (
+	"sort"
 	"time"
 
 	"allot/internal/desk"
@@ -53,6 +54,24 @@ func (b *Board) Next(assignee, queue desk.ID, taken func(desk.ID) bool, now time
 		return desk.Proposal{}
 	}
 	return proposalOf(first, m)
+}
+
+// Ahead takes the tickets that Next found taken on its way to a pick. It proposes those that the assignee would have had instead, in order.
+func (b *Board) Ahead(assignee desk.ID, taken []desk.ID, pick desk.Proposal) []desk.Proposal {
+	m, picked := b.members[assignee], b.tickets[pick.TicketID]
+	var ahead []*ticket
+	for _, id := range taken {
+		t := b.tickets[id]
+		if wait := b.waitOf(t); wait.Admits(m.Assignee) && (picked == nil || b.order.Before(&t.Ticket, &picked.Ticket)) {
+			ahead = append(ahead, t)
+		}
+	}
+	sort.Slice(ahead, func(i, j int) bool { return b.order.Before(&ahead[i].Ticket, &ahead[j].Ticket) })
+	proposals := make([]desk.Proposal, len(ahead))
+	for i, t := range ahead {
+		proposals[i] = proposalOf(t, m)
+	}
+	return proposals
 }
 
 // Explain says why a ticket waits, for one assignee if only is not nil. It is false unless the ticket waits on the board.

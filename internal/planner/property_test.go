@@ -217,6 +217,15 @@ func requireAnswers(t *testing.T, w *world, who desk.ID, blockers map[desk.Block
 	require.Empty(t, w.board.InOrder("", place, 1), where)
 	for _, w.board.maxFronts = range []int{1, maxFronts} {
 		require.Equal(t, next, w.board.Next(who, "", func(desk.ID) bool { return false }, w.now).TicketID, where)
+		var taken []desk.ID
+		pick := w.board.Next(who, "", func(id desk.ID) bool {
+			if id[len(id)-1]%3 == 0 {
+				return false
+			}
+			taken = append(taken, id)
+			return true
+		}, w.now)
+		require.Equal(t, next, append(w.board.Ahead(who, taken, pick), pick)[0].TicketID, where)
 	}
 }
 

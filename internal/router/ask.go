@@ -72,7 +72,7 @@ func (r *Router) Next(ctx context.Context, request command.Request) (command.Out
 	next := *request.Command.(*desk.Next)
 	request.Command = &next
 	for began, tries := time.Now(), 0; time.Since(began) < nextPatience; tries++ {
-		if _, err := r.ask(ctx, false, func(l *loop) { next.Pick = r.pick(l, &next, tries == 0) }); err != nil {
+		if _, err := r.ask(ctx, false, func(l *loop) { r.pick(l, &next) }); err != nil {
 			return command.Outcome{}, err
 		}
 		outcome := r.Commands.Do(request)
@@ -80,7 +80,7 @@ func (r *Router) Next(ctx context.Context, request command.Request) (command.Out
 		failed := outcome.Refusal != nil && outcome.Refusal.Code == desk.CodeInternal
 		if failed || tries == inspectAfter && outcome.Refusal == desk.ErrOvertaken {
 			// A damaged ticket is set aside, or every caller would pick it.
-			if r.setAsideDamaged(ctx, next.Pick) {
+			if r.setAsideDamaged(ctx, &next) {
 				continue
 			}
 		}
@@ -94,25 +94,23 @@ func (r *Router) Next(ctx context.Context, request command.Request) (command.Out
 	return command.Outcome{}, desk.Refuse(desk.CodeOverloaded, "other commands kept taking the next ticket first; nothing was applied, so try again shortly")
 }
 
-// pick keeps this node's callers from all choosing the same ticket. Another's pick may yet be refused
-// or replayed, so with contest it takes one of those rather than none.
-func (r *Router) pick(l *loop, next *desk.Next, contest bool) desk.Proposal {
-	passedOver := false
-	pick := l.board.Next(next.AssigneeID, next.QueueID, func(id desk.ID) bool {
+// pick keeps this node's callers from all choosing the same ticket.
+func (r *Router) pick(l *loop, next *desk.Next) {
+	var others []desk.ID
+	next.Pick = l.board.Next(next.AssigneeID, next.QueueID, func(id desk.ID) bool {
 		_, taken := r.picked.Load(id)
-		passedOver = passedOver || taken
+		if taken {
+			others = append(others, id)
+		}
 		return taken
 	}, l.now())
-	if pick.TicketID == "" && passedOver && contest {
-		pick = l.board.Next(next.AssigneeID, next.QueueID, func(desk.ID) bool { return false }, l.now())
-	}
-	r.picked.Store(pick.TicketID, nil)
-	return pick
+	next.Ahead = l.board.Ahead(next.AssigneeID, others, next.Pick)
+	r.picked.Store(next.Pick.TicketID, nil)
 }
 
-func (r *Router) setAsideDamaged(ctx context.Context, pick desk.Proposal) (found bool) {
+func (r *Router) setAsideDamaged(ctx context.Context, next *desk.Next) (found bool) {
 	_, _ = r.ask(ctx, false, func(l *loop) { // After a failure the command's own refusal is the answer.
-		damage, _ := l.inspect(ctx, (&desk.Route{Proposals: []desk.Proposal{pick}}).Needs().Refs)
+		damage, _ := l.inspect(ctx, (&desk.Route{Proposals: append([]desk.Proposal{next.Pick}, next.Ahead...)}).Needs().Refs)
 		found = damage.named
 	})
 	return found

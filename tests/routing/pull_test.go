@@ -121,22 +121,32 @@ func TestCallersOfNextOnTwoNodesGetATicketEach(t *testing.T) {
 // A call that can't succeed must not hide the ticket that it picked from one that can.
 func TestNextFindsATicketThatAFailingCallPicked(t *testing.T) {
 	t.Parallel()
-	d := rig.New(t)
-	s := newScene(t, d.Node)
-	s.queue("q", pull)
-	s.member("stale", 1, available)
-	s.member("A", 100, available)
-	for i := range 20 {
-		s.submitAll(fmt.Sprint("T", i))
-		var answer client.Result
-		errs := race(func() (client.Result, error) {
-			_, err := d.Do(t.Context(), http.MethodPost, client.AssigneePath(s.id("stale"))+"/next", []byte(`{"update_id":9}`))
-			return client.Result{}, err
-		}, func() (_ client.Result, err error) {
-			answer, err = d.Next(t.Context(), s.id("A"), client.OfQueue{})
-			return answer, err
+	const rounds = 20
+	for name, behind := range map[string]int{"the only ticket": 0, "with later ones waiting": 2} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			d := rig.New(t)
+			s := newScene(t, d.Node)
+			s.queue("q", pull)
+			s.member("stale", 1, available)
+			s.member("A", rounds, available)
+			for i := range behind {
+				s.submit(fmt.Sprint("later", i), client.NewTicket{Priority: client.Low})
+			}
+			for i := range rounds {
+				s.submitAll(fmt.Sprint("T", i))
+				var answer client.Result
+				errs := race(func() (client.Result, error) {
+					_, err := d.Do(t.Context(), http.MethodPost, client.AssigneePath(s.id("stale"))+"/next", []byte(`{"update_id":9}`))
+					return client.Result{}, err
+				}, func() (_ client.Result, err error) {
+					answer, err = d.Next(t.Context(), s.id("A"), client.OfQueue{})
+					return answer, err
+				})
+				require.Zero(t, errs)
+				require.NotNil(t, answer.Ticket, "round %d", i)
+				require.Equal(t, s.id(fmt.Sprint("T", i)), answer.Ticket.ID)
+			}
 		})
-		require.Zero(t, errs)
-		require.NotNil(t, answer.Ticket, "round %d", i)
 	}
 }
