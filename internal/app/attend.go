@@ -36,10 +36,9 @@ func (n *node) attend(ctx context.Context, id store.WorkspaceID) {
 	keeper := &retention.Keeper{Store: r.db}
 	followRemovals := func(ctx context.Context) { n.keys.FollowRemovals(ctx, r.db, r.Events, r.Router.Log) }
 	runner := &jobs.Runner{Store: r.db, Tail: r.Events, Log: r.Router.Log, Work: map[store.JobKind]jobs.Work{
-		store.JobDeleteWorkspace: n.workspaces.Remove,
-		store.JobEraseTicket:     r.Forget.WorkOnTicket,
-		store.JobEraseAssignee:   r.Forget.WorkOnAssignee,
-		store.JobPrune:           r.Operator.Retention.Work,
+		store.JobEraseTicket:   r.Forget.WorkOnTicket,
+		store.JobEraseAssignee: r.Forget.WorkOnAssignee,
+		store.JobPrune:         r.Operator.Retention.Work,
 	}}
 	defer run(ctx, r.replicator.Run, r.Router.Run, r.Webhooks.Run, r.Operator.Reports.Run, runner.Run, followRemovals, func(ctx context.Context) { r.expire(ctx, keeper, &expiring) })()
 	if id != store.Default {
@@ -47,7 +46,10 @@ func (n *node) attend(ctx context.Context, id store.WorkspaceID) {
 		return
 	}
 	// The default workspace never sleeps, so the deployment's own work goes with it.
-	defer run(ctx, n.buildIndexes)()
+	deletions := &jobs.Runner{Store: r.db, Tail: r.Events, Log: r.Router.Log, OfDeployment: true, Work: map[store.JobKind]jobs.Work{
+		store.JobDeleteWorkspace: n.workspaces.Remove,
+	}}
+	defer run(ctx, n.buildIndexes, deletions.Run)()
 	n.showRoles(1)
 	defer n.showRoles(0)
 	<-ctx.Done()

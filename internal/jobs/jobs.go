@@ -32,6 +32,8 @@ type Runner struct {
 	Tail  *eventlog.Tail
 	Log   *slog.Logger
 	Work  map[store.JobKind]Work
+	// OfDeployment has it take the deployment's jobs instead. The default workspace keeps those, but its own must not wait for them.
+	OfDeployment bool
 }
 
 // Run gives each job a turn, oldest first, until ctx is done.
@@ -39,7 +41,7 @@ func (r *Runner) Run(ctx context.Context) {
 	outage := cadence.Outage{Log: r.Log, Of: "jobs"}
 	for ctx.Err() == nil {
 		_, signalled := r.Tail.Signal()
-		jobs, err := r.Store.RunningJobs(ctx, page)
+		jobs, err := r.Store.RunningJobs(ctx, r.OfDeployment, page)
 		for _, job := range jobs {
 			err = errors.Join(err, r.Store.WorkOn(ctx, job, func(progress *store.Progress) error { return r.turn(ctx, job, progress) }))
 		}

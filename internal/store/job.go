@@ -105,9 +105,9 @@ func (w Workspace) Job(ctx context.Context, withDeployment bool, id desk.ID) (Jo
 	return job, orElse(err, desk.NotFound("job", id))
 }
 
-// RunningJobs reads the oldest of those that are yet to finish.
-func (w Workspace) RunningJobs(ctx context.Context, limit int) ([]Job, error) {
-	return all[Job](ctx, w.db, selectJobs+` AND state = 'running' ORDER BY allot_jobs.created_at LIMIT $2`, limit)
+// RunningJobs reads the oldest of those that are yet to finish: the deployment's, or the workspace's own.
+func (w Workspace) RunningJobs(ctx context.Context, ofDeployment bool, limit int) ([]Job, error) {
+	return all[Job](ctx, w.db, selectJobs+` AND state = 'running' AND of_deployment = $2 ORDER BY allot_jobs.created_at LIMIT $3`, ofDeployment, limit)
 }
 
 // WorkOn makes one try at a job, and records its progress. The work itself marks it done, in its last transaction.

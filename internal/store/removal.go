@@ -4,12 +4,14 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"strconv"
+	"strings"
 	"time"
 
 	"allot/internal/desk"
 )
 
-// ownTables are those that a workspace may have many rows in, each with a column that one of its indexes has next.
+// ownTables are those that a workspace may have many rows in, each with the columns that one of its indexes has next.
 var ownTables = []ownTable{
 	{"allot_keys", "id"},
 	{"allot_subscriptions", "id"},
@@ -17,7 +19,7 @@ var ownTables = []ownTable{
 	{"allot_runs", "name"},
 	{"allot_outcomes", "key"},
 	{"allot_events", "sequence"},
-	{"allot_checkpoints", "kind"},
+	{"allot_checkpoints", "kind, id"},
 	{"allot_drops", "number"},
 	{"allot_reports", "workspace_id"},
 	reportDays,
@@ -34,15 +36,43 @@ var ownTables = []ownTable{
 	{"allot_audit", "at"},
 }
 
-var reportDays, reportTickets = ownTable{"allot_report_days", "of_assignee"}, ownTable{"allot_report_tickets", "id"}
+var (
+	reportDays    = ownTable{"allot_report_days", "of_assignee, day, queue_id, assignee_id"}
+	reportTickets = ownTable{"allot_report_tickets", "id"}
+)
 
 type ownTable struct{ name, order string }
 
 const removalPage = 5000
 
-func (t ownTable) deletePage(ctx context.Context, tx session) (int64, error) {
-	return tx.exec(ctx, `DELETE FROM `+t.name+` WHERE workspace_id = $1 AND ctid = ANY (ARRAY(
-		SELECT ctid FROM `+t.name+` WHERE workspace_id = $1 ORDER BY `+t.order+` LIMIT $2))`, removalPage)
+// deletePage starts after a place in the table's order, or with nil at the first row. It returns where it ended, or nil if no row is left.
+// Always starting at the first would pass every deleted row again, for as long as some snapshot keeps those in the index.
+func (t ownTable) deletePage(ctx context.Context, tx session, after []string) (deleted int64, end []string, err error) {
+	// Statistics that know little of this workspace would have each page sort all of its rows.
+	if err := tx.unscoped().do(ctx, `SET LOCAL enable_sort = off; SET LOCAL enable_seqscan = off; SET LOCAL jit = off`); err != nil {
+		return 0, nil, err
+	}
+	rows, args := `FROM `+t.name+` WHERE workspace_id = $1`, []any(nil)
+	bound := func(operator string, place []string) {
+		var values []string
+		for _, value := range place {
+			args = append(args, value)
+			values = append(values, "$"+strconv.Itoa(len(args)+1))
+		}
+		if place != nil {
+			rows += ` AND (` + t.order + `) ` + operator + ` (` + strings.Join(values, ", ") + `)`
+		}
+	}
+	bound(">", after)
+	last, err := one[struct {
+		Place []string `bun:",array"`
+	}](ctx, tx, `SELECT ARRAY[`+t.order+`]::text[] AS place `+rows+` ORDER BY `+t.order+` OFFSET `+strconv.Itoa(removalPage-1)+` LIMIT 1`, args...)
+	if err != nil && !errors.Is(err, sql.ErrNoRows) {
+		return 0, nil, err
+	}
+	bound("<=", last.Place)
+	deleted, err = tx.exec(ctx, `DELETE `+rows, args...)
+	return deleted, last.Place, err
 }
 
 // BeginRemoval closes a workspace at once, and returns the job that removes its data. Asked again, it returns the same job.
@@ -111,9 +141,11 @@ func (r Removal) DeleteRows(ctx context.Context, progress *Progress) error {
 		progress.Total += n
 	}
 	for _, table := range ownTables {
-		for deleted := int64(removalPage); deleted == removalPage; {
+		var end []string
+		for first := true; first || end != nil; first = false {
+			var deleted int64
 			err := r.db.runIn(ctx, nil, forgettingSQL, func(tx session) (err error) {
-				deleted, err = table.deletePage(ctx, tx)
+				deleted, end, err = table.deletePage(ctx, tx, end)
 				return err
 			})
 			if err = errors.Join(err, progress.Add(ctx, int(deleted))); err != nil {

@@ -26,7 +26,7 @@ func (w Workspace) ClearReports(ctx context.Context) error {
 			return err
 		}
 		for _, table := range []ownTable{reportDays, reportTickets} {
-			if n, err := table.deletePage(ctx, tx); err != nil || n == removalPage {
+			if _, more, err := table.deletePage(ctx, tx, nil); err != nil || more != nil {
 				return err
 			}
 		}

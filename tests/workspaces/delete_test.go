@@ -2,6 +2,7 @@ package workspaces
 
 import (
 	"context"
+	"database/sql"
 	"encoding/json"
 	"io"
 	"maps"
@@ -137,4 +138,44 @@ func TestADeletionWaitsForRedis(t *testing.T) {
 	require.NoError(t, d.RedisServer.Restart(ctx))
 	require.Empty(t, root.awaitJob(id).Error)
 	require.Empty(t, rig.Must(d.Redis.Keys(ctx, acme.keysPattern()).Result()))
+}
+
+func TestADeletionHoldsUpNoJobOfTheDefaultWorkspace(t *testing.T) {
+	t.Parallel()
+	d := rig.New(t)
+	ctx, root := t.Context(), home(t, d)
+	acme := root.add("acme").staff()
+	root.create(client.NewTicket{ID: "T-1", Subject: "private"})
+	root.expect(200, "POST /v1/tickets/T-1/close", "")
+	release := acme.holdRows("allot_assignees")
+	deletion := rig.Must(root.DeleteWorkspace(ctx, "acme")).Job.ID
+	root.awaitLockWaits(1)
+
+	root.awaitJob(rig.Must(root.EraseTicket(ctx, "T-1")).Job.ID)
+	waiting := rig.Must(root.AdminJob(ctx, deletion)).Job
+	require.Equal(t, "running", waiting.State)
+	require.Empty(t, waiting.Error, "the erasure had its turn only when the deletion gave up")
+	release()
+	root.awaitJob(deletion)
+}
+
+// An open snapshot, such as a backup's, keeps deleted rows in the indexes, where each page could pass them all again.
+func TestADeletionBesideAnOpenSnapshotReadsEachRowAFewTimes(t *testing.T) {
+	t.Parallel()
+	rig.SkipOnCitus(t, "it reads one server's statistics")
+	const rows = 60_000
+	d := rig.New(t)
+	ctx, root := t.Context(), home(t, d)
+	acme := root.add("acme")
+	rig.Must(d.DB.ExecContext(ctx, `INSERT INTO allot_checkpoints (workspace_id, kind, id, sequence, doc)
+		SELECT $1, 'ticket', n, 0, '{}' FROM generate_series(1, $2) n`, acme.number, rows))
+	backup := rig.Must(d.DB.BeginTx(ctx, &sql.TxOptions{Isolation: sql.LevelRepeatableRead}))
+	rig.Must(backup.ExecContext(ctx, `SELECT 1`))
+
+	root.awaitJob(rig.Must(root.DeleteWorkspace(ctx, "acme")).Job.ID)
+	require.NoError(t, d.App.Stop()) // A session reports its counts as it ends.
+	rig.Await(t, "Postgres to count the deleted rows", func() bool {
+		return value[int](root, `SELECT n_tup_del FROM pg_stat_user_tables WHERE relname = 'allot_checkpoints'`) == rows
+	})
+	require.Less(t, value[int](root, `SELECT sum(idx_tup_read) FROM pg_stat_user_indexes WHERE relname = 'allot_checkpoints'`), 5*rows)
 }
