@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strconv"
 	"sync"
+	"syscall"
 	"time"
 
 	"allot/tests/internal/client"
@@ -74,12 +75,15 @@ func (t *trial) deleteThroughKill(doomed *workspace, victim int) error {
 	if err := t.nodes[victim].Kill(); err != nil {
 		return err
 	}
-	err = t.await("the deletion", func() error {
+	err = t.awaitProgress("the deletion", func() (int64, error) {
 		view, err := survivor.AdminJob(t.ctx, started.Job.ID)
-		return cmp.Or(err, unless(view.Job.State == "done", "its job is %+v", view.Job))
+		return view.Job.Done, cmp.Or(err, unless(view.Job.State == "done", "its job is %+v", view.Job))
 	})
 	err = errors.Join(err, t.nodes[victim].Restart(t.ctx))
 	writers.Wait()
+	if errors.Is(refusals[victim], syscall.ECONNREFUSED) {
+		refusals[victim] = doomed.writeUntilRefused(victim) // It may have been down for longer than its writer's patience.
+	}
 	return errors.Join(err, errors.Join(refusals[:]...))
 }
 

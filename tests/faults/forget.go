@@ -22,8 +22,6 @@ import (
 const (
 	// replaysPerCell is how many of a cell's commands are sent again after its erasures.
 	replaysPerCell = 8
-	// maxJobWaits bounds the wait for a job that keeps starting over.
-	maxJobWaits = 5
 )
 
 // patiently outwaits a frozen node, so that no request of the harness's own is left to apply later.
@@ -174,27 +172,16 @@ func (w *workspace) erase(erasure judge.Erasure, begun func()) error {
 
 func anyJob(client.AdminJob) bool { return true }
 
-// awaitJobs returns once those of the workspace's latest jobs that match are done. Jobs take turns, and
-// give way to commands, so on a busy machine it has patience anew while any of them gets on.
-func (w *workspace) awaitJobs(match func(client.AdminJob) bool) (err error) {
-	var progress, before int64
-	for range maxJobWaits {
-		err = w.await("a job to be done", func() error {
-			page, err := fetch[client.Page[client.AdminJob]](w, anywhere, "/v1/admin/jobs")
-			var done int64
-			for _, job := range page.Items {
-				done += job.Done
-				err = cmp.Or(err, unless(job.State == string(client.JobDone) || !match(job), "it is %+v", job))
-			}
-			progress, before = cmp.Or(done, progress), cmp.Or(before, done)
-			return cmp.Or(err, unless(slices.ContainsFunc(page.Items, match), "it is not listed"))
-		})
-		if err == nil || progress == before {
-			break
+// awaitJobs returns once those of the workspace's latest jobs that match are done.
+func (w *workspace) awaitJobs(match func(client.AdminJob) bool) error {
+	return w.awaitProgress("a job to be done", func() (done int64, _ error) {
+		page, err := fetch[client.Page[client.AdminJob]](w, anywhere, "/v1/admin/jobs")
+		for _, job := range page.Items {
+			done += job.Done
+			err = cmp.Or(err, unless(job.State == string(client.JobDone) || !match(job), "it is %+v", job))
 		}
-		before = progress
-	}
-	return err
+		return done, cmp.Or(err, unless(slices.ContainsFunc(page.Items, match), "it is not listed"))
+	})
 }
 
 // lookForErased asks for whatever showed the erased before. Every answer is judged as it comes.

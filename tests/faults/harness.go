@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,6 +21,8 @@ const (
 	// patience bounds every wait for the service. Running out of it is a violation.
 	patience  = time.Minute
 	pollEvery = 25 * time.Millisecond
+	// maxJobWaits bounds the wait for a job that keeps starting over.
+	maxJobWaits = 5
 	// maxOpenCells bounds memory: if judging falls behind, the clients wait.
 	maxOpenCells = 400
 )
@@ -143,6 +146,23 @@ func (h *harness) await(what string, check func() error) error {
 			return h.ctx.Err()
 		}
 	}
+}
+
+// awaitProgress is await for jobs. They take turns and give way to commands, so it has patience anew while their count changes.
+func (h *harness) awaitProgress(what string, check func() (done int64, err error)) (err error) {
+	var progress, before int64
+	for range maxJobWaits {
+		err = h.await(what, func() error {
+			done, err := check()
+			progress, before = cmp.Or(done, progress), cmp.Or(before, done)
+			return err
+		})
+		if err == nil || progress == before {
+			break
+		}
+		before = progress
+	}
+	return err
 }
 
 // unless is nil if a condition holds.
