@@ -13,8 +13,8 @@ import (
 const (
 	// keptFor is how long a node that doesn't route keeps its board after the last question.
 	keptFor = time.Minute
-	// nextPatience is how long a Next goes on picking while other commands overtake it.
-	nextPatience = 4 * time.Second
+	// patience is how long a request goes on trying while other commands overtake it.
+	patience = 4 * time.Second
 )
 
 // ask lends out a board that holds every command which was answered before now, and returns its sequence.
@@ -34,10 +34,13 @@ func (r *Router) ask(ctx context.Context, everyOpen bool, read func(*loop)) (at 
 		read(l)
 		return nil
 	}
-	if err = r.withLoop(use); errors.Is(err, errLost) {
-		err = r.withLoop(use)
+	// Whatever lost the board may happen again while it is being loaded, as when assignees are erased one after another.
+	for began, tries := time.Now(), 0; tries < 2 || time.Since(began) < patience; tries++ {
+		if err = r.withLoop(use); !errors.Is(err, errLost) {
+			return at, err
+		}
 	}
-	return at, err
+	return 0, desk.Refuse(desk.CodeOverloaded, "the router keeps having to read the desk again; nothing was applied, so try again shortly")
 }
 
 // keep puts off the time when an unused board is let go.
@@ -71,7 +74,7 @@ func (r *Router) InOrder(ctx context.Context, queue desk.ID, after *desk.Ticket,
 func (r *Router) Next(ctx context.Context, request command.Request) (command.Outcome, error) {
 	next := *request.Command.(*desk.Next)
 	request.Command = &next
-	for began, tries := time.Now(), 0; time.Since(began) < nextPatience; tries++ {
+	for began, tries := time.Now(), 0; time.Since(began) < patience; tries++ {
 		if _, err := r.ask(ctx, false, func(l *loop) { r.pick(l, &next) }); err != nil {
 			return command.Outcome{}, err
 		}

@@ -150,3 +150,31 @@ func TestNextFindsATicketThatAFailingCallPicked(t *testing.T) {
 		})
 	}
 }
+
+// Each erasure of an assignee has the board loaded again, and the next may come during that load.
+func TestNextOutlastsErasuresInARow(t *testing.T) {
+	t.Parallel()
+	const leavers = 16
+	d := rig.New(t)
+	ctx, s := t.Context(), newScene(t, d.Node)
+	s.queue("q", pull)
+	s.member("A", 1, client.NewAssignee{Status: client.Away})
+	s.many(3000, func(int) (client.Result, error) { return d.CreateTicket(ctx, client.NewTicket{QueueID: s.id("q")}) })
+	for i := range leavers {
+		s.member(fmt.Sprint("L", i), 1, available)
+		s.ok(d.RemoveAssignee(ctx, s.id(fmt.Sprint("L", i)), client.Note{}))
+	}
+	nodes := []*rig.Node{d.Node, d.AddNode()}
+	var last client.AdminJob
+	for i := range leavers {
+		last = rig.Must(d.EraseAssignee(ctx, s.id(fmt.Sprint("L", i)))).Job
+	}
+	rig.Await(t, "the erasures", func() bool {
+		for _, node := range nodes {
+			if _, err := node.Next(ctx, s.id("A"), client.OfQueue{}); client.CodeOf(err) != client.Overloaded {
+				require.NoError(t, err)
+			}
+		}
+		return rig.Must(d.AdminJob(ctx, last.ID)).Job.State == string(client.JobDone)
+	})
+}
