@@ -8,6 +8,7 @@ import (
 
 	"allot/internal/cadence"
 	"allot/internal/desk"
+	"allot/internal/eventlog"
 	"allot/internal/query"
 	"allot/internal/report"
 	"allot/internal/store"
@@ -69,7 +70,7 @@ func (r *Reporter) await(ctx context.Context, sequence int64, wait time.Duration
 			_, err = r.pass(reading, true)
 			r.mu.Unlock()
 		}
-		if err != nil {
+		if err != nil && !errors.Is(err, eventlog.ErrForked) { // After a failover the mark is read again.
 			return mark, err
 		}
 	}
@@ -90,6 +91,9 @@ func (r *Reporter) describe(ctx context.Context, mark store.ReportMark) (query.P
 	p.Source, p.IncompleteAfter = query.SourceReadModel, mark.IncompleteAfter
 	db := r.Store.ForRequests()
 	_, next, err := db.Log().Records(ctx, mark.Position, 1)
+	if desk.HasCode(err, desk.CodePruned) {
+		p.Stale, err = true, nil // The reports have moved on since the mark was read, and a prune has followed them.
+	}
 	if err != nil || len(next) == 0 {
 		return p, err
 	}

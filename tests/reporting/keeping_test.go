@@ -221,6 +221,13 @@ func TestReportsHoldPruningBackAndOutliveIt(t *testing.T) {
 	}
 	require.Equal(t, client.InvalidState, client.CodeOf(d.RebuildReports(ctx)))
 	h.requireAgreement(allTime)
+
+	t.Log("a request that read the reports' mark just before a prune passed it")
+	require.NoError(t, d.PauseReplicator(ctx))
+	rig.Must(d.DB.ExecContext(ctx, `UPDATE allot_reports SET position = 1, stamp = gen_random_uuid()`))
+	raw := rig.Must(d.Do(ctx, "GET", "/v1/reports/queues", nil))
+	require.Equal(t, 200, raw.HTTPStatus, string(raw.Body))
+	require.Contains(t, string(raw.Body), `"stale":true`)
 }
 
 func TestReportsFollowAnAssigneesErasure(t *testing.T) {
