@@ -57,7 +57,8 @@ type Job struct {
 
 // JobOf shows a job.
 func JobOf(job store.Job) Job {
-	return Job{desk.ID(job.ID.String()), string(job.Kind), job.Target, string(job.State), job.Done, job.Total, job.Error, job.CreatedAt, job.HeldBackBy}
+	holders := show(job.HeldBackBy, func(id string) desk.ID { return desk.ID(id) })
+	return Job{desk.ID(job.ID.String()), string(job.Kind), job.Target, string(job.State), job.Done, job.Total, job.Error, job.CreatedAt, holders}
 }
 
 // Job reads one.

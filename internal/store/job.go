@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/google/uuid"
+	"github.com/lib/pq"
 
 	"allot/internal/desk"
 )
@@ -50,8 +51,8 @@ type Job struct {
 	Through int64
 	// Erasure is its number among the workspace's erasures, once it is over in Postgres.
 	Erasure int64
-	// HeldBackBy names the consumers that a prune stopped short of.
-	HeldBackBy []desk.ID `bun:",array"`
+	// HeldBackBy names the consumers that a prune stopped short of. bun's own arrays would misread an id such as "[a]b".
+	HeldBackBy pq.StringArray
 }
 
 // NewJob returns a job that is yet to be stored.

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/lib/pq"
+
 	"allot/internal/desk"
 )
 
@@ -43,13 +45,16 @@ var (
 
 type ownTable struct{ name, order string }
 
-const removalPage = 5000
+const (
+	removalPage = 5000
+	// inOrderSQL keeps statistics that know little of a workspace from having each page sort all of its rows, on a Citus worker too.
+	inOrderSQL = `SET LOCAL citus.propagate_set_commands = 'local'; SET LOCAL enable_sort = off; SET LOCAL enable_seqscan = off; SET LOCAL jit = off`
+)
 
 // deletePage starts after a place in the table's order, or with nil at the first row. It returns where it ended, or nil if no row is left.
 // Always starting at the first would pass every deleted row again, for as long as some snapshot keeps those in the index.
 func (t ownTable) deletePage(ctx context.Context, tx session, after []string) (deleted int64, end []string, err error) {
-	// Statistics that know little of this workspace would have each page sort all of its rows.
-	if err := tx.unscoped().do(ctx, `SET LOCAL enable_sort = off; SET LOCAL enable_seqscan = off; SET LOCAL jit = off`); err != nil {
+	if err := tx.unscoped().do(ctx, inOrderSQL); err != nil {
 		return 0, nil, err
 	}
 	rows, args := `FROM `+t.name+` WHERE workspace_id = $1`, []any(nil)
@@ -64,9 +69,7 @@ func (t ownTable) deletePage(ctx context.Context, tx session, after []string) (d
 		}
 	}
 	bound(">", after)
-	last, err := one[struct {
-		Place []string `bun:",array"`
-	}](ctx, tx, `SELECT ARRAY[`+t.order+`]::text[] AS place `+rows+` ORDER BY `+t.order+` OFFSET `+strconv.Itoa(removalPage-1)+` LIMIT 1`, args...)
+	last, err := one[struct{ Place pq.StringArray }](ctx, tx, `SELECT ARRAY[`+t.order+`]::text[] AS place `+rows+` ORDER BY `+t.order+` OFFSET `+strconv.Itoa(removalPage-1)+` LIMIT 1`, args...)
 	if err != nil && !errors.Is(err, sql.ErrNoRows) {
 		return 0, nil, err
 	}

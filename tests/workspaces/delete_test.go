@@ -160,6 +160,7 @@ func TestADeletionHoldsUpNoJobOfTheDefaultWorkspace(t *testing.T) {
 }
 
 // An open snapshot, such as a backup's, keeps deleted rows in the indexes, where each page could pass them all again.
+// The ids are such as a careless reader of Postgres's arrays takes for ranges.
 func TestADeletionBesideAnOpenSnapshotReadsEachRowAFewTimes(t *testing.T) {
 	t.Parallel()
 	rig.SkipOnCitus(t, "it reads one server's statistics")
@@ -168,7 +169,7 @@ func TestADeletionBesideAnOpenSnapshotReadsEachRowAFewTimes(t *testing.T) {
 	ctx, root := t.Context(), home(t, d)
 	acme := root.add("acme")
 	rig.Must(d.DB.ExecContext(ctx, `INSERT INTO allot_checkpoints (workspace_id, kind, id, sequence, doc)
-		SELECT $1, 'ticket', n, 0, '{}' FROM generate_series(1, $2) n`, acme.number, rows))
+		SELECT $1, 'ticket', '[x]' || n, 0, '{}' FROM generate_series(1, $2) n`, acme.number, rows))
 	backup := rig.Must(d.DB.BeginTx(ctx, &sql.TxOptions{Isolation: sql.LevelRepeatableRead}))
 	rig.Must(backup.ExecContext(ctx, `SELECT 1`))
 
