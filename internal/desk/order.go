@@ -9,20 +9,26 @@ import (
 
 // Before is the order in which waiting tickets are routed, over all queues: highest priority, then oldest, then id.
 // ByDue puts the earliest due_at ahead of those, and tickets without one last.
-func (o Order) Before(a, b *Ticket) bool {
+func (o Order) Before(a, b *Ticket) bool { return o.Compare(a, b) < 0 }
+
+// Compare is negative if a is served before b, and zero for the same ticket.
+func (o Order) Compare(a, b *Ticket) int {
 	if o == ByDue && (a.DueAt == nil) != (b.DueAt == nil) {
-		return b.DueAt == nil
+		if b.DueAt == nil {
+			return -1
+		}
+		return 1
 	}
 	if o == ByDue && a.DueAt != nil && !a.DueAt.Equal(*b.DueAt) {
-		return a.DueAt.Before(*b.DueAt)
+		return a.DueAt.Compare(*b.DueAt)
 	}
 	if a.Priority != b.Priority {
-		return slices.Index(Priorities, a.Priority) > slices.Index(Priorities, b.Priority)
+		return slices.Index(Priorities, b.Priority) - slices.Index(Priorities, a.Priority)
 	}
 	if age := a.CreatedAt.Compare(b.CreatedAt); age != 0 {
-		return age < 0
+		return age
 	}
-	return compareIDs(a.ID, b.ID) < 0
+	return compareIDs(a.ID, b.ID)
 }
 
 // Place returns a ticket with only the fields that Order reads.

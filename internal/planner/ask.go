@@ -1,7 +1,7 @@
 package planner
 
 import (
-	"sort"
+	"slices"
 	"time"
 
 	"allot/internal/desk"
@@ -66,7 +66,7 @@ func (b *Board) Ahead(assignee desk.ID, taken []desk.ID, pick desk.Proposal) []d
 			ahead = append(ahead, t)
 		}
 	}
-	sort.Slice(ahead, func(i, j int) bool { return b.order.Before(&ahead[i].Ticket, &ahead[j].Ticket) })
+	slices.SortFunc(ahead, func(x, y *ticket) int { return b.order.Compare(&x.Ticket, &y.Ticket) })
 	proposals := make([]desk.Proposal, len(ahead))
 	for i, t := range ahead {
 		proposals[i] = proposalOf(t, m)
