@@ -83,7 +83,11 @@ type process struct {
 
 func (p program) launch(args ...string) process {
 	p.t.Helper()
-	cmd := p.command(context.Background(), args...)
+	return p.spawn(p.command(context.Background(), args...))
+}
+
+func (p program) spawn(cmd *exec.Cmd) process {
+	p.t.Helper()
 	stdout, stderr := rig.Must(os.Create(filepath.Join(cmd.Dir, "stdout"))), rig.Must(os.Create(filepath.Join(cmd.Dir, "stderr")))
 	cmd.Stdout, cmd.Stderr = stdout, stderr
 	child, err := local.Spawn(cmd, syscall.SIGKILL)

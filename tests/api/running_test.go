@@ -6,6 +6,7 @@ import (
 	"net"
 	"net/http"
 	"os"
+	"os/exec"
 	"path/filepath"
 	"regexp"
 	"strings"
@@ -189,4 +190,19 @@ func TestAShutdownUnderLoadAnswersEveryCommandThatItApplies(t *testing.T) {
 	require.Equal(t, acknowledged.Load(), applied)
 	require.Zero(t, leases, "another node would have to wait for these to expire")
 	require.NotContains(t, node.logged(), "level=ERROR")
+}
+
+func TestANodeUnderNohupOutlivesItsTerminal(t *testing.T) {
+	t.Parallel()
+	allot := on(t, rig.Stores(t)).with("ALLOT_ADMIN_KEY=" + rig.AdminKey)
+	cmd := allot.command(context.Background())
+	cmd.Path, cmd.Args = rig.Must(exec.LookPath("nohup")), append([]string{"nohup"}, cmd.Args...)
+	node := allot.spawn(cmd)
+	u := node.ready().withKey(rig.AdminKey)
+
+	require.NoError(t, node.Signal(syscall.SIGHUP))
+	for range 20 {
+		u.ok("POST /v1/tickets", "{}")
+	}
+	node.stop()
 }
