@@ -88,8 +88,9 @@ func TestStartClearsWhatAnEarlierRunLeft(t *testing.T) {
 	stores := start(t, dir)
 	<-orphan.current().Done()
 	require.Equal(t, "Иван", query(t, strings.Replace(stores.DatabaseURL, "/allot?", "/postgres?", 1), readNote))
-	require.NoError(t, stranger.End(syscall.SIGHUP))
-	require.EqualError(t, stranger.Wait(), "signal: hangup", "the stranger was left alone until now")
+	// Not SIGHUP, which a process started under nohup ignores.
+	require.NoError(t, stranger.End(syscall.SIGUSR1))
+	require.EqualError(t, stranger.Wait(), "signal: user defined signal 1", "the stranger was left alone until now")
 }
 
 func TestAStoreThatDiesIsRestarted(t *testing.T) {
