@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -21,18 +22,27 @@ import (
 
 func TestMain(m *testing.M) { rig.Main(m) }
 
-// fixture is testdata/format1, with its subscriptions led to a receiver of the test's.
+// fixture is what a released format stored, with its subscriptions led to a receiver of the test's.
 type fixture struct {
 	Head                       int64
 	Keys                       map[string]string
 	WebhookSecrets             map[string]string `json:"webhook_secrets"`
 	Commands, Lasting, Passing []exchange
 
+	format
 	t        *testing.T
 	receiver *receiver
 }
 
-// exchange is a request, and what format 1 answered.
+// format names a directory of testdata, and the table of idempotent outcomes in it.
+type format struct{ dir, outcomes string }
+
+var (
+	format1 = format{"format1", "outcomes"}
+	format2 = format{"format2", "allot_outcomes"}
+)
+
+// exchange is a request, and what the release answered.
 type exchange struct {
 	Method, Path, Body, As string
 	IdempotencyKey         string `json:"idempotency_key"`
@@ -40,21 +50,21 @@ type exchange struct {
 	Answer                 json.RawMessage
 }
 
-func newFixture(t *testing.T) *fixture {
-	f := &fixture{t: t, receiver: newReceiver(t)}
+func newFixture(t *testing.T, of format) *fixture {
+	f := &fixture{format: of, t: t, receiver: newReceiver(t)}
 	require.NoError(t, json.Unmarshal(f.file("answers.json"), f))
 	return f
 }
 
 func (f *fixture) file(name string) []byte {
-	return bytes.ReplaceAll(rig.Must(os.ReadFile("testdata/format1/"+name)), []byte("http://receiver.invalid"), []byte(f.receiver.URL))
+	return bytes.ReplaceAll(rig.Must(os.ReadFile(filepath.Join("testdata", f.dir, name))), []byte("http://receiver.invalid"), []byte(f.receiver.URL))
 }
 
 // restorePostgres has a connection of its own, as the dump changes its settings. It dates the outcomes today, or they would expire.
 func (f *fixture) restorePostgres(url string) {
 	db := rig.Must(sql.Open("postgres", url))
 	defer func() { require.NoError(f.t, db.Close()) }()
-	rig.Must(db.Exec(string(f.file("postgres.sql")) + `UPDATE public.outcomes SET stored_at = now()`))
+	rig.Must(db.Exec(string(f.file("postgres.sql")) + `UPDATE public.` + f.outcomes + ` SET stored_at = now()`))
 }
 
 func (f *fixture) restoreRedis(to *redis.Client) {
@@ -65,11 +75,17 @@ func (f *fixture) restoreRedis(to *redis.Client) {
 	}
 }
 
-// stores returns a deployment that holds the fixture, and has no node yet.
-func (f *fixture) stores() *rig.Desk {
+// database returns a deployment whose Postgres holds the fixture, and which has no node yet.
+func (f *fixture) database() *rig.Desk {
 	d := rig.Stores(f.t)
 	d.Config.WebhookAllow = "127.0.0.1"
 	f.restorePostgres(d.Config.DatabaseURL)
+	return d
+}
+
+// stores is database with the fixture's Redis too.
+func (f *fixture) stores() *rig.Desk {
+	d := f.database()
 	f.restoreRedis(d.Redis)
 	return d
 }

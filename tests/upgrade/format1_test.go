@@ -15,7 +15,7 @@ import (
 
 // upgraded returns the fixture with a node on it, once its deadlines have acted.
 func upgraded(t *testing.T) (*fixture, *rig.Desk) {
-	f := newFixture(t)
+	f := newFixture(t, format1)
 	d := f.stores()
 	d.Node = d.AddNode()
 	awaitDeadlines(t, d.Client)
@@ -33,7 +33,7 @@ func awaitDeadlines(t *testing.T, api *client.Client) {
 
 func TestFormat1IsServedTheSameAndNotRewritten(t *testing.T) {
 	t.Parallel()
-	f := newFixture(t)
+	f := newFixture(t, format1)
 	d := f.stores()
 	// xmin changes with any write to a row, even of the same values.
 	const digest = `SELECT md5(string_agg(xmin || body, '' ORDER BY sequence)) FROM TABLE WHERE sequence <= $1`

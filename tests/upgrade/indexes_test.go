@@ -37,7 +37,7 @@ func requireIndexesOfANewDatabase(t *testing.T, db *sql.DB) {
 
 func TestAllButASecondWorkspaceWorksAtEachStepOfTheIndexes(t *testing.T) {
 	t.Parallel()
-	f, ctx := newFixture(t), t.Context()
+	f, ctx := newFixture(t, format1), t.Context()
 	d := f.stores()
 	enlarge(d.DB)
 	builder := openStore(t, d.Config.DatabaseURL)
@@ -65,7 +65,7 @@ func TestAllButASecondWorkspaceWorksAtEachStepOfTheIndexes(t *testing.T) {
 
 // enlargedStack holds the enlarged fixture, and runs no node.
 func enlargedStack(t *testing.T, options stack.Options) (*fixture, *stack.Stack, *sql.DB) {
-	f := newFixture(t)
+	f := newFixture(t, format1)
 	options.Nodes, options.Env = -1, []string{"ALLOT_WEBHOOK_ALLOW=127.0.0.1", "ALLOT_ADMIN_KEY=" + rig.AdminKey}
 	s := stack.ForTest(t, options)
 	s.AdminKey = rig.AdminKey

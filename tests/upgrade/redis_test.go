@@ -33,7 +33,7 @@ func TestAnotherDeploymentsKeysOfFormat1Stay(t *testing.T) {
 	t.Parallel()
 	t.Run("on another database", func(t *testing.T) {
 		d := rig.Stores(t)
-		newFixture(t).restoreRedis(d.Redis)
+		newFixture(t, format1).restoreRedis(d.Redis)
 		before := keys(t, d, format1Prefix)
 		d.Node = d.AddNode()
 		d.Settle()
@@ -41,7 +41,7 @@ func TestAnotherDeploymentsKeysOfFormat1Stay(t *testing.T) {
 		require.ElementsMatch(t, before, keys(t, d, format1Prefix))
 	})
 	t.Run("still running on the database that this one is a copy of", func(t *testing.T) {
-		d := newFixture(t).stores()
+		d := newFixture(t, format1).stores()
 		before := keys(t, d, format1Prefix)
 		// A stamp that stays recent stands in for their replicator.
 		position, _, _ := strings.Cut(d.Redis.Get(t.Context(), format1Prefix+"live").Val(), "\n")
