@@ -8,6 +8,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/google/uuid"
 	"github.com/stretchr/testify/require"
 	"golang.org/x/sync/errgroup"
 
@@ -224,7 +225,7 @@ func TestReportsHoldPruningBackAndOutliveIt(t *testing.T) {
 
 	t.Log("a request that read the reports' mark just before a prune passed it")
 	require.NoError(t, d.PauseReplicator(ctx))
-	rig.Must(d.DB.ExecContext(ctx, `UPDATE allot_reports SET position = 1, stamp = gen_random_uuid()`))
+	rig.Must(d.DB.ExecContext(ctx, `UPDATE allot_reports SET position = 1, stamp = $1`, uuid.New()))
 	raw := rig.Must(d.Do(ctx, "GET", "/v1/reports/queues", nil))
 	require.Equal(t, 200, raw.HTTPStatus, string(raw.Body))
 	require.Contains(t, string(raw.Body), `"stale":true`)

@@ -13,6 +13,7 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
+	"allot/tests/internal/citus"
 	"allot/tests/internal/client"
 	"allot/tests/internal/rig"
 )
@@ -46,8 +47,12 @@ func (s space) pile(n int) {
 
 func (s space) awaitLockWaits(n int) {
 	s.t.Helper()
+	activity := "pg_stat_activity"
+	if citus.Wanted() {
+		activity = "citus_stat_activity" // The locks are on the workers.
+	}
 	rig.Await(s.t, "requests to wait for the lock", func() bool {
-		return value[int](s, `SELECT count(*) FROM pg_stat_activity WHERE datname = current_database() AND wait_event IN ('transactionid', 'tuple')`) >= n
+		return value[int](s, `SELECT count(*) FROM `+activity+` WHERE datname = current_database() AND wait_event IN ('transactionid', 'tuple')`) >= n
 	})
 }
 
@@ -140,6 +145,7 @@ func TestADeletionThatWaitsForItsLogLeavesDefaultsFree(t *testing.T) {
 }
 
 func TestWorkspacesThatShareACommitFailAlone(t *testing.T) {
+	rig.SkipOnCitus(t, "it needs a trigger")
 	t.Parallel()
 	d := rig.New(t, neverSleep)
 	ctx, root := t.Context(), home(t, d)
