@@ -69,11 +69,12 @@ bench: go ## Measure Allot beside its baselines; flags go in ARGS
 	@scripts/need postgres redis
 	go run ./tests/load bench $(ARGS)
 
+# Left to itself, the fuzzer spends up to a minute on shrinking each input that reaches new code.
 fuzz: go ## Run each fuzz target for FUZZTIME
 	@set -e; for file in $$(grep -rl --include='*_test.go' '^func Fuzz' cmd internal tests); do \
 		for target in $$(sed -n 's/^func \(Fuzz[A-Za-z0-9_]*\).*/\1/p' $$file); do \
 			echo "$$target in $$file"; \
-			go test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) ./$$(dirname $$file); \
+			go test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 100x ./$$(dirname $$file); \
 		done; \
 	done
 
