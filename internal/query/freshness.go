@@ -114,6 +114,7 @@ func ask[T any](ctx context.Context, s *Service, f Freshness, q question[T]) (an
 		return fromOwner("unusable")
 	}
 
+	known := s.trust.complete.Load()
 	answer, mark, err := q.model()
 	if marked(err) && mark.Sequence < f.MinSequence {
 		if refusal := s.checkToken(ctx, f.MinSequence); refusal != nil {
@@ -121,6 +122,7 @@ func ask[T any](ctx context.Context, s *Service, f Freshness, q question[T]) (an
 		}
 		if !f.pastHole(mark) && f.Wait > 0 {
 			s.await(ctx, f)
+			known = s.trust.complete.Load()
 			answer, mark, err = q.model()
 		}
 	}
@@ -131,7 +133,7 @@ func ask[T any](ctx context.Context, s *Service, f Freshness, q question[T]) (an
 		s.distrust(err)
 		return fromOwner("unusable")
 	}
-	mark = s.vouch(mark)
+	mark = vouch(mark, known)
 	if p = OfModel(mark); !f.metBy(mark) {
 		switch p.Stale = true; f.OnLag {
 		case OnLagOwner:

@@ -84,6 +84,7 @@ func (s *Service) Watermark(ctx context.Context) (Projection, bool) {
 	if !s.trusts(ctx, Freshness{}) {
 		return Projection{}, false
 	}
+	known := s.trust.complete.Load()
 	mark, err := s.Model.Watermark()
-	return OfModel(s.vouch(mark)), err == nil
+	return OfModel(vouch(mark, known)), err == nil
 }

@@ -121,7 +121,7 @@ func (s *Service) standIn(state ModelState, mark readmodel.Watermark, status sto
 		t.wokenAt = time.Now()
 		go func() { _ = s.Wake(context.Background()) }() // If that fails, a later check asks again.
 	}
-	if state != ModelReady || s.vouch(mark).Lag() <= checkHolds {
+	if state != ModelReady || vouch(mark, t.complete.Load()).Lag() <= checkHolds {
 		t.behindSince = time.Time{}
 		return state
 	}
@@ -135,8 +135,9 @@ func (s *Service) standIn(state ModelState, mark readmodel.Watermark, status sto
 }
 
 // vouch brings a watermark's stamp forward to when this node last found it to hold the whole log.
-func (s *Service) vouch(mark readmodel.Watermark) readmodel.Watermark {
-	if known := s.trust.complete.Load(); known != nil && known.Generation == mark.Generation &&
+// known must be taken before the watermark is read: a check that ends in between leaves a later time, which is of no use.
+func vouch(mark readmodel.Watermark, known *readmodel.Watermark) readmodel.Watermark {
+	if known != nil && known.Generation == mark.Generation &&
 		known.Sequence <= mark.Sequence && known.CompleteAt.After(mark.CompleteAt) && !known.CompleteAt.After(mark.ReadAt) {
 		mark.CompleteAt = known.CompleteAt.UTC()
 	}

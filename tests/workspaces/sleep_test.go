@@ -192,3 +192,43 @@ func TestNoCommandIsLostToAWorkspaceThatIsFallingAsleep(t *testing.T) {
 	}
 	rig.Together(t, tests)
 }
+
+func TestAReadOfASleepingWorkspaceStaysFreshWhenACheckOvertakesIt(t *testing.T) {
+	t.Parallel()
+	options := stack.Options{Nodes: -1}
+	options.Redis.TCP = true
+	d, ctx := rig.Stores(t), t.Context()
+	link := rig.Must(wire.Open(stack.ForTest(t, options).Redis.Addr()))
+	t.Cleanup(link.Close)
+	d.Config.RedisURL = "redis://" + link.Addr()
+	sleepSoon(&d.Config)
+	d.Node = d.AddNode()
+	acme := home(t, d).add("acme").staff()
+	acme.create(client.NewTicket{ID: "T-1", Subject: "held on its way"})
+	acme.settle()
+	acme.awaitSleep()
+	checkedAt := func() time.Time {
+		return *rig.Must(acme.Assignee(ctx, "ana", client.Freshness{})).Projection.ProcessedAt
+	}
+	awaitCheck := func() (at time.Time) {
+		last := checkedAt()
+		rig.Await(t, "another check", func() bool { at = checkedAt(); return at.After(last) })
+		return at
+	}
+	before := awaitCheck()
+
+	trap := wire.Hold(func(reply []byte) bool { return bytes.Contains(reply, []byte("held on its way")) }, link.Replies)
+	defer trap.Release()
+	answered := make(chan client.Projection, 1)
+	go func() {
+		answered <- rig.Must(acme.Tickets(ctx, client.TicketFilter{}, client.Paging{}, client.Freshness{})).Projection
+	}()
+	select {
+	case <-trap.Sprung:
+	case <-time.After(rig.Patience):
+		require.Fail(t, "the list did not come from Redis")
+	}
+	awaitCheck()
+	trap.Release()
+	require.False(t, (<-answered).ProcessedAt.Before(before), "it has the stamp from before the workspace fell asleep")
+}
